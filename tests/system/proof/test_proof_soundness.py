@@ -5,11 +5,20 @@ PHASECHECK_PROOFS_COUNT says how many random kernels to try (default 50).
 
 import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from generators.open_kernels import OpenKernel
-from oracle.proofs import KERNELS_PER_FILE, Batch, examine, mutant_batches, random_batches, refute
+from oracle.proofs import (
+    KERNELS_PER_FILE,
+    Batch,
+    answer,
+    examine,
+    mutant_batches,
+    random_batches,
+    refute,
+)
 from support.checker_cli import Checker
 from support.paths import KERNELS
 
@@ -60,3 +69,35 @@ def test_a_claim_that_is_wrong_by_one_is_refuted(
     claim = {"status": "pass", "assumes": [], "proof": proof}
     [report] = refute(phasecheck, 400, Batch("", [OpenKernel("k", source)]), [claim]).wrong
     assert f"but {kind}" in report
+
+
+RACE = "out[0] = g;"
+FAULTY = {
+    "masked_seed": f"int v = in[u % 8]; if (u + 1 == 0) {RACE}",
+    "hashed_seed": f"int v = in[u % 7] + in[u >> 28]; if (u * 2 < u) {RACE}",
+    "counter_that_starts_high": "local int c; if (l == 0) c = INT_MAX; meet; atomic_inc(&c); meet;"
+    f" if (c < 0) {RACE}",
+    "load_across_two_stores": "local int c[2]; if (l == 0) c[0] = c[1] = 1; meet;"
+    f" if (((local Packed *)c)->b > 1) {RACE}",
+    "divisor_that_is_surely_zero": "if (u == 0) out[g] = 5 / u;",
+    "guarded_divisor": f"int q = u ? 5 / u : 0; if (u == 0) {RACE}",
+    "square_of_an_id": f"if (g * g < 0) {RACE}",
+    "always_below_a_buffer": "out[g] = in[(in[0] & 1) - 2];",
+    "second_dimension": "out[g] = get_global_id(1);",
+}
+
+
+def test_faults_at_the_edge_of_the_assumptions(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "faulty.cl").write_text(
+        "#define meet barrier(CLK_LOCAL_MEM_FENCE)\n"
+        "typedef struct __attribute__((packed)) { char a; int b; } Packed;\n"
+        + "".join(
+            f"kernel void {name}(global const int *in, global int *out, uint u) {{\n"
+            f"  int l = get_local_id(0), g = get_global_id(0);\n  {body}\n}}\n"
+            for name, body in FAULTY.items()
+        )
+    )
+    results = phasecheck.document("check", tmp_path / "faulty.cl")["results"]
+    assert len(results) == len(FAULTY)
+    for result in results:
+        assert answer(result) in ("not proved", "proved in part"), result["name"]

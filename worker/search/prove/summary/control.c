@@ -105,7 +105,8 @@ static symbolic defined_if(executor *self, const state *at, const instruction *s
         return made;
     finding_cause cause =
         self->code->undefined_sources.items[step->origin - ORIGIN_FIRST_SOURCE].cause;
-    if (fault_assumption(self->code, step) && is_left_to_inputs(self, tested, test)) {
+    if (fault_assumption(self->code, step) && term_and(terms, at->way->guard, test) != TERM_FALSE &&
+        is_left_to_inputs(self, tested, test)) {
         bool divides = cause == CAUSE_DIVISION_BY_ZERO || cause == CAUSE_DIVISION_OVERFLOW;
         self->made->assumes |= divides ? ASSUMES_DIVISORS : ASSUMES_IMAGES;
         if (cause == CAUSE_DIVISION_BY_ZERO)

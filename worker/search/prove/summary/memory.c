@@ -130,7 +130,11 @@ static term leaves_open_buffer(executor *self, const plain_index *index, bool is
     term_collect(terms, index->offset, ROLE_BIT(ROLE_ARGUMENT), &(term_map){0}, &arguments);
     for (size_t i = 0; i < arguments.count; i++) {
         term each = arguments.items[i];
-        below = term_and(terms, below, term_at_least_zero(terms, each));
+        /* A contract that has a negative bound for it says that the host passes such values. */
+        term_range range = term_range_of(terms, each);
+        if (range.most >= 0 &&
+            range.least == term_range_of_width(8 * term_symbol_of(terms, each)->size).least)
+            below = term_and(terms, below, term_at_least_zero(terms, each));
         if (term_range_of(terms, each).most >= INDEX_LIMIT)
             below = term_and(terms, below, term_less(terms, each, term_number(terms, INDEX_LIMIT)));
     }
@@ -232,16 +236,24 @@ static void note_content(executor *self, uint32_t object, const term_range *rang
                                           !term_range_within(notes->stored, old.stored))));
 }
 
+/* An integer elsewhere takes its bytes from two of those that were stored. */
+static bool is_aligned(executor *self, term offset, uint32_t size)
+{
+    return term_remainder(self->terms, offset, term_number(self->terms, size)) == TERM_ZERO;
+}
+
 static void note_stored(executor *self, const destination *to, symbolic stored, uint32_t size)
 {
     term_range range = {0};
     bool is_known = stored.bits && !stored.object && !number_is_float(self->step->type) &&
-                    to->memory->space >= SPACE_LOCAL;
+                    to->memory->space >= SPACE_LOCAL && is_aligned(self, to->index.offset, size);
     if (is_known) {
         range = term_range_of(self->terms, value_bits(self, stored, 8 * size));
-        is_known = term_range_within(range, term_range_of_width(8 * size));
+        /* Atomic additions are taken not to overflow, which needs a start that is not huge. */
+        is_known = term_range_within(range, term_range_of_width(8 * size)) &&
+                   range.least < INDEX_LIMIT / 2;
         /* A size that is not negative stays so, though its range has no end. */
-        if (!is_known && range.least >= 0 &&
+        if (!is_known && range.least >= 0 && range.least < INDEX_LIMIT / 2 &&
             overflow_is_assumed_away(self, value_bits(self, stored, 8 * size), 8 * size)) {
             range.most = term_range_of_width(8 * size).most;
             is_known = true;
@@ -269,7 +281,8 @@ static symbolic written_value(executor *self, const destination *from, term offs
     notes->was_loaded |= !made.is_float || !made.is_open;
     if (made.is_float)
         return made;
-    bool is_bounded = space >= SPACE_LOCAL && !from->memory->initial && notes->stored_size == size;
+    bool is_bounded = space >= SPACE_LOCAL && !from->memory->initial &&
+                      notes->stored_size == size && is_aligned(self, offset, size);
     self->is_tentative |= is_bounded;
     term_range range = is_bounded ? notes->stored : term_range_of_width(8 * size);
     /* A range of one value would hide an unwritten cell's use from the proof of races. */
@@ -398,7 +411,9 @@ static symbolic update(executor *self, state *at, const destination *to, uint32_
                      term_range_of(terms, increment).most <= UINT16_MAX;
     term_range counts = {0, term_range_of_width(8 * size).most};
     note_content(self, to->object, counts_up ? &counts : NULL, size, operand.is_open);
-    self->made->assumes |= counts_up && !step->result_unused ? ASSUMES_SMALL_INDICES : 0;
+    self->made->assumes |= counts_up && (!step->result_unused || to->memory->space >= SPACE_LOCAL)
+                               ? ASSUMES_SMALL_INDICES
+                               : 0;
     term unwritten = may_be_unwritten(self, to, index);
     bool exchanges = step->op == OP_UPDATE && step->update == OP_MOVE;
     use_stored(self, to,

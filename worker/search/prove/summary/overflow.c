@@ -116,7 +116,8 @@ static estimate of_atom(const estimator *self, term atom, int depth)
     return a.most < real.most ? a : (estimate){real.most, a.is_open};
 }
 
-/* A product of sizes is a size itself, so it has the nominal value of just one. */
+/* A product of sizes is a size itself, so it has the nominal value of just one. The square of an id
+ * is no size, and overflows in a launch of 46,341 items. */
 static estimate of_monomial(const estimator *self, term monomial, int depth)
 {
     term_span factors = term_factors(self->run->terms, monomial);
@@ -125,8 +126,8 @@ static estimate of_monomial(const estimator *self, term monomial, int depth)
         estimate each = of_atom(self, factors.items[i], depth);
         bool is_square = i > 0 && factors.items[i] == factors.items[i - 1] &&
                          term_at(self->run->terms, factors.items[i])->level > LEVEL_LAUNCH;
-        if (each.is_open && !is_square)
-            open = wide_max(open, each.most);
+        if (each.is_open)
+            open = is_square ? times(open, each.most) : wide_max(open, each.most);
         else
             closed = times(closed, each.most);
     }
@@ -206,6 +207,23 @@ term overflow_as_size(executor *self, term view)
                : view;
 }
 
+/* Whether the term is small whatever its first operand is, as a hash's bucket is. A sum under
+ * another modulus than a power of two is an index, since its overflow would change the result. */
+static bool picks_bucket(const term_store *terms, const term_node *node)
+{
+    wide by = 0;
+    if (node->kind == TERM_WRAP)
+        return (node->detail & WRAP_WIDTH) < 32;
+    if ((node->kind != TERM_REMAINDER && node->kind != TERM_QUOTIENT) ||
+        !term_is_number(terms, node->operands[1], &by))
+        return false;
+    if (node->kind == TERM_QUOTIENT)
+        return by > NOMINAL_SIZE;
+    term_polynomial parts = term_as_polynomial(terms, node->operands[0]);
+    return (by & (by - 1)) == 0 || (parts.count == 1 && parts.constant == 0 &&
+                                    term_at(terms, parts.monomials[0])->kind == TERM_APPLY);
+}
+
 /* Only what a value is computed from counts, and not what decides between values. */
 static void note_sizes(executor *self, term made, term_map *seen)
 {
@@ -217,6 +235,8 @@ static void note_sizes(executor *self, term made, term_map *seen)
     summary_input *input = inputs_find(self->made, made);
     if (input)
         input->is_size = true;
+    if (picks_bucket(self->terms, node))
+        return;
     for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
         note_sizes(self, node->operands[i], seen);
 }
