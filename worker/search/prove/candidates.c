@@ -368,16 +368,23 @@ static void propose_margin(proposer *self, term margin, term guard)
         propose_at_most(self, TIER_COVER, TERM_ZERO, least);
 }
 
+/* One conjunct of the fault's condition is to be made false. Of several, those about the inputs
+ * alone only say when the others count. */
 static void propose_bounds(proposer *self, const summary_fault *fault)
 {
     term_store *terms = self->terms;
     term guard = estimate_plain(terms, fault->guard);
-    term_span wanted =
-        term_conjuncts(terms, term_not(terms, estimate_plain(terms, fault->condition)));
-    for (uint32_t i = 0; i < wanted.count; i++) {
-        const term_node *node = term_at(terms, wanted.items[i]);
-        if (node->kind == TERM_AT_LEAST_ZERO)
-            propose_margin(self, node->operands[0], guard);
+    term_span parts = term_conjuncts(terms, estimate_plain(terms, fault->condition));
+    for (uint32_t k = 0; k < parts.count; k++) {
+        term_span wanted = term_conjuncts(terms, term_not(terms, parts.items[k]));
+        for (uint32_t i = 0; i < wanted.count; i++) {
+            const term_node *node = term_at(terms, wanted.items[i]);
+            if (node->kind != TERM_AT_LEAST_ZERO)
+                continue;
+            if (parts.count == 1 || !estimate_is_fixed(terms, node->self) ||
+                term_as_polynomial(terms, node->operands[0]).count > 1)
+                propose_margin(self, node->operands[0], guard);
+        }
     }
 }
 

@@ -86,13 +86,20 @@ static term inputs_cancel(analysis *on, term difference, term_list indices)
     return all;
 }
 
+bool examples_has_atomic(const analysis *on, const goal *failed)
+{
+    const summary_access *first = analysis_access(on, failed, 0),
+                         *second = analysis_access(on, failed, 1);
+    return first && second &&
+           (first->step->order != ORDER_NONE || second->step->order != ORDER_NONE);
+}
+
 static term own_race(analysis *on, const goal *failed)
 {
     term_store *terms = on->terms;
     const summary_access *first = analysis_access(on, failed, 0),
                          *second = analysis_access(on, failed, 1);
-    /* An atomic access shows that the author expects items to meet there. */
-    if (!first || !second || first->step->order != ORDER_NONE || second->step->order != ORDER_NONE)
+    if (!first || !second || examples_has_atomic(on, failed))
         return TERM_TRUE;
     term a = estimate_plain(terms, first->offset), b = estimate_plain(terms, second->offset);
     term difference = term_subtract(terms, a, for_second(on, failed, b));

@@ -94,7 +94,8 @@ static void add_gaps(prover *owner, attempt *best, proof *made)
     for (size_t i = 0; examples && i < count; i++) {
         const failure *each = &best->failures.items[i];
         proof_gap gap = gap_of_goal(chosen->on, each->failed, each->given);
-        if (!blames_inputs || analysis_is_refuted(chosen->on, each->failed, each->given))
+        if (!blames_inputs || analysis_is_refuted(chosen->on, each->failed, each->given) ||
+            examples_has_atomic(chosen->on, each->failed))
             gap.example = examples[i];
         if (!repeats_gap(made, &gap))
             prover_check(owner, LIST_ADD(owner->task->mem, made->gaps, gap));

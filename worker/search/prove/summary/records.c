@@ -3,6 +3,8 @@
 
 #include <assert.h>
 
+enum { MOST_SETTLED = 32 };
+
 static void add_fault(executor *self, summary_fault fault, term guard, term violation)
 {
     if (self->probing || violation == TERM_FALSE)
@@ -85,6 +87,31 @@ void record_assumption(executor *self, const path *way, term condition)
     *facts = term_and(self->terms, *facts, fact);
 }
 
+/* In `if (i < n) a[i++] = x; if (i < n) a[i++] = y;` the second guard holds only if the first did.
+ * So a choice in an offset may have just one side that the guard allows. */
+static void settle_choices(term_store *terms, summary_access *access)
+{
+    term_polynomial parts = term_as_polynomial(terms, access->offset);
+    for (uint32_t i = parts.count; parts.count <= MOST_SETTLED && i-- > 0;) {
+        const term_node *choice = term_at(terms, parts.monomials[i]);
+        if (choice->kind != TERM_CHOICE || !term_contains(terms, access->guard, choice->self))
+            continue;
+        term cases[2];
+        for (int side = 0; side < 2; side++)
+            cases[side] = term_and(
+                terms, side ? term_not(terms, choice->operands[0]) : choice->operands[0],
+                term_substitute(terms, access->guard, choice->self, choice->operands[1 + side]));
+        if ((cases[0] == TERM_FALSE) == (cases[1] == TERM_FALSE))
+            continue;
+        int side = cases[0] == TERM_FALSE;
+        access->guard = cases[side];
+        access->offset =
+            term_substitute(terms, access->offset, choice->self, choice->operands[1 + side]);
+        settle_choices(terms, access);
+        return;
+    }
+}
+
 uint32_t record_access(executor *self, const state *at, summary_access access)
 {
     if (self->probing)
@@ -93,6 +120,7 @@ uint32_t record_access(executor *self, const state *at, summary_access access)
     int region = object->type && object->type->kind == DATA_IMAGE
                      ? __builtin_ctz(REGION_IMAGE)
                      : __builtin_ctz(program_region_of(object));
+    settle_choices(self->terms, &access);
     access.step = self->step;
     access.loop = self->loop;
     access.asyncs_before = (uint32_t)self->made->asyncs.count;
