@@ -52,7 +52,7 @@ PATTERNS = {
     "strided": Pattern(
         """event_t e = STRIDED(a, in + g, 4, 5, 0); WAIT(1, &e);
         e = STRIDED(out + 8 * g, a, 4, 2, 0); out[8 * g + 2 * l + 1] = 0; WAIT(1, &e);""",
-        [("2 * l + 1", "2 * l", RACE), ("4, 2, 0", "4, n == 3 ? 0 : 2, 0", "undefined_value")],
+        [("2 * l + 1", "2 * l", RACE), ("4, 2, 0", "4, g == 1 ? 0 : 2, 0", "undefined_value")],
     ),
     "two_events": Pattern(
         """event_t e[2] = {COPY(a, in, 4, 0), COPY(a + 4, in, 4, 0)}; WAIT(2, e);

@@ -91,16 +91,17 @@ static bool holds_integers(const spirv_type *type)
 static void lower_dot(lowering *self, dot_product dot, uint32_t first, bool is_swapped)
 {
     const spirv_type *result = spirv_type_of(self, self->op->type);
-    dot.a = spirv_operand(self, first + is_swapped);
-    dot.b = spirv_operand_like(self, first + !is_swapped, dot.a.type);
+    const spirv_type *factor = spirv_operand_type(self, first);
+    dot.a = spirv_operand_like(self, first + is_swapped, factor);
+    dot.b = spirv_operand_like(self, first + !is_swapped, factor);
     dot.type = result->scalar;
     bool is_packed = dot.a.count == 1;
-    if (result->kind != SpvOpTypeInt || !holds_integers(result) || !holds_integers(dot.a.type) ||
-        (is_packed ? dot.a.type->scalar != TYPE_I32
-                   : number_width(dot.a.type->scalar) > number_width(dot.type)))
+    if (result->kind != SpvOpTypeInt || !holds_integers(result) || !holds_integers(factor) ||
+        (is_packed ? factor->scalar != TYPE_I32
+                   : number_width(factor->scalar) > number_width(dot.type)))
         spirv_malformed(self, "its operands or its result have the wrong type");
     dot.lanes = is_packed ? PACKED_LANES : dot.a.count;
-    dot.lane_bits = is_packed ? PACKED_BITS : number_width(dot.a.type->scalar);
+    dot.lane_bits = is_packed ? PACKED_BITS : number_width(factor->scalar);
     uint32_t sum = sum_of_products(self, &dot);
     if (dot.accumulates)
         sum = saturating_sum(self, &dot, sum,

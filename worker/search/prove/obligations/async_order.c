@@ -6,6 +6,8 @@
 
 #include "worker/search/prove/summary/inputs.h"
 
+#include <assert.h>
+
 enum { MOST_EVENTS = 16 }; /* that one wait_group_events is followed for */
 
 /* A place in an execution. It comes before `asyncs[position]` in the code, or is that step. */
@@ -145,6 +147,7 @@ static bool try_first_waits(wait_search *self, moment *at, size_t depth, term ex
 
 static void try_next_iteration(wait_search *self, moment *at, size_t depth)
 {
+    assert(depth < at->loops.count);
     term_store *terms = self->kernel->terms;
     const summary_loop *loop = &self->kernel->loops.items[at->loops.items[depth]];
     term next = at->counters.items[depth] = term_shift(terms, loop->counter, 1);
