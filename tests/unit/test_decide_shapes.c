@@ -219,6 +219,9 @@ static const char *const plain_shapes[] = {
     "same(k), l0 = l0' + L0/2/pow(k), both(l0 [<;<=] L0/2/pow(k))",
     "same(k), 2*pow(k)*l0 = [2;1]*pow(k)*l0' + pow(k)",
     "same(k), both(l0 % ([2;1]*pow(k)) = 0), l0 = l0' + pow(k)",
+    BYTES " < " BYTES "' + 4, " BYTES "' < " BYTES " + 4, both(2*(l0 + k*L0) < ne0), 4 <= nb0, "
+          "nb0*((ne0[ + 1;])/2) <= nb1, nb1*N0 <= nb2, nb2*N1 <= nb3, "
+          "(l0 != l0' | g0 != g0' | g1 != g1' | g2 != g2')",
     "same(x min n), both(x min n [<;<=] n), " DIFFER_1,
 };
 

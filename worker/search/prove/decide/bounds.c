@@ -206,3 +206,45 @@ term bounds_narrow(query *self, term formula, bool only_stated)
     }
     return term_replace(store, formula, &replacements, roles);
 }
+
+/* The ways in which a part must be able to move for the formula to come closer to holding. */
+enum { UP = 1, DOWN = 2, BOTH = UP | DOWN };
+
+static unsigned reversed(unsigned ways)
+{
+    return ways == UP ? DOWN : ways == DOWN ? UP : ways;
+}
+
+static unsigned ways_of_operand(const term_store *store, const term_node *node, uint32_t place,
+                                unsigned ways)
+{
+    if (node->kind == TERM_NOT || (node->kind == TERM_SUM && node->coefficients[place] < 0))
+        return reversed(ways);
+    if (node->kind == TERM_SUM || node->kind == TERM_ALL || node->kind == TERM_AT_LEAST_ZERO)
+        return ways;
+    for (uint32_t i = 0; node->kind == TERM_PRODUCT && i < node->count; i++)
+        if (term_range_of(store, node->operands[i]).least < 0)
+            return BOTH;
+    return node->kind == TERM_PRODUCT ? ways : BOTH;
+}
+
+term bounds_fix_monotone(query *self, term formula)
+{
+    term_store *store = self->store;
+    flat_term flat = flat_make(self, store, formula);
+    uint8_t *ways = query_alloc(self, flat.nodes.count, sizeof *ways);
+    term_map replacements = {0};
+    for (size_t i = flat.nodes.count; ways && i-- > 0;) {
+        const flat_node *each = &flat.nodes.items[i];
+        const term_node *node = each->node;
+        ways[i] |= node->self == formula ? UP : 0;
+        for (uint32_t j = 0; j < node->count; j++)
+            ways[each->operands[j]] |= (uint8_t)ways_of_operand(store, node, j, ways[i]);
+        if (!is_variable(node) || ways[i] != DOWN || node->range.least < 0)
+            continue;
+        term least = term_number(store, node->range.least);
+        QUERY_ADD(self, self->definitions, (definition){node->self, least});
+        term_map_set(store, &replacements, node->self, least);
+    }
+    return replacements.count ? term_replace(store, formula, &replacements, UINT32_MAX) : formula;
+}

@@ -245,7 +245,7 @@ decision encode_check(encoding *self, term assumed, uint64_t work)
     self->values = query_alloc(self->owner, self->monomials.count, sizeof *self->values);
     if (!query_spend(self->owner, 0))
         return DECISION_UNKNOWN;
-    work = (uint64_t)wide_min(work, self->owner->work_limit - owner->work);
+    work = query_allowance(self->owner, work);
     decision answer = solver_check(&owner->solver, name, work, &owner->work);
     if (answer != DECISION_POSSIBLE || self->monomials.count == 0)
         return answer;

@@ -1,11 +1,13 @@
 /* Tries values for one application after another, from the smallest. A comparison that is linear in
  * the latest one bounds it, and a failure goes back to the latest one that had a part in it, as in
  * Prosser's conflict-directed backjumping. If no value was left out, a failure is a proof. */
+#include "common/base/hash.h"
 #include "worker/search/prove/decide/query.h"
 
 #include <stdlib.h>
 
-enum { MOST_LEVELS = 128, STEPS_PER_WORK = 40 };
+enum { MOST_LEVELS = 128, STEPS_PER_WORK = 40, SAMPLE_WORK = 30 };
+enum { LATE = 50, LAST }; /* in the order of levels */
 
 typedef unsigned __int128 level_set;
 typedef LIST(uint32_t) position_list;
@@ -14,6 +16,7 @@ typedef struct {
     level_set inputs;
     uint32_t level;  /* the latest of them */
     uint32_t degree; /* in that level's application; 2 for anything that is not linear */
+    unsigned order;
     bool is_conjunct;
     bool is_entangled; /* it is more than a summand of conjuncts that are inequalities */
 } node_use;
@@ -32,6 +35,7 @@ typedef struct {
     level *levels;
     uint32_t level_count, width;
     uint64_t steps, most_steps;
+    uint64_t seed; /* 0 unless values are drawn at random */
     bool is_found, is_complete;
 } enumeration;
 
@@ -40,17 +44,14 @@ static level_set only(uint32_t depth)
     return (level_set)1 << depth;
 }
 
-/* An application comes no earlier than its operands, since it has all of their roles. */
-static unsigned order_of(const term_node *node)
+static unsigned order_of_role(symbol_role role)
 {
     static const symbol_role early[] = {ROLE_GROUP_COUNT, ROLE_LOCAL_SIZE, ROLE_ARGUMENT,
                                         ROLE_LENGTH,      ROLE_COUNTER,    ROLE_GROUP_ID,
                                         ROLE_LOCAL_ID};
     unsigned order = 0;
-    for (uint32_t left = node->roles; left && order < sizeof early / sizeof *early;) {
-        left &= ~ROLE_BIT(early[order]);
-        order += left != 0;
-    }
+    while (order < sizeof early / sizeof *early && early[order] != role)
+        order++;
     return order;
 }
 
@@ -79,19 +80,47 @@ static void mark_conjuncts(enumeration *self)
     }
 }
 
-/* A uniform bound, such as a length, comes last, where the others dictate its value. */
+/* Of the variables that an equation can be solved for, the one with the most values comes late. */
+static void postpone_solution(enumeration *self, const flat_node *sum)
+{
+    const flat_node *nodes = self->flat->nodes.items;
+    uint32_t best = NO_INDEX;
+    wide widest = 0;
+    for (uint32_t j = 0; sum->node->kind == TERM_SUM && j < sum->node->count; j++) {
+        const term_node *node = nodes[sum->operands[j]].node;
+        if (is_variable(node) && wide_magnitude(sum->node->coefficients[j]) == 1 &&
+            strides_rank(self->flat->store, node->self) > RANK_UNIFORM &&
+            node->range.most - node->range.least >= widest) {
+            best = sum->operands[j];
+            widest = node->range.most - node->range.least;
+        }
+    }
+    if (best != NO_INDEX)
+        self->uses[best].order = LATE;
+}
+
+/* An application comes after its operands. A uniform bound, such as a length, comes last, where the
+ * others dictate its value. */
 static bool make_levels(enumeration *self)
 {
-    enum { LAST = 100 };
+    const flat_node *nodes = self->flat->nodes.items;
+    for (uint32_t i = 0; i < self->flat->nodes.count; i++)
+        if (self->uses[i].is_conjunct && nodes[i].node->kind == TERM_IS_ZERO)
+            postpone_solution(self, &nodes[nodes[i].operands[0]]);
     for (uint32_t i = 0; i < self->flat->nodes.count; i++) {
-        const term_node *node = self->flat->nodes.items[i].node;
+        const term_node *node = nodes[i].node;
+        node_use *use = &self->uses[i];
+        for (uint32_t j = 0; j < node->count; j++)
+            use->order = (unsigned)wide_max(use->order, self->uses[nodes[i].operands[j]].order);
         if (node->kind != TERM_APPLY)
             continue;
         if (self->level_count == MOST_LEVELS)
             return false;
-        bool is_bound = is_variable(node) && !self->uses[i].is_entangled &&
+        bool is_bound = is_variable(node) && !use->is_entangled &&
                         strides_rank(self->flat->store, node->self) == RANK_UNIFORM;
-        self->levels[self->level_count++] = (level){i, order_of(node) + (is_bound ? LAST : 0)};
+        symbol_role role = term_symbol_of(self->flat->store, node->self)->role;
+        use->order = is_bound ? LAST : (unsigned)wide_max(use->order, order_of_role(role));
+        self->levels[self->level_count++] = (level){i, use->order};
     }
     qsort(self->levels, self->level_count, sizeof *self->levels, compare_levels);
     for (uint32_t i = 0; i < self->level_count; i++) {
@@ -219,6 +248,19 @@ static level_set try_value(enumeration *self, uint32_t depth, wide value)
     return descend(self, depth + 1);
 }
 
+/* Its distance from `start` is as likely to have any number of bits. */
+static wide random_value(enumeration *self, term_range range, wide start)
+{
+    uint64_t choice = hash_next_random(&self->seed), bits = hash_next_random(&self->seed);
+    bool goes_down = start == range.most || (start > range.least && choice % 4 == 0);
+    wide room = wide_min(goes_down ? start - range.least : range.most - start, UINT64_MAX);
+    int width = (int)((choice >> 8) % (uint64_t)(wide_bits(room) + 1));
+    wide distance = wide_min(room, bits & (((wide)1 << width) - 1));
+    unsigned kind = (choice >> 2) % 8;
+    distance = kind < 2 ? 0 : kind == 2 ? room : distance;
+    return goes_down ? start - distance : start + distance;
+}
+
 static level_set descend(enumeration *self, uint32_t depth)
 {
     self->is_found = depth == self->level_count;
@@ -235,7 +277,9 @@ static level_set descend(enumeration *self, uint32_t depth)
     wide up = wide_min(range.most - start + 1, self->width);
     wide down = wide_min(start - range.least, wide_max(self->width - up, self->width / 2));
     for (wide i = 0; i < up + down; i++) {
-        level_set blamed = try_value(self, depth, i < up ? start + i : start - 1 - (i - up));
+        wide value = i < up ? start + i : start - 1 - (i - up);
+        level_set blamed =
+            try_value(self, depth, self->seed ? random_value(self, range, start) : value);
         if (self->is_found || self->steps > self->most_steps || !(blamed & only(depth)))
             return blamed;
         causes |= blamed;
@@ -244,7 +288,20 @@ static level_set descend(enumeration *self, uint32_t depth)
     return causes & ~only(depth);
 }
 
-decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t work)
+/* A bad early value would hold up a single descent, so it starts again and again. */
+static void descend_at_random(enumeration *self)
+{
+    uint64_t most_steps = self->most_steps;
+    self->is_complete = false;
+    while (!self->is_found && self->steps <= most_steps) {
+        self->most_steps = self->steps + 4 * self->flat->nodes.count;
+        descend(self, 0);
+        self->steps++;
+    }
+}
+
+static decision search_values(query *self, flat_term *flat, uint32_t width, uint64_t work,
+                              uint64_t seed)
 {
     enumeration search = {
         self,
@@ -252,7 +309,8 @@ decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t
         query_alloc(self, flat->nodes.count, sizeof(node_use)),
         query_alloc(self, wide_min(flat->nodes.count, MOST_LEVELS), sizeof(level)),
         .width = width,
-        .most_steps = work * STEPS_PER_WORK,
+        .most_steps = query_allowance(self, work) * STEPS_PER_WORK,
+        .seed = seed,
         .is_complete = true};
     if (!search.uses || !search.levels || flat->nodes.count == 0 || !query_spend(self, 1))
         return DECISION_UNKNOWN;
@@ -264,10 +322,33 @@ decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t
             schedule(&search, i);
     if (self->store->failed)
         return DECISION_UNKNOWN;
-    descend(&search, 0);
+    if (seed)
+        descend_at_random(&search);
+    else
+        descend(&search, 0);
     query_spend(self, search.steps / STEPS_PER_WORK);
     if (search.is_found)
-        return flat_adopt(self, flat, true) ? DECISION_POSSIBLE : DECISION_UNKNOWN;
+        return DECISION_POSSIBLE;
     return search.is_complete && search.steps <= search.most_steps ? DECISION_IMPOSSIBLE
                                                                    : DECISION_UNKNOWN;
+}
+
+static decision adopt(query *self, flat_term *flat, decision answer)
+{
+    return answer != DECISION_POSSIBLE || flat_adopt(self, flat, true) ? answer : DECISION_UNKNOWN;
+}
+
+decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t work)
+{
+    return adopt(self, flat, search_values(self, flat, width, work, 0));
+}
+
+decision enumerate_at_random(query *self, flat_term *flat, uint64_t work)
+{
+    return adopt(self, flat, search_values(self, flat, 2, work, HASH_GOLDEN_RATIO));
+}
+
+bool enumerate_sample(query *self, flat_term *flat, uint64_t seed)
+{
+    return search_values(self, flat, 2, SAMPLE_WORK, seed) == DECISION_POSSIBLE;
 }

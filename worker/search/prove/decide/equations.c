@@ -104,12 +104,23 @@ term equations_choose(query *self, const flat_term *formula, term polynomial, te
     return best;
 }
 
-static bool has_product(const term_store *store, term_polynomial parts)
+/* A variable that is in no other sum, so that solving for it changes nothing else; or NO_TERM. */
+static term slack_of(const flat_term *formula, term polynomial)
 {
-    for (uint32_t i = 0; i < parts.count; i++)
-        if (term_at(store, parts.monomials[i])->kind == TERM_PRODUCT)
-            return true;
-    return false;
+    term_polynomial parts = term_as_polynomial(formula->store, polynomial);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term variable = parts.monomials[i];
+        if (!is_variable(term_at(formula->store, variable)) ||
+            wide_magnitude(parts.coefficients[i]) != 1)
+            continue;
+        unsigned uses = 0;
+        for (size_t j = 0; j < formula->nodes.count && uses < 2; j++)
+            for (uint32_t k = 0; k < formula->nodes.items[j].node->count; k++)
+                uses += formula->nodes.items[j].node->operands[k] == variable;
+        if (uses == 1)
+            return variable;
+    }
+    return NO_TERM;
 }
 
 /* A long equation between indices is left to the solver, since solving it would mix its digits into
@@ -128,14 +139,15 @@ term equations_solve(query *self, term formula, bool only_short)
         if (each.range.least == each.range.most && each.places[0] != each.places[1])
             return replace_window(self, term_conjuncts(store, formula), each,
                                   term_is_zero(store, polynomial));
-        bool is_long = parts.count > 3 || has_product(store, parts);
+        bool is_long = parts.count > 3 || strides_has_product(store, each.polynomial);
         bool is_uniform = strides_rank(store, each.polynomial) == RANK_UNIFORM;
-        if (each.range.least < each.range.most ||
-            (parts.count > 2 && (only_short || (is_long && !is_uniform))))
+        if (each.range.least < each.range.most || (parts.count > 2 && only_short))
             continue;
         if (parts.count > 2 && flat.nodes.count == 0)
             flat = flat_make(self, store, formula);
-        term variable = equations_choose(self, &flat, polynomial, TERM_ZERO);
+        term variable = parts.count > 2 && is_long && !is_uniform
+                            ? slack_of(&flat, polynomial)
+                            : equations_choose(self, &flat, polynomial, TERM_ZERO);
         term value = variable ? solved_for(store, polynomial, variable) : NO_TERM;
         if (value)
             return query_eliminate(self, formula, variable, value);
@@ -252,13 +264,16 @@ term equations_split_digits(query *self, term formula)
     enum { WIDEST = 1 << 16 };
     term_span conjuncts = term_conjuncts(self->store, formula);
     window_list windows = find_windows(self, conjuncts);
-    if (windows.count == 0)
-        return formula;
-    facts known = facts_of(self, formula);
-    for (size_t i = 0; i < windows.count && query_spend(self, 1); i++) {
+    term *others = windows.count ? query_alloc(self, conjuncts.count, sizeof *others) : NULL;
+    for (size_t i = 0; others && i < windows.count && query_spend(self, 1); i++) {
         window each = windows.items[i];
-        term split =
-            each.range.most - each.range.least < WIDEST ? split_window(&known, each) : NO_TERM;
+        if (each.range.most - each.range.least >= WIDEST)
+            continue;
+        /* The window itself would only lead the search for a bound astray. */
+        memcpy(others, conjuncts.items, conjuncts.count * sizeof *others);
+        others[each.places[0]] = others[each.places[1]] = TERM_TRUE;
+        facts known = facts_of_list(self, (term_span){others, conjuncts.count});
+        term split = split_window(&known, each);
         if (split)
             return replace_window(self, conjuncts, each, split);
     }

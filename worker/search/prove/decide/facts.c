@@ -3,7 +3,15 @@
  * w - 1 - x. This is a greedy search for Handelman's representation. */
 #include "worker/search/prove/decide/query.h"
 
-enum { PROOF_STEPS = 40, CONTRADICTION_STEPS = 12, MOST_MOVES = 4, FACTS_PER_WORK = 16 };
+#include <math.h>
+
+enum {
+    PROOF_STEPS = 48,
+    CONTRADICTION_STEPS = 12,
+    STEPS_BEFORE_SAMPLING = 16,
+    MOST_MOVES = 4,
+    FACTS_PER_WORK = 16
+};
 
 /* Takes `cofactor` times the fact `slack` from the goal, so that one monomial cancels. */
 typedef struct {
@@ -18,14 +26,15 @@ typedef struct {
     unsigned count;
 } best_moves;
 
-facts facts_of(query *self, term formula)
+facts facts_of_list(query *self, term_span conjuncts)
 {
     facts known = {self};
-    term_span conjuncts = term_conjuncts(self->store, formula);
     for (uint32_t i = 0; i < conjuncts.count; i++) {
         const term_node *node = term_at(self->store, conjuncts.items[i]);
-        if (is_comparison(node))
-            QUERY_ADD(self, known.slacks, node->operands[0]);
+        if (!is_comparison(node))
+            continue;
+        QUERY_ADD(self, known.comparisons, node->self);
+        QUERY_ADD(self, known.slacks, node->operands[0]);
         if (node->kind == TERM_IS_ZERO) {
             term negated = term_scale(self->store, node->operands[0], -1);
             QUERY_ADD(self, known.slacks, negated);
@@ -33,6 +42,53 @@ facts facts_of(query *self, term formula)
     }
     known.is_used = query_alloc(self, known.slacks.count, sizeof *known.is_used);
     return known;
+}
+
+facts facts_of(query *self, term formula)
+{
+    return facts_of_list(self, term_conjuncts(self->store, formula));
+}
+
+static void take_samples(facts *known)
+{
+    query *owner = known->owner;
+    term all = term_make(owner->store, TERM_ALL, known->comparisons.items,
+                         (uint32_t)known->comparisons.count, NULL);
+    known->sampled = flat_make(owner, owner->store, all);
+    for (uint64_t seed = 0; seed < MOST_SAMPLES; seed++) {
+        size_t count = known->sampled.nodes.count;
+        wide *values = enumerate_sample(owner, &known->sampled, seed)
+                           ? query_alloc(owner, count, sizeof *values)
+                           : NULL;
+        for (size_t i = 0; values && i < count; i++)
+            values[i] = known->sampled.nodes.items[i].value;
+        if (values)
+            known->samples[known->sample_count++] = values;
+    }
+}
+
+/* A goal that is negative in a model cannot follow. Rounding can only cost a proof. */
+static bool fails_in_sample(const facts *known, term_polynomial goal)
+{
+    double sums[MOST_SAMPLES] = {0}, sizes[MOST_SAMPLES] = {0};
+    for (uint32_t i = 0; i < goal.count && known->sample_count > 0; i++) {
+        term_span factors = term_factors(known->owner->store, goal.monomials[i]);
+        for (unsigned sample = 0; sample < known->sample_count; sample++) {
+            double product = (double)goal.coefficients[i];
+            for (uint32_t j = 0; j < factors.count; j++) {
+                term place = term_map_get(&known->sampled.positions, factors.items[j]);
+                if (!place)
+                    return false;
+                product *= (double)known->samples[sample][place - 1];
+            }
+            sums[sample] += product;
+            sizes[sample] += fabs(product);
+        }
+    }
+    for (unsigned sample = 0; sample < known->sample_count; sample++)
+        if (sums[sample] + (double)goal.constant < -sizes[sample] * 0x1p-40)
+            return true;
+    return false;
 }
 
 static void offer(best_moves *best, move offered)
@@ -137,6 +193,7 @@ static bool prove_by_cancelling(facts *known, term goal, uint32_t place)
         sum_add(&sum, taken, -wide_magnitude(parts.coefficients[place]) / common);
         term left = sum_end(&sum);
         known->steps_left--;
+        known->steps_taken++;
         if (each.fact != NO_INDEX)
             known->is_used[each.fact] = true;
         is_proved = prove(known, left);
@@ -156,6 +213,8 @@ static bool prove(facts *known, term goal)
     if (term_content(store, goal) > 1)
         term_divide_out(store, goal, term_content(store, goal), &goal, &rest);
     term_polynomial parts = term_as_polynomial(store, goal);
+    if (fails_in_sample(known, parts))
+        return false;
     uint32_t first = most_harmful(store, parts, NO_INDEX);
     uint32_t second = most_harmful(store, parts, first);
     return (first != NO_INDEX && prove_by_cancelling(known, goal, first)) ||
@@ -166,12 +225,16 @@ static bool prove(facts *known, term goal)
 static bool attempt(facts *known, term goal, unsigned steps)
 {
     term_store *store = known->owner->store;
+    bool has_sampled = known->sampled.store != NULL;
     if (store->failed)
         return false;
-    known->steps_left = steps;
+    known->steps_left = has_sampled ? steps : STEPS_BEFORE_SAMPLING - known->steps_taken;
     bool is_proved = prove(known, goal) && !store->failed;
     store->failed = false;
-    return is_proved;
+    if (has_sampled || known->steps_taken < STEPS_BEFORE_SAMPLING)
+        return is_proved;
+    take_samples(known);
+    return is_proved || attempt(known, goal, steps);
 }
 
 bool facts_imply(facts *known, term at_least_zero)
@@ -188,11 +251,34 @@ bool facts_contradict(facts *known)
 {
     term_store *store = known->owner->store;
     bool is_refuted = false;
-    for (size_t i = 0; i < known->slacks.count && !is_refuted && !store->failed; i++) {
+    for (size_t i = 0;
+         i < known->slacks.count && !is_refuted && known->sample_count == 0 && !store->failed;
+         i++) {
         term opposite = term_shift(store, term_scale(store, known->slacks.items[i], -1), -1);
         known->is_used[i] = true;
         is_refuted = attempt(known, opposite, CONTRADICTION_STEPS);
         known->is_used[i] = false;
     }
     return is_refuted;
+}
+
+term facts_drop_implied(query *self, term formula)
+{
+    term_store *store = self->store;
+    facts known = facts_of(self, formula);
+    term_span conjuncts = term_conjuncts(store, formula);
+    term_list kept = {0};
+    for (uint32_t i = 0, fact = 0; i < conjuncts.count && !store->failed; i++) {
+        const term_node *node = term_at(store, conjuncts.items[i]);
+        bool is_implied = false;
+        if (node->kind == TERM_AT_LEAST_ZERO && strides_has_product(store, node->operands[0])) {
+            known.is_used[fact] = true;
+            is_implied = known.is_used[fact] =
+                attempt(&known, node->operands[0], CONTRADICTION_STEPS);
+        }
+        fact += is_comparison(node) + (node->kind == TERM_IS_ZERO);
+        if (!is_implied)
+            QUERY_ADD(self, kept, node->self);
+    }
+    return kept.count < conjuncts.count ? term_all(store, kept.items, kept.count) : formula;
 }

@@ -13,6 +13,12 @@ bool query_spend(query *self, uint64_t work)
            deadline_check(owner->solver.deadline, &owner->solver.failure);
 }
 
+uint64_t query_allowance(const query *self, uint64_t work)
+{
+    return (uint64_t)range_nearest((term_range){0, work},
+                                   (wide)self->work_limit - self->owner->work);
+}
+
 void *query_alloc(query *self, size_t count, size_t size)
 {
     void *room = arena_alloc(self->store->mem, count + 1, size);

@@ -47,6 +47,9 @@ typedef struct {
 /* Counts work, and tells whether there is time and memory for more. */
 bool query_spend(query *self, uint64_t work);
 
+/* As much of this work as is left. */
+uint64_t query_allowance(const query *self, uint64_t work);
+
 /* Zeroed. NULL, and the store fails, if memory is out. */
 void *query_alloc(query *self, size_t count, size_t size);
 
@@ -143,19 +146,30 @@ void answers_keep(query *self, answer_key key, const flat_term *flat, decision a
 
 /* facts.c: consequences of a conjunction's comparisons */
 
+enum { MOST_SAMPLES = 3 };
+
 typedef struct {
     query *owner;
+    term_list comparisons;
     term_list slacks; /* each is at least 0 */
     bool *is_used;
     term_map verdicts;
-    unsigned steps_left;
+    unsigned steps_left, steps_taken;
+    /* Models of the comparisons, which are sought once the searches have taken some steps. */
+    flat_term sampled;
+    wide *samples[MOST_SAMPLES];
+    unsigned sample_count;
 } facts;
 
 facts facts_of(query *self, term formula);
+facts facts_of_list(query *self, term_span conjuncts);
 
 /* Each gives false if a short search finds no proof. */
 bool facts_imply(facts *known, term at_least_zero);
 bool facts_contradict(facts *known);
+
+/* The formula without those non-linear inequalities that follow from the rest. */
+term facts_drop_implied(query *self, term formula);
 
 /* strides.c: a polynomial as stride * digit + rest */
 
@@ -170,6 +184,8 @@ term strides_index(const term_store *store, term monomial);
 /* NO_TERM unless the monomial `part` divides the monomial `whole`. */
 term strides_cofactor(term_store *store, term whole, term part);
 
+bool strides_has_product(const term_store *store, term polynomial);
+
 enum { MOST_STRIDES = 16 };
 
 /* The likely strides of a polynomial that are no numbers. */
@@ -179,6 +195,8 @@ void strides_divide(term_store *store, term polynomial, term stride, term *digit
 /* The steps of simplification. Each gives the formula itself if it has nothing to do. */
 
 term bounds_narrow(query *self, term formula, bool only_stated);
+/* A variable of which less is always better gets its least value, unless that is negative. */
+term bounds_fix_monotone(query *self, term formula);
 term equations_solve(query *self, term formula, bool only_short);
 term equations_split_digits(query *self, term formula);
 term equations_parametrize(query *self, term formula);
@@ -208,6 +226,13 @@ term purify_division_bounds(term_store *store, term b, term quotient, term remai
 
 /* Tries `width` values of each application at most, in about `work` units. */
 decision enumerate_values(query *self, flat_term *flat, uint32_t width, uint64_t work);
+/* Finds the large values that an overflow takes. The same seed serves each time. */
+decision enumerate_at_random(query *self, flat_term *flat, uint64_t work);
+
+/* Gives the nodes values that are small, or random unless `seed` is 0, and leaves the model alone.
+ */
+bool enumerate_sample(query *self, flat_term *flat, uint64_t seed);
+
 decision linearize_and_solve(query *self, flat_term *flat);
 decision strategy_solve(query *self, term formula);
 

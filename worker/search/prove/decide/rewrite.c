@@ -240,6 +240,29 @@ static term without_cases(term_store *store, const term_node *comparison)
     return comparison->self;
 }
 
+/* With 0 <= r < 2, the inequality 2 * q + r >= 2 * x says only that q >= x. */
+static term without_low_digits(term_store *store, const term_node *comparison)
+{
+    if (comparison->kind != TERM_AT_LEAST_ZERO)
+        return comparison->self;
+    term polynomial = comparison->operands[0], high, low;
+    term_polynomial parts = term_as_polynomial(store, polynomial);
+    wide tried = 1;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        wide stride = wide_magnitude(parts.coefficients[i]);
+        if (stride == 1 || stride == tried)
+            continue;
+        tried = stride;
+        term_divide_out(store, polynomial, stride, &high, &low);
+        term_range range = term_range_of(store, low);
+        wide carry = wide_floor_divide(range.least, stride);
+        if (range.least > -TERM_UNBOUNDED && range.most < TERM_UNBOUNDED &&
+            carry == wide_floor_divide(range.most, stride))
+            return term_at_least_zero(store, term_shift(store, high, carry));
+    }
+    return comparison->self;
+}
+
 term rewrite_cases(query *self, term formula)
 {
     term_span conjuncts = term_conjuncts(self->store, formula);
@@ -248,6 +271,8 @@ term rewrite_cases(query *self, term formula)
     for (uint32_t i = 0; simpler && i < conjuncts.count; i++) {
         const term_node *node = term_at(self->store, conjuncts.items[i]);
         simpler[i] = is_comparison(node) ? without_cases(self->store, node) : node->self;
+        if (simpler[i] == node->self)
+            simpler[i] = without_low_digits(self->store, node);
         changes |= simpler[i] != node->self;
     }
     return changes ? term_all(self->store, simpler, conjuncts.count) : formula;

@@ -11,6 +11,7 @@ enum {
     DEEPEST_SPLIT = 8,
     GLANCE_WORK = 40,
     SEARCH_WORK = 150,
+    RANDOM_WORK = 1000,
     SMALL_SPACE_WORK = 500,
     BITS_WORK = 80000,
     WIDE_SEARCH_WORK = 10000,
@@ -37,6 +38,7 @@ static term simplify(query *self, term formula)
             narrowings += next != formula;
         }
         next = next == formula ? equations_split_digits(self, formula) : next;
+        next = next == formula ? bounds_fix_monotone(self, formula) : next;
         next = next == formula ? rewrite_cases(self, formula) : next;
         next = next == formula ? purify_applications(self, formula) : next;
         next = next == formula ? powers_recognize(self, formula) : next;
@@ -207,7 +209,9 @@ static bool has_few_points(const flat_term *flat, int bits)
 static decision solve_purified(query *self, term formula, flat_term *flat, stage at)
 {
     size_t mark = self->definitions.count;
-    term pure = at.is_pure ? formula : purify_divisions(self, purify_tables(self, formula));
+    term pure =
+        at.is_pure ? formula
+                   : purify_divisions(self, purify_tables(self, facts_drop_implied(self, formula)));
     if (pure == formula)
         return linearize_and_solve(self, flat);
     decision answer = solve(self, pure, (stage){at.splits, true});
@@ -231,6 +235,8 @@ static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
         answer = enumerate_values(self, flat, UINT32_MAX, is_linear ? SMALL_SPACE_WORK : BITS_WORK);
     else if (!at.is_pure && !is_linear)
         answer = enumerate_values(self, flat, 8, SEARCH_WORK);
+    if (answer == DECISION_UNKNOWN && !at.is_pure)
+        answer = enumerate_at_random(self, flat, is_linear ? SEARCH_WORK : RANDOM_WORK);
     answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;

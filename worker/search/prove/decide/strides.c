@@ -42,6 +42,15 @@ term strides_cofactor(term_store *store, term whole, term part)
     return count == 1 ? others[0] : term_make(store, TERM_PRODUCT, others, count, NULL);
 }
 
+bool strides_has_product(const term_store *store, term polynomial)
+{
+    term_polynomial parts = term_as_polynomial(store, polynomial);
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (term_at(store, parts.monomials[i])->kind == TERM_PRODUCT)
+            return true;
+    return false;
+}
+
 /* The place of the monomial with the most factors. */
 static uint32_t leading_place(const term_store *store, term_polynomial parts)
 {
