@@ -53,7 +53,7 @@ static void label(const file_check *self, const configured_kernel *checked,
 static bool place_lines(const file_check *self, const configured_kernel *checked,
                         check_result *result)
 {
-    bool has_lines = result->proof && result->proof->require_count;
+    bool has_lines = result->proof && result->status != STATUS_PASS;
     for (size_t i = 0; i < result->finding_count; i++)
         has_lines |= result->findings[i].launch || result->findings[i].input;
     if (!has_lines)

@@ -1,6 +1,6 @@
 // What was proved of a kernel, the contract that this rests on, and the lines that reproduce a finding.
 
-import { h, sentence, withCode } from "./dom.js";
+import { h, withCode } from "./dom.js";
 import { quote } from "./options.js";
 import { asOptions, commentSignOf, pasteable } from "./prose.js";
 
@@ -10,10 +10,13 @@ import { asOptions, commentSignOf, pasteable } from "./prose.js";
 const inWords = (/** @type {string} */ kind) =>
   kind === "out_of_bounds" ? "access out of bounds" : kind.replaceAll("_", " ");
 
-/** @param {Proof} proof */
-export function provedOf({ kinds, requires }) {
-  const words = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(kinds.map(inWords));
-  return kinds.length > 0 && `No ${words}${requires.length ? ", if the host keeps a contract" : ""}.`;
+/** Null if nothing is proved.
+ * @param {Result} result
+ */
+export function proofTitleOf({ proof, status, limit }) {
+  if (!proof?.kinds.length) return null;
+  const isWhole = status === "pass" || limit?.kind === "contract";
+  return `${isWhole ? "Proved" : "Partly proved"}${proof.requires.length ? " under a contract" : ""}`;
 }
 
 /** Where each requirement is needed.
@@ -92,12 +95,11 @@ const contractOf = (result, proof, action) => [
  */
 export function proofOf(result, proof, under, action) {
   const hasContract = proof.requires.length > 0;
-  const isWhole = result.status === "pass" || result.limit?.kind === "contract";
-  const title = `${isWhole ? "Proved" : "Partly proved"}${hasContract ? " under a contract" : ""}`;
+  const absent = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(proof.kinds.map(inWords));
   const reach = `This holds for every launch and input that meets what is stated${hasContract ? ", and these requirements" : ""}`;
   return [
-    h("div", "row", h("h2", "", title), under),
-    h("p", "", provedOf({ ...proof, requires: [] }), " ", sentence(reach)),
+    h("div", "row", h("h2", "", proofTitleOf(result)), under),
+    h("p", "", `No ${absent}. ${reach}.`),
     ...(hasContract ? contractOf(result, proof, action) : []),
     proof.lengths.length > 0 && h("h3", "", "Elements that its buffers need"),
     proof.lengths.length > 0 &&

@@ -33,9 +33,9 @@ export function pasteable(text) {
 }
 
 /** Why a search is incomplete, and what to do about it.
- * @param {string} message @param {string} file
+ * @param {string} message @param {string} file @param {import("./types.js").Proof["insert"]} [insert]
  */
-export function adviceOf(message, file) {
+export function adviceOf(message, file, insert) {
   const directives = [...message.matchAll(DIRECTIVE)].map((match) => match[1]);
   const comment = commentSignOf(file);
   const words = message.replace(/`@\w+: [^`]*`((?: and | followed by )`@\w+: [^`]*`)*/g, "what follows");
@@ -44,11 +44,14 @@ export function adviceOf(message, file) {
     .split(/; (?=to settle it|for example|if |raise |lower |try )/);
   const reasons = h("p", "", withCode([first, ...rest].map(sentence).join(" ")));
   if (!directives.length) return [reasons];
+  directives.unshift(...(insert?.heading ?? []));
   const where = !comment
     ? "A binary module takes these as options."
-    : directives[0].startsWith("@Kernel")
-      ? "Paste these lines at the end of the file."
-      : "Paste this beside the kernel's other directives, or at the top of the file if it has none.";
+    : insert?.line
+      ? `Paste this at line ${insert.line}.`
+      : directives[0].startsWith("@Kernel")
+        ? "Paste these lines at the end of the file."
+        : "Paste this beside the kernel's other directives, or at the top of the file if it has none.";
   const values = /\.\.\./.test(directives.join())
     ? "Put your host's values in place of each “...”."
     : "The values are an example: a pass with them says nothing of those that your host passes.";

@@ -8,7 +8,7 @@ import { lawBadge, lawOf } from "./laws.js";
 import { observedOf } from "./observed.js";
 import { cyclesOf, outcomesOf } from "./outcomes.js";
 import { phasesOf } from "./phases.js";
-import { proofOf, provedOf, reproductionOf, requirementMarksOf } from "./proof.js";
+import { proofOf, proofTitleOf, reproductionOf, requirementMarksOf } from "./proof.js";
 import { adviceOf, caveatsOf } from "./prose.js";
 import { sourceOf } from "./source.js";
 
@@ -79,8 +79,8 @@ function truthOf({ quantifier, holds }, isComplete) {
 
 /** @param {Result} result */
 function verdictOf(result) {
-  const { condition, findings, proof } = result;
-  const proved = proof && provedOf(proof);
+  const { condition, findings } = result;
+  const proved = proofTitleOf(result);
   const explored = proved && !result.executions ? "by proof" : counted(result.executions, "execution");
   const kinds = [...new Set(findings.map(({ kind, allowed }) => (allowed ? `${kind} (allowed)` : kind)))];
   return h(
@@ -93,7 +93,7 @@ function verdictOf(result) {
       "td",
       "",
       kinds.length > 0 && h("div", "", `Found: ${kinds.join(", ")}.`),
-      proved && !kinds.length && h("div", "", proved),
+      proved && !kinds.length && h("div", "", `${proved}.`),
       condition &&
         !result.error && [
           h("code", "", `${condition.quantifier} (${condition.text})`),
@@ -105,7 +105,8 @@ function verdictOf(result) {
 }
 
 /** @param {Result} result @param {string} kind */
-function limitTitleOf({ proof }, kind) {
+function limitTitleOf({ proof, status }, kind) {
+  if (proof && status === "fail") return "There may be more";
   if (proof && kind !== "timeout" && kind !== "memory") return "Not proved";
   return kind === "guess" ? "This rests on guesses" : "The search is incomplete";
 }
@@ -123,7 +124,7 @@ const limitsOf = (results) =>
       "section",
       "card stack explanation",
       h("div", "row", h("h2", "", limitTitleOf(part.result, part.kind)), under),
-      adviceOf(part.message, part.result.file),
+      adviceOf(part.message, part.result.file, part.result.proof?.insert),
     ),
   );
 

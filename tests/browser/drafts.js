@@ -262,7 +262,7 @@ test("with the browser's storage turned off, all works and the page says what a 
   await see("storage is turned off");
   await check("pass");
   await drop({ "module.spv": Buffer.from(samples.module, "base64") });
-  await check("incomplete");
+  await check("pass");
   await press("Dark");
   await follow("Jobs");
   await page.getByRole("checkbox", { name: "Compare module.spv" }).first().check();

@@ -36,10 +36,9 @@ KERNELS = """// @Kernel: clean
 kernel void clean(global int *out) { out[get_global_id(0)] = 1; }
 kernel void racy(global int *out) { out[0] = get_global_id(0); }
 """
-GUESSED = """kernel void fill(global int *out, int n)
+UNPROVED = """kernel void fill(global int *out)
 {
-    if (get_global_id(0) < n)
-        out[get_global_id(0)] = 1;
+    out[(int)(get_global_id(0) * 2.0f)] = 1;
 }
 """
 DIVIDE = """// @Launch: global=1 local=1
@@ -58,14 +57,13 @@ OpReturn
 OpFunctionEnd
 """
 SAMPLES = {
-    "assembly": ASSEMBLY,
     "passing": PASSING,
     "racy": RACY,
     "broken": BROKEN,
     "looping": LOOPING,
     "endless": readers(40),
     "kernels": KERNELS,
-    "guessed": GUESSED,
+    "unproved": UNPROVED,
 }
 
 
@@ -79,7 +77,7 @@ def submit_jobs(server, archive):
         server.run({"histogram.cl": text, "a.litmus": PASSING}, labels=labels)
     for _ in range(52):
         server.submit({"a.litmus": PASSING}, label="batch=many")
-    mixed = {"guessed.cl": GUESSED, "helpers.cl": "int one() { return 1; }", "divide.cl": DIVIDE}
+    mixed = {"unproved.cl": UNPROVED, "helpers.cl": "int one() { return 1; }", "divide.cl": DIVIDE}
     jobs = {
         "long": server.run({"pairs.litmus": buffering_pairs(5)}, model="rc11,sc"),
         "kernels": server.run({"kernels.cl": KERNELS}),

@@ -209,10 +209,10 @@ test("a file opens on its worst kernel, unless a row of the sweep chose one", as
   await expect(() => texts(".chooser [aria-current]"), ["clean pass"]);
 });
 
-test("guesses, skipped files and each kind of finding are named in a sweep", async () => {
+test("limits, skipped files and each kind of finding are named in a sweep", async () => {
   await visit(`/jobs/${jobs.mixed}`, "other files");
   const row = (name) => page.getByRole("row", { name }).innerText();
-  assert.match(await row("guessed.cl"), /incomplete\s+guess/);
+  assert.match(await row("unproved.cl"), /incomplete\s+guess/);
   assert.match(await row("helpers.cl"), /skipped\s+no kernel/);
   assert.match(await row("divide.cl"), /fail\s+undefined_value/);
   assert.equal(await figure("skipped"), "1");
@@ -221,41 +221,21 @@ test("guesses, skipped files and each kind of finding are named in a sweep", asy
   assert.deepEqual(offered.slice(1).sort(), scene.findingKinds.sort());
 });
 
-test("advice that is copied and pasted settles the check, and assumptions are sentences", async () => {
+test("advice that is pasted and filled in settles the check, and assumptions are sentences", async () => {
   await visit("/try", "Try it");
-  await paste(`${samples.guessed}kernel void idle() {}\n`);
+  await paste(`${samples.unproved}kernel void idle() {}\n`);
   await check("incomplete");
-  await see(/^The launch is not stated in full, so these guesses were tried: global=8 /);
-  for (const line of await texts(".explanation li")) assert.match(line, /^[A-Z](?! guess).*\.$/);
+  await see("Not proved");
+  await see("Paste this at line 1.");
+  for (const line of await texts(".explanation li")) assert.match(line, /^[A-Z].*\.$/);
   await inspect("advice");
   await press("Copy");
   await page.getByRole("button", { name: "Copied" }).waitFor();
-  await editor().press("Control+End");
-  await page.keyboard.press("Control+v");
-  await expect(editorText, /\n\/\/ @Kernel: fill\n\/\/ @Launch: .*\n\/\/ @Input: .*\n$/);
+  const form = await page.evaluate(() => navigator.clipboard.readText());
+  assert.equal(form, "// @Kernel: fill\n// @Launch: global=... local=...\n// @Input: out = ...\n");
+  await paste(form.replaceAll("=...", "=2").replace("...", "zeros(4)") + (await editorText()));
   await press("Check");
   await page.getByRole("button", { name: "fill pass" }).waitFor();
-});
-
-test("advice for one kernel goes at the top, in the comments of its language, or else into the options", async () => {
-  const shader =
-    "#version 450\nlayout(local_size_x = 2) in;\nlayout(binding = 0) buffer B { uint cells[]; };\nvoid main() { cells[gl_GlobalInvocationID.x] = 1; }\n";
-  await visit("/try", "Try it");
-  for (const [name, content] of [
-    ["fill.cl", `// Fills a buffer\n${samples.guessed}`],
-    ["fill.comp", shader],
-    ["fill.spvasm", samples.assembly],
-    ["fill.spv", Buffer.from(samples.module, "base64")],
-  ]) {
-    await drop({ [name]: content });
-    await check("incomplete");
-    await press("Copy");
-    await page.getByRole("button", { name: "Copied" }).waitFor();
-    await (name.endsWith(".spv") ? page.getByLabel("Options") : editor()).press("Control+Home");
-    await page.keyboard.press("Control+v");
-    await see("The draft has changed");
-    await check("pass");
-  }
 });
 
 test("advice that names an option can be followed, and a link brings the options along", async () => {
