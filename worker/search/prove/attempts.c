@@ -17,7 +17,9 @@ typedef struct {
         bool has_model, is_refuted, is_in_group, is_inexact, involves_lanes;
     } last;
     bool is_wide, has_fixed_size, must_unroll;
-    requirement_list units; /* the sides of 1 that the open size needed */
+    /* What the open size needed: sides of 1, and margins that limit the others. */
+    requirement_list units;
+    term_list limits;
 } attempter;
 
 bool attempt_advance(attempt *self, unsigned sought)
@@ -78,12 +80,19 @@ static void run(attempter *self, attempt *made)
     }
 }
 
-static void note_units(attempter *self, const selection *chosen)
+static void note_open_size(attempter *self, const selection *chosen)
 {
     self->units.count = 0;
     for (size_t i = 0; i < chosen->choice_count; i++) {
         const choice *each = &chosen->choices[i];
         const contract_node *condition = each->taken.condition;
+        if (condition->op == CONTRACT_LESS_EQUAL && condition->left->op == CONTRACT_LOCAL_SIZE &&
+            contract_is_literal(condition->right)) {
+            term_store *terms = self->base->terms;
+            PROVER_ADD(self->owner, self->limits,
+                       term_subtract(terms, term_number(terms, condition->right->number),
+                                     self->base->kernel.local_size[condition->left->number]));
+        }
         if (each->taken.tier == TIER_UNIT && condition->left->op == CONTRACT_LOCAL_SIZE &&
             each->without.model)
             PROVER_ADD(
@@ -119,7 +128,7 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
     made->hoped = self->kinds;
     run(self, made);
     if (fixed.count == 0)
-        note_units(self, &made->chosen);
+        note_open_size(self, &made->chosen);
     attempt *worse = made;
     if (!self->best || score(made) > score(self->best)) {
         worse = self->best;
@@ -174,7 +183,7 @@ static void try_sub_group(attempter *self)
 {
     prover *owner = self->owner;
     uint64_t limit = owner->work_limit;
-    group_size_list sizes = group_sizes_find(self->base);
+    group_size_list sizes = group_sizes_find(self->base, self->limits = (term_list){0});
     if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
         prover_allow(owner, WORK_OF_OPEN_SIZE);
     const uint32_t *sides = sizes.items[0].sides;
@@ -184,6 +193,8 @@ static void try_sub_group(attempter *self)
     owner->work_limit = limit;
     if (!has_run || (self->last.is_refuted && !sizes.is_implied && self->last.rank != RANK_VALUES))
         return;
+    if (self->limits.count > 0 && !is_done(self))
+        sizes = group_sizes_find(self->base, self->limits);
     proof_gap without = self->last.gap;
     for (size_t i = 0, tried = 0; i < sizes.count && !is_done(self); i++)
         if (try_size(self, sizes.items[i], without) && !blames_size(self, ++tried))

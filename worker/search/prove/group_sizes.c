@@ -3,7 +3,14 @@
 #include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
-enum { MOST_SIDES = 5, MOST_NESTED = 24, USUAL_ROW = 256, USUAL_SIDE = 16, USUAL_CUBE = 4 };
+enum {
+    MOST_SIDES = 5,
+    MOST_NESTED = 24,
+    USUAL_ROW = 256,
+    USUAL_SIDE = 16,
+    USUAL_CUBE = 4,
+    LARGEST_ODD_SIDE = 127
+};
 
 /* What the kernel says of one dimension; 0 where it says nothing. */
 typedef struct {
@@ -114,7 +121,8 @@ static void list_sides(clues *of)
     while (2 * power <= of->limit)
         power *= 2;
     add_side(of, of->step);
-    add_side(of, of->limit);
+    /* A large odd limit comes from padding, and not from the size itself. */
+    add_side(of, of->limit % 2 && of->limit > LARGEST_ODD_SIDE ? 0 : of->limit);
     add_side(of, power);
     if (of->threshold >= 2) {
         add_side(of, of->threshold);
@@ -125,11 +133,28 @@ static void list_sides(clues *of)
         add_side(of, of->limit % 2 ? 0 : of->limit / 2);
 }
 
-group_size_list group_sizes_find(analysis *on)
+static void shrink_to_device(uint32_t sides[3])
+{
+    for (;;) {
+        uint64_t volume = 1;
+        int longest = 0;
+        for (int d = 0; d < 3; d++) {
+            volume *= sides[d] ? sides[d] : 1;
+            longest = sides[d] > sides[longest] ? d : longest;
+        }
+        if (volume <= LARGEST_GROUP)
+            return;
+        sides[longest] /= 2;
+    }
+}
+
+group_size_list group_sizes_find(analysis *on, term_list margins)
 {
     const summary *kernel = &on->kernel;
     clues found[3] = {0};
     gather_clues(on, found);
+    for (size_t i = 0; i < margins.count; i++)
+        note_margin(on, found, margins.items[i]);
     group_size first = {0};
     group_size_list list = {.count = 1};
     unsigned asked = kernel->asks_local_id | (kernel->lane ? 1 : 0);
@@ -153,7 +178,10 @@ group_size_list group_sizes_find(analysis *on)
                 list.items[list.count] = first;
                 list.items[list.count++].sides[d] = found[d].sides[i];
             }
-    for (size_t i = 0; kernel->lane && i < list.count; i++)
-        list.items[i].is_sub_group = list.items[i].sides[0] == on->setting.sub_group;
+    for (size_t i = 0; i < list.count; i++) {
+        shrink_to_device(list.items[i].sides);
+        list.items[i].is_sub_group =
+            kernel->lane && list.items[i].sides[0] == on->setting.sub_group;
+    }
     return list;
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool is_implied; /* else they are merely usual */
 } group_size_list;
 
-group_size_list group_sizes_find(analysis *on);
+/* `margins` are further terms of `on` that should not be negative. */
+group_size_list group_sizes_find(analysis *on, term_list margins);
 
 #endif

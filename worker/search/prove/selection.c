@@ -1,6 +1,7 @@
 #include "worker/search/prove/selection.h"
 
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/group_sizes.h"
 
 enum { MOST_ROUNDS = 24 };
 
@@ -140,6 +141,47 @@ static bool take_more(search *in)
     return has_taken;
 }
 
+static bool fits(search *in, term condition, choice_set under, uint32_t dimension, wide side)
+{
+    analysis *on = in->self->on;
+    term is_small =
+        term_at_most(on->terms, on->kernel.local_size[dimension], term_number(on->terms, side));
+    return analysis_ask(on, term_and(on->terms, condition, is_small),
+                        selection_contract(in->self, under), false)
+               .verdict == DECISION_IMPOSSIBLE;
+}
+
+/* Where an index is too intricate to estimate, bisection finds the largest group that fits. */
+static bool take_size_limit(search *in, term condition, choice_set under)
+{
+    analysis *on = in->self->on;
+    if (!in->given.model ||
+        (in->failed->rank != RANK_BOUNDS && in->failed->rank != RANK_TWO_WRITES))
+        return false;
+    for (uint32_t d = 0; d < 3; d++) {
+        wide least = SMALLEST_LIKELY_SIDE,
+             most = term_evaluate(on->terms, in->given.model, on->kernel.local_size[d]) - 1;
+        if (!(on->kernel.asks_local_id >> d & 1) || most < least ||
+            term_is_number(on->terms, on->kernel.local_size[d], NULL) ||
+            !fits(in, condition, under, d, least))
+            continue;
+        most = most < LARGEST_GROUP ? most : LARGEST_GROUP;
+        while (least < most) {
+            wide middle = (least + most + 1) / 2;
+            bool is_safe = fits(in, condition, under, d, middle);
+            least = is_safe ? middle : least;
+            most = is_safe ? most : middle - 1;
+        }
+        candidate made = {clause_local_size(on->owner, d, CONTRACT_LESS_EQUAL, least), TIER_COVER};
+        made.meaning =
+            made.condition ? summary_contract_term(&on->kernel, made.condition) : NO_TERM;
+        search alone = {in->self, in->failed, in->given, {&made, 1}};
+        if (made.condition && take_together(&alone, &(size_t){0}, 1))
+            return true;
+    }
+    return false;
+}
+
 /* Leaves the candidates that it has taken among the choices. `*under` are those of the answer. */
 static answer exclude(selection *self, const goal *failed, term condition, bool is_example,
                       choice_set *under)
@@ -157,7 +199,7 @@ static answer exclude(selection *self, const goal *failed, term condition, bool 
         }
         if (!prover_check(owner, in.is_spent) || round == MOST_ROUNDS)
             return (answer){DECISION_UNKNOWN};
-        if (!take_more(&in))
+        if (!take_more(&in) && !take_size_limit(&in, condition, *under))
             return prover_may_work(owner) ? in.given : (answer){DECISION_UNKNOWN};
     }
 }
