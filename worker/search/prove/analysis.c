@@ -51,35 +51,63 @@ static bool summarise(analysis *self)
     return !prover_has_failed(owner);
 }
 
-analysis *analysis_open(prover *owner, analysis_setting setting)
+static bool has_setting(const analysis *self, const analysis_setting *other)
 {
-    if (prover_has_failed(owner))
-        return NULL;
-    for (size_t i = 0; setting.clauses.count == 0 && i < owner->kept.count; i++) {
-        const analysis_setting *other = &owner->kept.items[i]->setting;
-        if (other->sub_group == setting.sub_group && other->unrolls == setting.unrolls &&
-            other->trust == setting.trust)
-            return owner->kept.items[i];
-    }
+    const analysis_setting *own = &self->setting;
+    bool is_same = own->sub_group == other->sub_group && own->unrolls == other->unrolls &&
+                   own->trust == other->trust && own->clauses.count == other->clauses.count;
+    for (size_t i = 0; is_same && i < own->clauses.count; i++)
+        is_same =
+            contract_equal(own->clauses.items[i].condition, other->clauses.items[i].condition);
+    return is_same;
+}
+
+static analysis *create(prover *owner, analysis_setting setting)
+{
     arena *mem = arena_create(owner->task->budget);
     analysis *self = mem ? ARENA_NEW(mem, analysis, 1) : NULL;
-    if (prover_check(owner, self)) {
+    bool ok = self != NULL;
+    if (ok) {
         *self = (analysis){owner, mem, setting, .is_kept = setting.clauses.count == 0};
-        if (summarise(self) && (!self->is_kept || PROVER_ADD(owner, owner->kept, self)))
-            return self;
+        self->setting.clauses = (contract){0};
     }
+    for (size_t i = 0; ok && i < setting.clauses.count; i++)
+        ok = LIST_ADD(mem, self->setting.clauses, setting.clauses.items[i]);
+    if (prover_check(owner, ok) && summarise(self) &&
+        (!self->is_kept || PROVER_ADD(owner, owner->kept, self)))
+        return self;
     arena_destroy(mem);
     return NULL;
 }
 
+analysis *analysis_open(prover *owner, analysis_setting setting)
+{
+    if (prover_has_failed(owner))
+        return NULL;
+    for (size_t i = 0; i < owner->kept.count; i++)
+        if (has_setting(owner->kept.items[i], &setting))
+            return owner->kept.items[i];
+    analysis *spare = owner->spare;
+    if (!spare || !has_setting(spare, &setting))
+        return create(owner, setting);
+    owner->spare = NULL;
+    return spare;
+}
+
 void analysis_close(analysis *self)
 {
-    if (self && !self->is_kept)
-        arena_destroy(self->mem);
+    if (!self || self->is_kept)
+        return;
+    if (self->owner->spare)
+        arena_destroy(self->owner->spare->mem);
+    self->owner->spare = self;
 }
 
 void analysis_close_kept(prover *owner)
 {
+    if (owner->spare)
+        arena_destroy(owner->spare->mem);
+    owner->spare = NULL;
     while (owner->kept.count > 0)
         arena_destroy(owner->kept.items[--owner->kept.count]->mem);
 }
@@ -155,27 +183,27 @@ const goal *analysis_goal(analysis *self, size_t index, unsigned kinds)
 answer analysis_ask(analysis *self, term condition, contract clauses, bool wants_small)
 {
     prover *owner = self->owner;
-    answer given = {DECISION_UNKNOWN};
+    const answer none = {DECISION_UNKNOWN};
     term question[] = {summary_premises(&self->kernel, condition, clauses.items, clauses.count),
                        wants_small};
-    uint32_t known = index_map_find(&self->questions, question, sizeof question);
-    if (!prover_check(owner, !self->terms->failed))
+    uint32_t index = index_map_add(&self->questions, self->mem, question, sizeof question);
+    bool ok = !self->terms->failed && index != NO_INDEX &&
+              (index < self->answers.count || LIST_ADD(self->mem, self->answers, none));
+    if (!prover_check(owner, ok) || prover_has_failed(owner))
+        return none;
+    answer given = self->answers.items[index];
+    if (given.verdict != DECISION_UNKNOWN || given.work >= owner->question_work ||
+        !prover_may_work(owner))
         return given;
-    if (known != NO_INDEX)
-        return self->answers.items[known];
     term_model *model = ARENA_NEW(self->mem, term_model, 1);
-    if (!prover_check(owner, model) || !prover_may_work(owner))
-        return given;
-    decider_limit_questions(owner->solver, owner->question_work);
+    if (!prover_check(owner, model))
+        return none;
+    given.work = owner->question_work;
+    decider_limit_questions(owner->solver, given.work);
     given.verdict =
         (wants_small ? decide_small : decide)(owner->solver, self->terms, question[0], model);
     given.model = given.verdict == DECISION_POSSIBLE ? model : NULL;
-    /* A later stage may have more work for it. */
-    if (given.verdict == DECISION_UNKNOWN)
-        return given;
-    bool ok = !self->terms->failed && LIST_ADD(self->mem, self->answers, given) &&
-              index_map_add(&self->questions, self->mem, question, sizeof question) != NO_INDEX;
-    return prover_check(owner, ok) ? given : (answer){DECISION_UNKNOWN};
+    return prover_check(owner, !self->terms->failed) ? self->answers.items[index] = given : none;
 }
 
 bool analysis_is_refuted(const analysis *self, const goal *failed, answer given)

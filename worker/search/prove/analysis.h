@@ -9,7 +9,7 @@
 typedef enum { TRUSTS_ALL, TRUSTS_LOCAL, TRUSTS_NONE } analysis_trust;
 
 typedef struct {
-    contract clauses; /* besides the stated ones; they must outlive the analysis */
+    contract clauses; /* besides the stated ones */
     uint32_t sub_group;
     bool unrolls;
     analysis_trust trust;
@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     decision verdict;
     const term_model *model; /* if it is possible */
+    uint64_t work;           /* that the question was allowed */
 } answer;
 
 typedef struct analysis {

@@ -7,7 +7,8 @@
 
 enum {
     WORK_OF_OTHER_GOALS = 1500 * WORK_MILLISECOND,
-    WORK_OF_EXAMPLE = 500 * WORK_MILLISECOND,
+    WORK_OF_EXAMPLES = 1500 * WORK_MILLISECOND,
+    WORK_OF_USUAL_EXAMPLE = 500 * WORK_MILLISECOND,
     WORK_OF_WEAKENING = 1500 * WORK_MILLISECOND,
     WORK_OF_MORE_SIZES = 700 * WORK_MILLISECOND,
     WORK_OF_VERIFYING = 15 * WORK_SECOND,
@@ -80,9 +81,9 @@ static void add_gaps(prover *owner, attempt *best, proof *made)
     const proof_example **examples = ARENA_NEW(owner->mem, const proof_example *, count + 1);
     const goal *unanswered = NULL;
     bool blames_inputs = false;
+    prover_allow(owner, WORK_OF_EXAMPLES);
     for (size_t i = 0; prover_check(owner, examples) && i < count; i++) {
         const failure *each = &best->failures.items[i];
-        prover_allow(owner, WORK_OF_EXAMPLE);
         term own = examples_own_fault(chosen, each->failed);
         if (with_example < MOST_EXAMPLES && (each->given.model || !unanswered))
             examples[i] = examples_find(chosen, each->failed, own);
@@ -102,7 +103,7 @@ static void add_gaps(prover *owner, attempt *best, proof *made)
     }
     if (count == 0 || blames_inputs)
         return;
-    prover_allow(owner, WORK_OF_EXAMPLE);
+    prover_allow(owner, WORK_OF_USUAL_EXAMPLE);
     const proof_example *usual = examples_find_usual(chosen, best->failures.items[0].failed);
     if (usual)
         prover_check(owner, LIST_ADD(owner->task->mem, made->examples, *usual));
@@ -119,14 +120,12 @@ static void add_requirements(prover *owner, attempt *best, unsigned kinds, proof
         return;
     for (size_t i = 0; i < best->fixed.count; i++)
         require(owner, made, best->fixed.items[i].clause.condition, best->fixed.items[i].without);
-    /* Those about the launch alone come first. */
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < chosen->choice_count; i++) {
-            const choice *each = &chosen->choices[i];
-            if (chosen->active >> i & 1 && (each->parameters != 0) == pass)
-                require(owner, made, each->taken.condition,
-                        gap_of_goal(chosen->on, each->blamed, each->without));
-        }
+    for (size_t i = 0; i < chosen->choice_count; i++) {
+        const choice *each = &chosen->choices[i];
+        if (chosen->active >> i & 1)
+            require(owner, made, each->taken.condition,
+                    gap_of_goal(chosen->on, each->blamed, each->without));
+    }
 }
 
 static bool holds_at_width(prover *owner, verify_request request, uint32_t sub_group, wide width)
@@ -156,11 +155,35 @@ static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, p
         return;
     proof_requirement *first = &made->requires.items[0];
     proof_gap without = first->without;
-    first->clause.condition =
+    const contract_node *is_power =
         clause_unary(owner, CONTRACT_POWER_OF_TWO, clause_size(owner, CONTRACT_LOCAL_SIZE, 0));
+    first->clause.condition = is_power ? is_power : first->clause.condition;
     if (least > 1)
         require(owner, made, clause_local_size(owner, 0, CONTRACT_GREATER_EQUAL, least), without);
     require(owner, made, clause_local_size(owner, 0, CONTRACT_LESS_EQUAL, most), without);
+}
+
+/* The sides of a group come first, then the other clauses about the launch alone. */
+static int place_of(const proof_requirement *each)
+{
+    const contract_node *condition = each->clause.condition;
+    if (clause_parameters(condition))
+        return INT32_MAX;
+    const contract_node *size = condition->left;
+    bool is_size = size->op >= CONTRACT_LOCAL_SIZE && size->op <= CONTRACT_GROUP_COUNT;
+    return is_size ? 3 * (int)size->op + (int)size->number : 0;
+}
+
+static void sort_requirements(proof *made)
+{
+    proof_requirement *all = made->requires.items;
+    for (size_t i = 1; i < made->requires.count; i++) {
+        proof_requirement moved = all[i];
+        size_t at = i;
+        for (; at > 0 && place_of(&all[at - 1]) > place_of(&moved); at--)
+            all[at] = all[at - 1];
+        all[at] = moved;
+    }
 }
 
 /* Requires one of the sizes of sub-group for which the other requirements suffice. */
@@ -206,7 +229,9 @@ static verification confirm(prover *owner, unsigned kinds, proof *made)
 static verification prove_by_contract(prover *owner, attempt *best, unsigned kinds, proof *made)
 {
     add_requirements(owner, best, kinds, made);
-    add_more_sizes(owner, best, kinds, made);
+    if (kinds == owner->kinds)
+        add_more_sizes(owner, best, kinds, made);
+    sort_requirements(made);
     verification found = confirm(owner, kinds, made);
     if (found.kinds != kinds)
     made->requires.count = 0;

@@ -7,6 +7,7 @@
 
 enum {
     WORK_WITHOUT_CONTRACT = 20 * WORK_SECOND,
+    WORK_OF_FIRST_QUESTIONS = 600 * WORK_MILLISECOND,
     WORK_OF_LENGTHS = 100 * WORK_MILLISECOND,
     WIDEST_USUAL_SUB_GROUP = 64,
 };
@@ -29,11 +30,7 @@ static bool is_met_with(prover *owner, const binding *bound, size_t clause_count
     fewer.requires.count = clause_count;
     proof_task task = *owner->task;
     task.bound = &fewer;
-    prover other = {
-        &task,
-        owner->solver,
-        owner->mem,
-    };
+    prover other = {&task, owner->solver, owner->mem};
     prover_allow(&other, WORK_WITHOUT_CONTRACT);
     bool is_met = false;
     for (size_t i = 0; !is_met && i < (task.sub_group_count ? task.sub_group_count : 1); i++) {
@@ -81,28 +78,36 @@ static void add_sub_group(prover *owner, uint32_t size)
     sizes[at] = size;
 }
 
+static decision allows_sub_group(prover *owner, uint32_t size)
+{
+    analysis_trust trust = owner->kinds & RACES ? TRUSTS_ALL : TRUSTS_LOCAL;
+    analysis *on = analysis_open(owner, (analysis_setting){.sub_group = size, .trust = trust});
+    if (!on || on->refusal.code)
+        return DECISION_POSSIBLE;
+    bool is_free = owner->task->bound->requires.count == 0 && owner->forced.count == 0 &&
+                   !(on->kernel.assumes & ASSUMES_SOURCE);
+    return is_free ? DECISION_POSSIBLE : verify_is_met(on);
+}
+
 /* Lists the sizes of sub-group that the stated contract may allow, and says if it is met. */
 static decision list_sub_groups(prover *owner)
 {
     const proof_task *task = owner->task;
+    for (size_t i = 0; i < (task->sub_group_count ? task->sub_group_count : 1); i++)
+        add_sub_group(owner, task->sub_group_count ? task->sub_groups[i] : 0);
     decision is_met = DECISION_IMPOSSIBLE;
-    for (size_t i = 0; i < (task->sub_group_count ? task->sub_group_count : 1); i++) {
-        analysis_setting setting = {.sub_group = task->sub_group_count ? task->sub_groups[i] : 0,
-                                    .trust = owner->kinds & RACES ? TRUSTS_ALL : TRUSTS_LOCAL};
+    size_t kept = 0;
+    for (size_t i = 0; i < owner->sub_groups.count; i++) {
         decision allows = DECISION_POSSIBLE;
         /* Without a contract, one size shows whether the source's own assumptions can hold. */
-        if (task->bound->requires.count > 0 || is_met != DECISION_POSSIBLE) {
-            analysis *on = analysis_open(owner, setting);
-            bool is_free = !on || on->refusal.code ||
-                           (task->bound->requires.count == 0 &&
-                            !(on->kernel.assumes & ASSUMES_SOURCE) && !owner->forced.count);
-            allows = is_free ? DECISION_POSSIBLE : verify_is_met(on);
-        }
+        if (task->bound->requires.count > 0 || is_met != DECISION_POSSIBLE)
+            allows = allows_sub_group(owner, owner->sub_groups.items[i]);
         if (allows == DECISION_IMPOSSIBLE)
             continue;
-        add_sub_group(owner, setting.sub_group);
+        owner->sub_groups.items[kept++] = owner->sub_groups.items[i];
         is_met = is_met == DECISION_POSSIBLE ? is_met : allows;
     }
+    owner->sub_groups.count = kept;
     return is_met;
 }
 
@@ -209,6 +214,9 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
         owner->kinds |= LOCAL_RACES | DIVERGENCE;
     force_shader_size(owner);
     prover_allow(owner, WORK_WITHOUT_CONTRACT);
+    /* With nothing stated, a hard question is likelier to need a contract than more work. */
+    if (owner->task->bound->local.dimensions == 0 && owner->task->bound->requires.count == 0)
+        owner->question_work = WORK_OF_FIRST_QUESTIONS;
     decision is_met = list_sub_groups(owner);
     const binding *bound = owner->task->bound;
     verification found = {

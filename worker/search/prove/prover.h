@@ -31,6 +31,7 @@ typedef struct {
     contract forced;              /* the size of group that a shader was lowered for */
     LIST(uint32_t) sub_groups;    /* that the stated contract allows, likeliest first; or just 0 */
     LIST(struct analysis *) kept; /* those with no inferred clause */
+    struct analysis *spare;       /* the last of the others to be closed, or NULL */
 } prover;
 
 /* Notes that memory is out unless `has_memory`, which it returns. */
