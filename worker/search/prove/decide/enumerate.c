@@ -36,6 +36,7 @@ typedef struct {
     uint32_t level_count, width;
     uint64_t steps, most_steps;
     uint64_t seed; /* 0 unless values are drawn at random */
+    int most_bits; /* of those in the present descent */
     bool is_found, is_complete;
 } enumeration;
 
@@ -253,7 +254,8 @@ static wide random_value(enumeration *self, term_range range, wide start)
 {
     uint64_t choice = hash_next_random(&self->seed), bits = hash_next_random(&self->seed);
     bool goes_down = start == range.most || (start > range.least && choice % 4 == 0);
-    wide room = wide_min(goes_down ? start - range.least : range.most - start, UINT64_MAX);
+    wide room = wide_min(goes_down ? start - range.least : range.most - start,
+                         ((wide)1 << self->most_bits) - 1);
     int width = (int)((choice >> 8) % (uint64_t)(wide_bits(room) + 1));
     wide distance = wide_min(room, bits & (((wide)1 << width) - 1));
     unsigned kind = (choice >> 2) % 8;
@@ -293,7 +295,9 @@ static void descend_at_random(enumeration *self)
 {
     uint64_t most_steps = self->most_steps;
     self->is_complete = false;
-    while (!self->is_found && self->steps <= most_steps) {
+    for (size_t round = 0; !self->is_found && self->steps <= most_steps; round++) {
+        static const int bits[] = {64, 2, 8, 3, 64, 5};
+        self->most_bits = bits[round % (sizeof bits / sizeof *bits)];
         self->most_steps = self->steps + 4 * self->flat->nodes.count;
         descend(self, 0);
         self->steps++;

@@ -11,7 +11,7 @@ enum {
     DEEPEST_SPLIT = 8,
     GLANCE_WORK = 40,
     SEARCH_WORK = 150,
-    RANDOM_WORK = 1000,
+    RANDOM_WORK = 3000,
     SMALL_SPACE_WORK = 500,
     BITS_WORK = 80000,
     WIDE_SEARCH_WORK = 10000,
@@ -206,37 +206,49 @@ static bool has_few_points(const flat_term *flat, int bits)
     return bits >= 0;
 }
 
+static bool is_refuted(query *self, term formula)
+{
+    facts known = facts_of(self, formula);
+    return formula == TERM_FALSE || facts_contradict(&known);
+}
+
+/* Values are sought for the formula as it was, where quotients follow from the rest. */
 static decision solve_purified(query *self, term formula, flat_term *flat, stage at)
 {
     size_t mark = self->definitions.count;
-    term pure =
-        at.is_pure ? formula
-                   : purify_divisions(self, purify_tables(self, facts_drop_implied(self, formula)));
-    if (pure == formula)
-        return linearize_and_solve(self, flat);
-    decision answer = solve(self, pure, (stage){at.splits, true});
-    if (answer == DECISION_POSSIBLE)
-        flat_apply_definitions(self, mark);
+    term pure = purify_divisions(self, purify_tables(self, facts_drop_implied(self, formula)));
+    pure = pure == formula ? pure : simplify(self, pure);
+    decision answer =
+        pure != formula && is_refuted(self, pure)
+            ? DECISION_IMPOSSIBLE
+            : enumerate_at_random(self, flat, flat_is_linear(flat) ? SEARCH_WORK : RANDOM_WORK);
+    if (answer == DECISION_UNKNOWN && pure == formula) {
+        answer = linearize_and_solve(self, flat);
+    } else if (answer == DECISION_UNKNOWN) {
+        answer = solve(self, pure, (stage){at.splits, true});
+        if (answer == DECISION_POSSIBLE)
+            flat_apply_definitions(self, mark);
+    }
     self->definitions.count = mark;
     return answer;
 }
 
 static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
 {
-    facts known = facts_of(self, formula);
-    if (facts_contradict(&known))
+    if (at.is_pure)
+        return linearize_and_solve(self, flat);
+    if (is_refuted(self, formula))
         return DECISION_IMPOSSIBLE;
-    bool is_linear = flat_is_linear(flat), may_split = !at.is_pure && at.splits < DEEPEST_SPLIT;
+    bool is_linear = flat_is_linear(flat), may_split = at.splits < DEEPEST_SPLIT;
     term_list cases = may_split && !is_linear ? disjuncts(self, formula, true) : (term_list){0};
     if (cases.count > 0)
         return solve_cases(self, formula, cases, at);
     decision answer = DECISION_UNKNOWN;
-    if (!at.is_pure && has_few_points(flat, is_linear ? 12 : 18))
+    if (has_few_points(flat, is_linear ? 12 : 18))
         answer = enumerate_values(self, flat, UINT32_MAX, is_linear ? SMALL_SPACE_WORK : BITS_WORK);
-    else if (!at.is_pure && !is_linear)
+    else if (!is_linear)
         answer = enumerate_values(self, flat, 8, SEARCH_WORK);
-    if (answer == DECISION_UNKNOWN && !at.is_pure)
-        answer = enumerate_at_random(self, flat, is_linear ? SEARCH_WORK : RANDOM_WORK);
+
     answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;
@@ -262,7 +274,7 @@ static decision solve_remembering(query *self, term formula, flat_term *flat, st
     answer = solve_hard(self, formula, flat, at);
     if (answer == DECISION_POSSIBLE && !flat_evaluate(self, flat))
         answer = DECISION_UNKNOWN;
-    if (answer != DECISION_UNKNOWN || query_spend(self, 0))
+    if (answer != DECISION_UNKNOWN || (!at.is_pure && query_spend(self, 0)))
         answers_keep(self, key, flat, answer);
     return answer;
 }
