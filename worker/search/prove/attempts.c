@@ -16,7 +16,8 @@ typedef struct {
         goal_rank rank;
         bool has_model, is_refuted, is_in_group, is_inexact, involves_lanes;
     } last;
-    bool is_wide, has_fixed_size, must_unroll;
+    uint32_t least_width;
+    bool has_fixed_size, must_unroll;
     /* What the open size needed: sides of 1, and margins that limit the others. */
     requirement_list units;
     term_list limits;
@@ -117,8 +118,8 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
         analysis_close(on);
         return false;
     }
-    if (self->is_wide && fixed.count == 0) {
-        term side = term_number(on->terms, SMALLEST_LIKELY_SIDE);
+    if (self->least_width && fixed.count == 0) {
+        term side = term_number(on->terms, self->least_width);
         made->chosen.limits.parallel =
             term_and(on->terms, made->chosen.limits.parallel,
                      term_at_most(on->terms, side, on->kernel.local_size[0]));
@@ -187,7 +188,7 @@ static void try_sub_group(attempter *self)
     if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
         prover_allow(owner, WORK_OF_OPEN_SIZE);
     const uint32_t *sides = sizes.items[0].sides;
-    self->is_wide = sizes.is_wide;
+    self->least_width = sizes.least_width;
     self->has_fixed_size = !sides[0] && !sides[1] && !sides[2];
     bool has_run = try_loops(self, (group_size){0}, (requirement_list){0});
     owner->work_limit = limit;

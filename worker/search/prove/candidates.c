@@ -4,7 +4,7 @@
 #include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
-enum { MOST_CANDIDATES = 96 };
+enum { MOST_CANDIDATES = 96, MOST_FACTORS = 4 };
 
 enum {
     INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH),
@@ -89,30 +89,33 @@ uint64_t candidates_parameters(analysis *on, term made, uint32_t roles)
     return parameters;
 }
 
-static bool is_index(const term_symbol *symbol)
+static bool is_index(const term_symbol *symbol, uint32_t least_size)
 {
     if (symbol->role == ROLE_CONTENT)
-        return symbol->size >= 4 && !symbol->table;
+        return symbol->size >= least_size && !symbol->table;
     return symbol->role == ROLE_UNKNOWN && symbol->step && symbol->step->op == OP_LOAD &&
            (symbol->step->type == TYPE_I32 || symbol->step->type == TYPE_I64);
 }
 
-static void find_indices(term_store *terms, term made, term_map *seen, term_list *found)
+/* A narrow one counts if it is multiplied by a stride, as the number of a row is. */
+static void find_indices(term_store *terms, term made, uint32_t least_size, term_map *seen,
+                         term_list *found)
 {
     const term_node *node = term_at(terms, made);
     if (term_map_get(seen, made) || estimate_is_fixed(terms, made))
         return;
     term_map_set(terms, seen, made, made);
-    if (node->kind == TERM_APPLY && is_index(term_symbol_of(terms, made)))
+    if (node->kind == TERM_APPLY && is_index(term_symbol_of(terms, made), least_size))
         terms->failed |= !LIST_ADD(terms->mem, *found, made);
     if (node->kind == TERM_SUM || node->kind == TERM_PRODUCT || node->kind >= TERM_CHOICE)
         for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
-            find_indices(terms, node->operands[i], seen, found);
+            find_indices(terms, node->operands[i], node->kind == TERM_PRODUCT ? 2 : least_size,
+                         seen, found);
 }
 
 void candidates_find_indices(analysis *on, term offset, term_list *found)
 {
-    find_indices(on->terms, estimate_plain(on->terms, offset), &(term_map){0}, found);
+    find_indices(on->terms, estimate_plain(on->terms, offset), 4, &(term_map){0}, found);
 }
 
 /* Between two accesses, an input of 0 matters only as a factor. Elsewhere it may skip a loop. */
@@ -333,24 +336,25 @@ static void propose_alignment(proposer *self, const summary_access *access)
     term_store *terms = self->terms;
     wide alignment = self->failed->asked.steps[0]->alignment;
     term_polynomial parts = term_as_polynomial(terms, estimate_plain(terms, access->offset));
-    term_map is_aligned = {0};
+    term_map multiples = {0}; /* what each atom is to be a multiple of */
     /* A product is aligned through its first input, unless another already serves. */
-    for (uint32_t degree = 1; alignment > 1 && degree <= 4; degree++)
+    for (uint32_t degree = 1; alignment > 1 && degree <= MOST_FACTORS; degree++)
         for (uint32_t i = 0; i < parts.count; i++) {
             term fixed = estimate_factors(terms, parts.monomials[i], true), first = NO_TERM;
             term_span factors = term_factors(terms, fixed == TERM_ONE ? parts.monomials[i] : fixed);
             wide lacking = alignment / wide_gcd(alignment, parts.coefficients[i]);
             for (uint32_t k = 0; k < factors.count; k++) {
-                lacking = term_map_get(&is_aligned, factors.items[k]) ? 1 : lacking;
-                if (!first || (roles_of(self, factors.items[k]) & INPUT_ROLES &&
-                               !(roles_of(self, first) & INPUT_ROLES)))
-                    first = factors.items[k];
+                term each = factors.items[k];
+                lacking = term_map_get(&multiples, each) >= lacking ? 1 : lacking;
+                if (!first ||
+                    (roles_of(self, each) & INPUT_ROLES && !(roles_of(self, first) & INPUT_ROLES)))
+                    first = each;
             }
             if (lacking == 1 || factors.count != degree)
                 continue;
-            term_map_set(terms, &is_aligned, first, first);
+            term_map_set(terms, &multiples, first, (term)lacking);
             if (fixed != TERM_ONE || (term_at(terms, first)->kind == TERM_APPLY &&
-                                      is_index(term_symbol_of(terms, first))))
+                                      is_index(term_symbol_of(terms, first), 4)))
                 propose_aligned(self, first, lacking);
         }
 }

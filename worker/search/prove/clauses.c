@@ -296,7 +296,7 @@ static const contract_node *without_quotient(analysis *on, term_polynomial parts
         return NULL;
     term size = term_shift(terms, node->operands[0], 1);
     if (on->kernel.lane && divisor == on->setting.sub_group &&
-        size == estimate_group_size(&on->kernel) && !on->kernel.asks_local_id)
+        size == estimate_group_size(&on->kernel))
         return clause_most_sub_groups(on, parts.constant + 1);
     return clause_at_least_zero(
         on, term_subtract(terms, term_number(terms, (parts.constant + 1) * divisor), size));

@@ -77,8 +77,24 @@ static void note_guard(analysis *on, clues found[3], term guard, term_map seen[2
                                 term_at(on->terms, tests.items[i]));
 }
 
-static void gather_clues(analysis *on, clues found[3])
+/* Such a loop stays within its array only for sizes that divide evenly, so no limit describes it.
+ */
+static bool steps_by_fraction(term_store *terms, term offset)
 {
+    term_polynomial parts = term_as_polynomial(terms, estimate_plain(terms, offset));
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *step = term_at(terms, estimate_factors(terms, parts.monomials[i], true));
+        if (step->kind == TERM_QUOTIENT && step->roles == ROLE_BIT(ROLE_LOCAL_SIZE) &&
+            term_at(terms, parts.monomials[i])->roles & ROLE_BIT(ROLE_COUNTER))
+            return true;
+    }
+    return false;
+}
+
+/* Tells whether it has passed over an access whose limit would be a poor estimate. */
+static bool gather_clues(analysis *on, clues found[3])
+{
+    bool has_doubts = false;
     term_store *terms = on->terms;
     term_map seen[2] = {0}, guards = {0}, offsets = {0};
     size_t nested = 0;
@@ -87,7 +103,9 @@ static void gather_clues(analysis *on, clues found[3])
         if (!term_map_get(&guards, each->guard))
             note_guard(on, found, each->guard, seen);
         term_map_set(terms, &guards, each->guard, each->guard);
-        if (!(term_at(terms, each->offset)->roles & ROLE_BIT(ROLE_LOCAL_ID)))
+        bool is_doubtful = steps_by_fraction(terms, each->offset);
+        has_doubts |= is_doubtful;
+        if (is_doubtful || !(term_at(terms, each->offset)->roles & ROLE_BIT(ROLE_LOCAL_ID)))
             continue;
         term offset = estimate_plain(terms, each->offset), size = on->kernel.sizes[each->object];
         estimate_context within = {&on->kernel, estimate_plain(terms, each->guard)};
@@ -103,6 +121,7 @@ static void gather_clues(analysis *on, clues found[3])
         for (size_t k = 0; k < margins.count; k++)
             note_margin(on, found, margins.items[k]);
     }
+    return has_doubts;
 }
 
 static void add_side(clues *to, wide side)
@@ -152,8 +171,8 @@ group_size_list group_sizes_find(analysis *on, term_list margins)
 {
     const summary *kernel = &on->kernel;
     clues found[3] = {0};
-    gather_clues(on, found);
-    for (size_t i = 0; i < margins.count; i++)
+    bool has_doubts = gather_clues(on, found);
+    for (size_t i = 0; !has_doubts && i < margins.count; i++)
         note_margin(on, found, margins.items[i]);
     group_size first = {0};
     group_size_list list = {.count = 1};
@@ -171,7 +190,8 @@ group_size_list group_sizes_find(analysis *on, term_list margins)
         first.sides[d] = found[d].sides[0];
     }
     list.items[0] = first;
-    list.is_wide = found[0].limit >= 2 * SMALLEST_LIKELY_SIDE && found[0].tiny_limit;
+    if (found[0].limit >= 2 * SMALLEST_LIKELY_SIDE && (has_doubts || found[0].tiny_limit))
+        list.least_width = has_doubts ? first.sides[0] : SMALLEST_LIKELY_SIDE;
     for (size_t i = 1; i < MOST_SIDES; i++)
         for (int d = 0; d < 3 && list.count < MOST_GROUP_SIZES; d++)
             if (i < found[d].count) {

@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     group_size items[MOST_GROUP_SIZES]; /* the likeliest first */
     size_t count;
-    bool is_wide;    /* a tiny limit on the first side is in doubt */
-    bool is_implied; /* else they are merely usual */
+    uint32_t least_width; /* that a contract should allow, where estimates of the limit are poor */
+    bool is_implied;      /* else they are merely usual */
 } group_size_list;
 
 /* `margins` are further terms of `on` that should not be negative. */
