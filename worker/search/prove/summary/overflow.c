@@ -100,6 +100,8 @@ static estimate of_atom(const estimator *self, term atom, int depth)
     } else if (node->kind == TERM_QUOTIENT) {
         a = of_sum(self, node->operands[0], depth + 1);
         a.most = a.most / wide_max(term_range_of(terms, node->operands[1]).least, 1) + 1;
+    } else if (self->is_index && node->kind == TERM_WRAP && node->detail & WRAP_NEAR) {
+        a = of_sum(self, node->operands[0], depth + 1);
     } else if (node->kind == TERM_REMAINDER) {
         a = of_sum(self, node->operands[1], depth + 1);
     } else if (node->kind == TERM_CHOICE) {
