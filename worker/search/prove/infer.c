@@ -140,7 +140,7 @@ static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, p
 {
     const uint32_t *sides = best->size.sides, sub_group = best->chosen.on->setting.sub_group;
     if (sides[0] == 0 || sides[0] & (sides[0] - 1) || sides[1] || sides[2] ||
-        made->requires.count == 0)
+        best->size.is_sub_group || made->requires.count == 0)
         return;
     verify_request request = {infer_clauses(owner, made), kinds, .needs_all = true};
     wide least = sides[0], most = sides[0];

@@ -195,6 +195,8 @@ static void add_member(nester *self, const summary_access *access)
 static void add_margin(nester *self, term margin)
 {
     term_store *terms = self->terms;
+    if (!margin)
+        return;
     term_polynomial parts = term_as_polynomial(terms, margin);
     term_span atoms = parts.count ? term_factors(terms, parts.monomials[0]) : (term_span){0};
     for (uint32_t i = 0; parts.count > 1 && i < atoms.count; i++) {
@@ -357,7 +359,7 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
     for (size_t i = 0; i < form.count; i++)
         sizes[i] = usual_magnitude(self, form.factors[i]);
     estimate_context within = {&self->on->kernel, of->guard};
-    term below = TERM_ZERO, extra = term_number(terms, unit), last = TERM_ZERO;
+    term below = TERM_ZERO, extra = term_number(terms, unit), last = TERM_ZERO, previous = NO_TERM;
     for (size_t round = 0; round < form.count; round++) {
         size_t next = 0;
         for (size_t i = 1; i < form.count; i++)
@@ -367,10 +369,15 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
         bool is_negative = (parts.count ? parts.coefficients[0] : parts.constant) < 0;
         term stride = term_scale(terms, form.factors[next], is_negative ? -1 : 1);
         term high = estimate_most(within, below), low = estimate_least(within, below);
-        /* Equal strides are kept apart only by a digit with one value. */
+        /* Equal strides need a digit with one value, which only a sub-group's id may be. */
         if (round > 0 && high && low && stride != last)
             add_margin(self, term_subtract(terms, term_add(terms, stride, low),
                                            term_add(terms, high, extra)));
+        term sub_group = self->on->kernel.sub_group_id;
+        if (stride == last && sub_group &&
+            (form.varying[next] == sub_group || previous == sub_group))
+            add_margin(self, estimate_least(within, term_scale(terms, sub_group, -1)));
+        previous = form.varying[next];
         if (form.varying[next] == TERM_ZERO)
             extra = term_add(terms, extra, stride);
         below =

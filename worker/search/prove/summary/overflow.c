@@ -260,6 +260,21 @@ void overflow_note_bounds(executor *self, term sum)
 
 static term strip(executor *self, plain_index *index, term sum, term when, int depth);
 
+/* A negative number that is shifted right as an unsigned one of 64 bits leaves every buffer. */
+static term strip_quotient(term_store *terms, plain_index *index, const term_node *quotient,
+                           term when)
+{
+    const term_node *view = term_at(terms, quotient->operands[0]);
+    wide divisor;
+    if (view->kind != TERM_WRAP || view->detail != (64 | WRAP_UNSIGNED | WRAP_NEAR) ||
+        !term_is_number(terms, quotient->operands[1], &divisor) || divisor > NOMINAL_COUNT ||
+        (divisor & (divisor - 1)) != 0)
+        return quotient->self;
+    term is_negative = term_less(terms, view->operands[0], TERM_ZERO);
+    index->underrun = term_or(terms, index->underrun, term_and(terms, when, is_negative));
+    return term_quotient(terms, view->operands[0], quotient->operands[1]);
+}
+
 static term strip_atom(executor *self, plain_index *index, term atom, term when, int depth)
 {
     term_store *terms = self->terms;
@@ -271,6 +286,8 @@ static term strip_atom(executor *self, plain_index *index, term atom, term when,
                                term_and(terms, when, term_not(terms, test)), depth + 1);
         return term_choice(terms, test, then, otherwise);
     }
+    if (node->kind == TERM_QUOTIENT)
+        return strip_quotient(terms, index, node, when);
     unsigned width = node->detail & WRAP_WIDTH;
     if (node->kind != TERM_WRAP || width < 32 || depth >= DEEPEST)
         return atom;
@@ -305,6 +322,7 @@ static term strip(executor *self, plain_index *index, term sum, term when, int d
         bool may_change = false;
         for (uint32_t j = 0; j < factors.count; j++)
             may_change |= term_at(terms, factors.items[j])->kind == TERM_WRAP ||
+                          term_at(terms, factors.items[j])->kind == TERM_QUOTIENT ||
                           term_at(terms, factors.items[j])->kind == TERM_CHOICE;
         for (uint32_t j = 0; may_change && j < factors.count; j++)
             product = term_multiply(terms, product,
