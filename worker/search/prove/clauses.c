@@ -290,16 +290,17 @@ static const contract_node *without_quotient(analysis *on, term_polynomial parts
 {
     term_store *terms = on->terms;
     const term_node *node = term_at(terms, parts.monomials[0]);
-    wide divisor;
+    wide divisor, most;
     if (parts.count != 1 || parts.coefficients[0] != -1 || node->kind != TERM_QUOTIENT ||
         !term_is_number(terms, node->operands[1], &divisor))
         return NULL;
-    term size = term_shift(terms, node->operands[0], 1);
+    term margin = term_subtract(terms, term_number(terms, (parts.constant + 1) * divisor - 1),
+                                node->operands[0]);
     if (on->kernel.lane && divisor == on->setting.sub_group &&
-        size == estimate_group_size(&on->kernel))
-        return clause_most_sub_groups(on, parts.constant + 1);
-    return clause_at_least_zero(
-        on, term_subtract(terms, term_number(terms, (parts.constant + 1) * divisor), size));
+        term_is_number(terms, term_add(terms, margin, estimate_group_size(&on->kernel)), &most) &&
+        most > 0 && most % divisor == 0)
+        return clause_most_sub_groups(on, most / divisor);
+    return clause_at_least_zero(on, margin);
 }
 
 static term side_of(term_store *terms, term_polynomial parts, int sign)
