@@ -57,7 +57,8 @@ static bool prove_and_replay(assessment *self, double deadline)
         return false;
     bool may_misfit = kernel_has_open_local(self->job->bound->base.kernel) &&
                       (self->attempt.asked & ~made->kinds) >> FINDING_OUT_OF_BOUNDS & 1;
-    return made->gaps.count == 0 || may_misfit || replay_gaps(&self->replayed, self->job, made);
+    return made->gaps.count == 0 || may_misfit ||
+           replay_gaps(&self->replayed, &self->attempt.job, made);
 }
 
 static bool is_refuted(const assessment *self)

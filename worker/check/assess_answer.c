@@ -214,7 +214,7 @@ bool assess_answer(assessment *self, check_result *result)
         next.searched = searched;
     *result = next.searched ? *next.searched : self->replayed.shown;
     notes_begin(&next.out, job);
-    result_proof *shown = proof_attempt_report(&next.out, attempt, job);
+    result_proof *shown = proof_attempt_report(&next.out, attempt);
     if (shown && next.searched && shown->require_count == 0 && !result_first_fault(searched))
         shown->kinds |= searched->covered & attempt->asked;
     result->proof = shown;

@@ -37,13 +37,12 @@ static bool drop_stuck_allowances(binding *bound, arena *mem)
 }
 
 /* A shader's code depends on the size of its groups, so where that is open, it is lowered for one
- * likely size. It stays marked as open, which makes the prover require that size. NULL on failure.
- */
-static const binding *choose_group(const kernel_case *job, error_info *err)
+ * likely size. */
+static bool choose_group(kernel_case *job, error_info *err)
 {
     const binding *bound = job->bound;
     if (!kernel_has_open_local(bound->base.kernel))
-        return bound;
+        return true;
     shape_list shapes = shapes_choose(bound, job->shared, false);
     size_t first = shapes.fitted < shapes.count ? shapes.fitted : shapes.usual_count - 1;
     launch_sizes group = {0};
@@ -52,19 +51,31 @@ static const binding *choose_group(const kernel_case *job, error_info *err)
         if (clauses_allow(bound, group))
             break;
     }
-    const binding *sized =
+    const binding *lowered =
         open_groups_specialize(bound, &group, job->limits.deadline, job->work, err);
-    if (!sized)
-        return NULL;
-    binding *marked = arena_copy(job->work, sized, 1, sizeof *sized);
-    kernel_entry *kernel = arena_copy(job->work, sized->base.kernel, 1, sizeof *kernel);
-    if (!marked || !kernel) {
-        error_no_memory(err);
-        return NULL;
+    if (!lowered) {
+        /* That says nothing of the size that the host chooses. */
+        err->code = result_limit_of(err->code) ? err->code : ERROR_LIMIT;
+        return false;
     }
-    memcpy(kernel->open_local, bound->base.kernel->open_local, sizeof kernel->open_local);
-    marked->base.kernel = marked->request.kernel = kernel;
-    return marked;
+    binding *sized = arena_copy(job->work, lowered, 1, sizeof *sized);
+    shared_accesses *shared = ARENA_NEW(job->work, shared_accesses, 1);
+    if (!sized || !shared || !shared_access_find(shared, &sized->base, job->work))
+        return error_no_memory(err);
+    sized->local = bound->local; /* so that an example states it */
+    job->bound = sized;
+    job->shared = shared;
+    return true;
+}
+
+/* A size of group that we chose is marked as open again, which makes the prover require it. */
+static bool mark_open_sizes(binding *bound, const kernel_entry *declared, arena *mem)
+{
+    kernel_entry *kernel = arena_copy(mem, bound->base.kernel, 1, sizeof *kernel);
+    if (kernel)
+        memcpy(kernel->open_local, declared->open_local, sizeof kernel->open_local);
+    bound->base.kernel = bound->request.kernel = kernel;
+    return kernel != NULL;
 }
 
 /* False if memory is out. */
@@ -81,9 +92,7 @@ static bool heed_model(proof_attempt *self, const kernel_case *job, program *cod
     restated_shader restated;
     if (!job->chosen->is_vulkan)
         return true;
-    shared_accesses shared;
-    if (!shared_access_find(&shared, &self->bound->base, job->work) ||
-        !vulkan_to_opencl(&restated, code, &shared, job->work))
+    if (!vulkan_to_opencl(&restated, code, job->shared, job->work))
         return false;
     if (restated.functions)
         code->functions.items = restated.functions;
@@ -92,20 +101,21 @@ static bool heed_model(proof_attempt *self, const kernel_case *job, program *cod
     return true;
 }
 
-bool proof_attempt_run(proof_attempt *self, const kernel_case *job, double deadline)
+bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double deadline)
 {
-    *self = (proof_attempt){job->bound, proof_attempt_kinds(job) & ~job->unchecked};
-    const binding *sized = choose_group(job, &self->error);
-    if (!sized) {
-        /* It says nothing of the size that the host chooses. */
-        self->error.code = result_limit_of(self->error.code) ? self->error.code : ERROR_LIMIT;
+    *self = (proof_attempt){*given, proof_attempt_kinds(given) & ~given->unchecked};
+    if (!choose_group(&self->job, &self->error))
+        return true;
+    const kernel_case *job = &self->job;
+    binding *bound = arena_copy(job->work, job->bound, 1, sizeof *bound);
+    program *code = arena_copy(job->work, &job->bound->base.code, 1, sizeof *code);
+    if (!bound || !code || !drop_stuck_allowances(bound, job->work) ||
+        (job->bound != given->bound &&
+         !mark_open_sizes(bound, given->bound->base.kernel, job->work)) ||
+        !heed_model(self, job, code)) {
+        error_no_memory(&self->error);
         return true;
     }
-    binding *bound = arena_copy(job->work, sized, 1, sizeof *bound);
-    program *code = arena_copy(job->work, &sized->base.code, 1, sizeof *code);
-    self->bound = bound;
-    if (!bound || !code || !drop_stuck_allowances(bound, job->work) || !heed_model(self, job, code))
-        return !error_no_memory(&self->error);
     sized_results sweep = {{bound->sub_group}};
     if (sub_groups_are_used(&bound->base.code, job->shared, NULL))
         sweep.count = 1;
@@ -165,9 +175,9 @@ static result_requirement report_requirement(explainer *out, const binding *boun
         gap->steps[0] ? program_position(code, gap->steps[0]) : bound->base.kernel->at};
 }
 
-result_proof *proof_attempt_report(explainer *out, const proof_attempt *self,
-                                   const kernel_case *job)
+result_proof *proof_attempt_report(explainer *out, const proof_attempt *self)
 {
+    const kernel_case *job = &self->job;
     const proof *made = &self->made;
     if (!proof_attempt_counts(self))
         return NULL;
@@ -177,7 +187,7 @@ result_proof *proof_attempt_report(explainer *out, const proof_attempt *self,
     if (!shown || !needed || !lengths)
         return NULL;
     for (size_t i = 0; i < made->requires.count; i++)
-        needed[i] = report_requirement(out, self->bound, &made->requires.items[i]);
+        needed[i] = report_requirement(out, job->bound, &made->requires.items[i]);
     for (size_t i = 0; i < made->lengths.count; i++)
         lengths[i] = (result_length){
             explain_text(out, job->bound->parameters[made->lengths.items[i].parameter].name),
@@ -220,7 +230,7 @@ const char *proof_attempt_explain(explainer *out, const proof_attempt *self, uns
             continue;
         text = explain_list(out, text, "; ",
                             EXPLAIN(out, "%s is not ruled out (%s)",
-                                    gap_text(out, &self->bound->base.code, gap), gap->reason));
+                                    gap_text(out, &self->job.bound->base.code, gap), gap->reason));
     }
     if (count > MOST_GAPS_NAMED)
         return EXPLAIN(out, "%s; nor are %zu more", text, count - MOST_GAPS_NAMED);

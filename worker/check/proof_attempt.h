@@ -7,10 +7,10 @@
 #include "worker/search/prove/prove.h"
 
 typedef struct {
-    const binding *bound; /* that the proof is about */
-    unsigned asked;       /* the kinds of finding, as a set of bits */
-    proof made;           /* in the case's `work`; empty if there is an error */
-    error_info error;     /* from the prover */
+    kernel_case job;  /* whose code the proof is about */
+    unsigned asked;   /* the kinds of finding, as a set of bits */
+    proof made;       /* in the case's `work`; empty if there is an error */
+    error_info error; /* from the prover */
     /* If not NULL, why no proof counts here. The prover's examples are still worth a search. */
     const char *obstacle;
     const char *sub_groups; /* "4, 8 and 16", if the proof had to cover several sizes */
@@ -20,7 +20,7 @@ typedef struct {
 unsigned proof_attempt_kinds(const kernel_case *job);
 
 /* False only if the machine's memory is out. */
-bool proof_attempt_run(proof_attempt *self, const kernel_case *job, double deadline);
+bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double deadline);
 
 static inline bool proof_attempt_counts(const proof_attempt *self)
 {
@@ -35,8 +35,7 @@ static inline bool proof_attempt_is_whole(const proof_attempt *self)
 
 /* The proof as a result has it, or NULL if none counts. It adds the proof's assumptions to `out`.
  */
-result_proof *proof_attempt_report(explainer *out, const proof_attempt *self,
-                                   const kernel_case *job);
+result_proof *proof_attempt_report(explainer *out, const proof_attempt *self);
 
 /* Why the kinds that are not in `covered` were not proved. */
 const char *proof_attempt_explain(explainer *out, const proof_attempt *self, unsigned covered);

@@ -107,7 +107,7 @@ def test_what_is_not_proved_is_named(results: dict[str, Json]) -> None:
         (["--local=4"], "fail"),
         (["--global=8", "--local=4"], "pass"),
         (["--global=512", "--local=4"], "fail"),
-        (["--global=1048576", "--local=256"], "fail"),
+        (["--global=8192", "--local=256"], "fail"),
     ],
 )
 def test_a_partly_stated_launch_is_a_constraint(

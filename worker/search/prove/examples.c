@@ -193,7 +193,7 @@ static bool add_value(analysis *on, proof_example *to, const term_model *model, 
     return true;
 }
 
-/* A clause that has narrowed an argument's range is no longer in the premises, and one that has
+/* A clause that has narrowed an argument or a length is no longer in the premises, and one that has
  * fixed it has left no trace in any term. */
 static bool add_narrowed_arguments(analysis *on, proof_example *to, const term_model *model)
 {
@@ -201,6 +201,9 @@ static bool add_narrowed_arguments(analysis *on, proof_example *to, const term_m
     for (size_t i = 0; i < inputs->all.count; i++) {
         uint32_t index = inputs->all.items[i].symbol;
         const term_symbol *symbol = index == NO_INDEX ? NULL : on->terms->symbols.items[index];
+        if (symbol && symbol->role == ROLE_LENGTH &&
+            !add_value(on, to, model, term_apply(on->terms, index, NULL, 0)))
+            return false;
         if (!symbol || symbol->role != ROLE_ARGUMENT ||
             (symbol->range.most - symbol->range.least + 1) >> (8 * symbol->size))
             continue;
