@@ -29,7 +29,7 @@ def test_an_endless_kernel_gets_all_the_time_that_the_others_leave(
 # Neither has a proof. The first never ends with some fillings, and the second has a lock.
 GUESSED = """kernel void counts(global int *out, global const float *step) {
     int turns = 0;
-    for (float x = 0; x != 7; x += *step) turns++;
+    for (float x = 0; x != 7; x += step[get_global_id(0)]) turns++;
     out[get_global_id(0) + turns] = 1; }
 kernel void locked(global atomic_int *lock, global int *out) {
     while (atomic_exchange(lock, 1)) {}

@@ -173,6 +173,14 @@ term examples_own_fault(selection *chosen, const goal *failed)
     return is_own_fault(chosen, failed) ? violation : TERM_FALSE;
 }
 
+static void set_length(const analysis *on, proof_example *to, uint32_t object, wide length)
+{
+    const binding *bound = on->owner->task->bound;
+    uint32_t parameter = clause_parameter_of(bound, object);
+    if (parameter != NO_INDEX && bound->parameters[parameter].declared->type->kind != DATA_IMAGE)
+        to->lengths[parameter] = (uint64_t)length;
+}
+
 static bool add_value(analysis *on, proof_example *to, const term_model *model, term applied)
 {
     const proof_task *task = on->owner->task;
@@ -188,8 +196,7 @@ static bool add_value(analysis *on, proof_example *to, const term_model *model, 
     if (symbol->role != ROLE_LENGTH)
         return LIST_ADD(task->mem, to->values,
                         (example_value){parameter, symbol->size, (uint64_t)offset, (int64_t)value});
-    if (task->bound->parameters[parameter].declared->type->kind != DATA_IMAGE)
-        to->lengths[parameter] = (uint64_t)value;
+    set_length(on, to, symbol->subject, value);
     return true;
 }
 
@@ -201,9 +208,9 @@ static bool add_narrowed_arguments(analysis *on, proof_example *to, const term_m
     for (size_t i = 0; i < inputs->all.count; i++) {
         uint32_t index = inputs->all.items[i].symbol;
         const term_symbol *symbol = index == NO_INDEX ? NULL : on->terms->symbols.items[index];
-        if (symbol && symbol->role == ROLE_LENGTH &&
-            !add_value(on, to, model, term_apply(on->terms, index, NULL, 0)))
-            return false;
+        if (symbol && symbol->role == ROLE_LENGTH)
+            set_length(on, to, symbol->subject,
+                       term_evaluate(on->terms, model, term_apply(on->terms, index, NULL, 0)));
         if (!symbol || symbol->role != ROLE_ARGUMENT ||
             (symbol->range.most - symbol->range.least + 1) >> (8 * symbol->size))
             continue;
