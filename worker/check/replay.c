@@ -2,6 +2,7 @@
 
 #include "common/base/deadline.h"
 #include "worker/check/atomic_use.h"
+#include "worker/check/clauses.h"
 #include "worker/check/concrete.h"
 #include "worker/check/example.h"
 
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
     launch_overrun *overruns; /* or NULL */
     uint32_t opened;          /* the parameter whose content is followed, or NO_INDEX */
-    bool is_as_open;  /* every input is followed, and a buffer whose length we chose has no end */
+    bool is_as_open;  /* open inputs are followed, and a buffer whose length we chose has no end */
     bool is_reported; /* its result must outlive the example */
 } variation;
 
@@ -60,6 +61,18 @@ static bool bind_example(binding *stated, const example *lines, arena *mem)
            directives_bind(stated, &request, &ignored);
 }
 
+/* An input that the stated contract speaks of may have any value that it allows. */
+static bool is_followed(const example *lines, variation how, uint32_t parameter)
+{
+    const binding *bound = lines->bound;
+    if (!how.is_as_open)
+        return (how.opened == parameter || how.opened == EVERY_PARAMETER) &&
+               example_chooses_content(lines, parameter);
+    return example_states(lines, parameter) && filling_is_open(&bound->parameters[parameter]) &&
+           !clauses_mention(&bound->requires, CONTRACT_SCALAR, parameter) &&
+           !clauses_mention(&bound->requires, CONTRACT_EACH, parameter);
+}
+
 static void vary(binding *stated, const example *lines, variation how)
 {
     program_object *objects = stated->base.code.objects.items;
@@ -67,11 +80,7 @@ static void vary(binding *stated, const example *lines, variation how)
         const bound_parameter *each = &stated->parameters[i];
         if (how.is_as_open && example_chooses_length(lines, i))
             objects[each->object].is_unbounded = true;
-        bool is_followed = how.is_as_open ? example_states(lines, i) &&
-                                                filling_is_open(&lines->bound->parameters[i])
-                                          : (how.opened == i || how.opened == EVERY_PARAMETER) &&
-                                                example_chooses_content(lines, i);
-        if (!is_followed)
+        if (!is_followed(lines, how, i))
             continue;
         if (each->object != NO_INDEX)
             objects[each->object].is_open = true;
