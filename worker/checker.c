@@ -232,11 +232,21 @@ static file_report *check_litmus(const checker *check, const source_text *source
 static file_report *check_kernels(const checker *check, const checker_input *input,
                                   atomic_int *spare_cores)
 {
-    return kernels_check(
-        &(kernels_request){input->source, input->headers, input->may_lack_kernels,
-                           check->uses_defaults ? &check->kernel_default : check->models,
-                           check->model_count, &check->options, spare_cores,
-                           check->uses_defaults ? &check->models[DIALECT_VULKAN] : NULL});
+    const check_options *options = &check->options;
+    check_options own;
+    byte_span rest = input->others.contracts;
+    if (rest.size) {
+        own = *options;
+        options = &own;
+    }
+    error_info problem;
+    for (source_text contract; task_take_file(&rest, &contract);)
+        if (!options_set(&own, "requires", contract.name, &problem))
+            return checker_refuse(check, input->source->name, &problem);
+    return kernels_check(&(kernels_request){
+        input->source, input->headers, input->may_lack_kernels,
+        check->uses_defaults ? &check->kernel_default : check->models, check->model_count, options,
+        spare_cores, check->uses_defaults ? &check->models[DIALECT_VULKAN] : NULL});
 }
 
 static file_report *refuse_usage(const checker *check, const checker_input *input, const char *text)

@@ -42,7 +42,7 @@ static void add_condition(draft *self, draft_contract *into, const result_requir
         if (strcmp(into->conditions.items[i].text, wanted->text) == 0)
             return;
     draft_condition added = {kept(self, arena_format(self->mem, "%s", wanted->text)),
-                             kept(self, arena_format(self->mem, "Without it: %s",
+                             kept(self, arena_format(self->mem, "Otherwise: %s",
                                                      at_place(self, wanted->at, wanted->without)))};
     self->failed |= !LIST_ADD(self->mem, into->conditions, added);
     self->has_grown = true;
@@ -180,8 +180,10 @@ byte_span draft_spell(const draft *self, error_info *err)
         const draft_contract *each = &self->contracts.items[i];
         project_text_add_kernel(&text, each->kernel, each->launch, each->file);
         for (size_t k = 0; ok && k < each->conditions.count; k++) {
-            project_text_add_comment(&text, each->conditions.items[k].reason);
-            ok = project_text_add_setting(&text, "requires", each->conditions.items[k].text, err);
+            const draft_condition *next = &each->conditions.items[k];
+            if (k == 0 || strcmp(next->reason, next[-1].reason) != 0)
+                project_text_add_comment(&text, next->reason);
+            ok = project_text_add_setting(&text, "requires", next->text, err);
         }
     }
     add_shortfalls(&text, self);
@@ -199,9 +201,10 @@ void draft_write_verdicts(const draft *self, const terminal_writer *terminal)
         report_text_status(terminal, each->status);
         if (each->detail)
             terminal_text(terminal, COLOUR_PLAIN, ": %s", each->detail);
+        if (contract)
+            terminal_text(terminal, COLOUR_PLAIN, ", with %zu requirement%s",
+                          contract->conditions.count, terminal_plural(contract->conditions.count));
         terminal_end(terminal);
-        for (size_t k = 0; contract && k < contract->conditions.count; k++)
-            terminal_line(terminal, "  requires %s", contract->conditions.items[k].text);
     }
     omissions_write_skipped(terminal, &self->omitted);
     omissions_write_notices(terminal, &self->omitted);

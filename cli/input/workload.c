@@ -2,6 +2,7 @@
 
 #include "cli/input/fragments.h"
 #include "cli/input/header_files.h"
+#include "common/options/kernel_scope.h"
 #include "common/options/version_folders.h"
 
 #include <string.h>
@@ -55,13 +56,25 @@ static bool is_directive(const char *name)
            strcasecmp(name, "requires") == 0 || strcasecmp(name, "checks") == 0;
 }
 
+/* The contracts of a large project would not fit in the options of one job. Once those are half
+ * full, a contract that names its file goes with that file's task instead. */
+static bool goes_with_file(const workload *load, const char *name, const char *value)
+{
+    kernel_scope scope;
+    return load->options.texts_size > OPTIONS_TEXT_BYTES / 2 && strcmp(name, "requires") == 0 &&
+           kernel_scope_read(&scope, value) && scope.file.size > 0;
+}
+
 /* A project's section with no kernel ignores the directives that it inherits. */
-static bool apply_settings(workload *load, const request *asked, error_info *err)
+static bool apply_settings(workload *load, const request *asked, name_list *contracts,
+                           error_info *err)
 {
     const setting_list *settings = &load->from->settings;
     bool takes_directives = !load->from->title || bundle_may_have_kernel(load->models.files);
     const name_list *paths = &load->from->paths;
     bool has_versions = asked->pairs_paths || settings_have(settings, "before");
+    bool is_refinement =
+        has_versions || settings_have(settings, "optimize") || settings_have(settings, "passes");
     for (size_t i = 0; i < settings->count; i++) {
         const char *name = settings->items[i].name;
         const char *value = settings->items[i].value;
@@ -71,9 +84,14 @@ static bool apply_settings(workload *load, const request *asked, error_info *err
             if (!value)
                 return false;
         }
-        if ((takes_directives || !is_directive(name)) &&
-            !options_set(&load->options, name, value, err))
+        if (!takes_directives && is_directive(name))
+            continue;
+        if (!is_refinement && goes_with_file(load, name, value)) {
+            if (!LIST_ADD(load->models.mem, *contracts, value))
+                return error_no_memory(err);
+        } else if (!options_set(&load->options, name, value, err)) {
             return false;
+        }
     }
     return true;
 }
@@ -83,17 +101,19 @@ bool workload_gather(workload *load, const section *from, const request *asked, 
 {
     bundle *files = bundle_create(&asked->limits);
     *load = (workload){from, options_default(), {files, mem}};
+    name_list contracts = {0};
     bool ok = files || error_no_memory(err);
     for (size_t i = 0; ok && !asked->pairs_paths && i < from->paths.count; i++)
         ok = bundle_add_path(files, from->paths.items[i], err);
     if (!ok || (asked->pairs_paths && !add_sides(files, &from->paths, err)) ||
         (from->fragments.count > 0 && !fragments_join(from, files, mem, err)) ||
-        !apply_settings(load, asked, err))
+        !apply_settings(load, asked, &contracts, err))
         return false;
     if (bundle_input_count(files) == 0 && !asked->makes_tests)
         return refuse_empty(load, err);
     /* A server makes a job's tasks itself. */
     return settle_inputs(load, asked, err) &&
+           bundle_add_contracts(files, contracts.items, contracts.count, err) &&
            (asked->server || bundle_make_tasks(files, &load->options, false, err));
 }
 

@@ -84,6 +84,10 @@ bool bundle_settle_headers(bundle *files, error_info *err);
 bool bundle_may_include_inputs(const bundle *files);
 bool bundle_find_includers(bundle *files, const check_options *options, error_info *err);
 
+/* After bundle_find_includers: gives each kernel file's task those of these values of --requires
+ * that name it. Each of them names a kernel (see kernel_scope.h). */
+bool bundle_add_contracts(bundle *files, const char *const *values, size_t count, error_info *err);
+
 /* Last: makes the inputs into the tasks that the options ask for (see
  * task.h). With `splits_laws` each law is a task, and otherwise they share one. */
 bool bundle_make_tasks(bundle *files, const check_options *options, bool splits_laws,

@@ -1,6 +1,8 @@
 /* The tasks of a job that is not a plain check of its files. */
 #include "common/bundle/private.h"
 
+#include "common/options/kernel_scope.h"
+
 #include <inttypes.h>
 
 enum { USUAL_COUNT = 100 };
@@ -19,6 +21,39 @@ bool bundle_keep_task(bundle *files, bundle_input input, byte_buffer *packed, er
 {
     return bundle_hold_task(files, &input, packed, err) &&
            (HEAP_LIST_ADD(files->inputs, input) || error_no_memory(err));
+}
+
+static void list_contracts(byte_buffer *list, const char *file, const char *const *values,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        kernel_scope scope;
+        if (kernel_scope_read(&scope, values[i]) && kernel_scope_names_file(&scope, file))
+            task_add_file(list, &(source_text){values[i], "", 0});
+    }
+}
+
+bool bundle_add_contracts(bundle *files, const char *const *values, size_t count, error_info *err)
+{
+    byte_buffer list = {0};
+    byte_buffer packed = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && count > 0 && i < files->inputs.count; i++) {
+        bundle_input *input = &files->inputs.items[i];
+        if (input->problem || !source_is_kernel(input->source.name) ||
+            task_skip_reason(&input->source))
+            continue;
+        list.size = 0;
+        list_contracts(&list, input->source.name, values, count);
+        if (list.size == 0 && !list.failed)
+            continue;
+        task_pack_with_contracts(&packed, bytes_span(&list), &input->source);
+        packed.failed |= list.failed;
+        ok = bundle_hold_task(files, input, &packed, err);
+    }
+    bytes_free(&list);
+    bytes_free(&packed);
+    return ok && bundle_flush(files, err);
 }
 
 /* A suite drops repeated tests, so a test depends on all before it, and generating starts at 0. */

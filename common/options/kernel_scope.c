@@ -53,18 +53,22 @@ static bool matches(const char *pattern, const char *name, int flags)
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, flags) == 0;
 }
 
-bool kernel_scope_names(const kernel_scope *scope, const char *file, const char *kernel)
+bool kernel_scope_names_file(const kernel_scope *scope, const char *file)
 {
-    char pattern[PATH_MAX];
-    char path[PATH_MAX];
-    snprintf(pattern, sizeof pattern, "%.*s", (int)scope->kernel.size, scope->kernel.data);
-    if (!matches(pattern, kernel, 0))
-        return false;
     if (scope->file.size == 0)
         return true;
+    char pattern[PATH_MAX];
+    char path[PATH_MAX];
     snprintf(pattern, sizeof pattern, "%.*s", (int)scope->file.size, scope->file.data);
     snprintf(path, sizeof path, "%s", file);
     source_normalize_path(pattern);
     source_normalize_path(path);
     return matches(pattern, path, FNM_PATHNAME);
+}
+
+bool kernel_scope_names(const kernel_scope *scope, const char *file, const char *kernel)
+{
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%.*s", (int)scope->kernel.size, scope->kernel.data);
+    return matches(pattern, kernel, 0) && kernel_scope_names_file(scope, file);
 }

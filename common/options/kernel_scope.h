@@ -14,6 +14,8 @@ typedef struct {
 /* False if the text names no kernel, and so is for all. `scope` points into it. */
 bool kernel_scope_read(kernel_scope *scope, const char *text);
 
+bool kernel_scope_names_file(const kernel_scope *scope, const char *file);
+
 /* Whether it names this kernel of this file, in some launch. */
 bool kernel_scope_names(const kernel_scope *scope, const char *file, const char *kernel);
 

@@ -5,14 +5,22 @@
  *      of the later version
  *   s  why the file is skipped, in one byte
  *   i  the two lists of an other_inputs, each after its size in four bytes; and the file's content.
- *      A list has for each file its size in four bytes, its name and a NUL, and its content. */
+ *      A list has for each file its size in four bytes, its name and a NUL, and its content.
+ *   c  such a list of contracts, after its size; and the file's content, or a task of the kind i */
 #include "common/protocol/task.h"
 
 #include <string.h>
 
 static const char mark[] = "\0phasecheck task 1";
 
-enum { RECIPE = 'r', LAWS = 'l', PAIR = 'p', SKIPPED = 's', WITH_OTHERS = 'i' };
+enum {
+    RECIPE = 'r',
+    LAWS = 'l',
+    PAIR = 'p',
+    SKIPPED = 's',
+    WITH_OTHERS = 'i',
+    WITH_CONTRACTS = 'c'
+};
 enum { RECIPE_BYTES = 24, ARCHIVE_BYTES = 4, SIZE_BYTES = 4 };
 
 static void start(byte_buffer *out, char kind)
@@ -64,6 +72,13 @@ void task_pack_with_others(byte_buffer *out, other_inputs others, const source_t
     add_list(out, others.includers);
     add_list(out, others.directed);
     bytes_add(out, file->text, file->size);
+}
+
+void task_pack_with_contracts(byte_buffer *out, byte_span contracts, const source_text *input)
+{
+    start(out, WITH_CONTRACTS);
+    add_list(out, contracts);
+    bytes_add(out, input->text, input->size);
 }
 
 void task_add_file(byte_buffer *list, const source_text *file)
@@ -152,10 +167,13 @@ static bool take_list(byte_span *body, byte_span *list)
 /* Leaves only the file in `source`. */
 static other_inputs open_others(source_text *source)
 {
-    byte_span body = body_of(source, WITH_OTHERS);
-    other_inputs others;
+    other_inputs others = {0};
+    byte_span body = body_of(source, WITH_CONTRACTS);
+    if (take_list(&body, &others.contracts))
+        *source = (source_text){source->name, body.data, body.size};
+    body = body_of(source, WITH_OTHERS);
     if (!take_list(&body, &others.includers) || !take_list(&body, &others.directed))
-        return (other_inputs){0};
+        return (other_inputs){.contracts = others.contracts};
     source->text = body.data;
     source->size = body.size;
     return others;

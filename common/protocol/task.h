@@ -10,10 +10,11 @@
 #include "common/result/names.h"
 #include "common/testgen/generate.h"
 
-/* What an OpenCL C file needs to know of the other inputs, as two lists for task_take_file. */
+/* What a kernel's file needs to know of the rest of its job, as lists for task_take_file. */
 typedef struct {
     byte_span includers; /* those that may include it */
     byte_span directed;  /* the names of those that may be included and have directives */
+    byte_span contracts; /* as names, further values of --requires for this file */
 } other_inputs;
 
 typedef struct {
@@ -30,8 +31,11 @@ void task_pack_laws(byte_buffer *out, law_set laws);
 void task_pack_pair(byte_buffer *out, const source_header *before, const source_text *after);
 void task_pack_skipped(byte_buffer *out, skip_reason reason);
 
-/* Such a task can be one side of a pair. */
+/* Such a task can be one side of a pair. This leaves out `others.contracts`. */
 void task_pack_with_others(byte_buffer *out, other_inputs others, const source_text *file);
+
+/* Adds the list `contracts` to a file, or to a task from task_pack_with_others. */
+void task_pack_with_contracts(byte_buffer *out, byte_span contracts, const source_text *input);
 
 /* Writes and reads a list of files. task_take_file moves the list's first file into `file`, which
  * borrows from the list, and is false if there is none. */

@@ -148,16 +148,25 @@ void report_reproduction(const terminal_writer *terminal, const check_result *re
     write_lines(terminal, "    ", &text);
 }
 
+static bool have_one_reason(const result_requirement *a, const result_requirement *b)
+{
+    return a->at.line == b->at.line && a->at.column == b->at.column &&
+           strcmp(a->without, b->without) == 0;
+}
+
 static void write_contract(const terminal_writer *terminal, const check_result *result)
 {
-    for (size_t i = 0; i < result->proof->require_count; i++) {
-        const result_requirement *each = &result->proof->requires[i];
+    const result_proof *proof = result->proof;
+    for (size_t i = 0, next = 0; i < proof->require_count; i = next) {
+        const result_requirement *each = &proof->requires[i];
         terminal_diagnostic(terminal, SEVERITY_NOTE,
                             each->at.file ? each->at : (source_pos){result->file, 0, 0});
-        terminal_text(terminal, COLOUR_BOLD, "requires %s", each->text);
+        for (; next < proof->require_count && have_one_reason(each, &proof->requires[next]); next++)
+            terminal_text(terminal, COLOUR_BOLD, "%s%s", next > i ? "; " : "requires ",
+                          proof->requires[next].text);
         terminal_end(terminal);
         terminal_quote(terminal, each->at, NULL);
-        terminal_line(terminal, "  without it: %s", each->without);
+        terminal_line(terminal, "  without %s: %s", next > i + 1 ? "these" : "it", each->without);
     }
     byte_buffer text = {0};
     report_contract_lines(&text, result, "\n");

@@ -19,13 +19,29 @@ export function proofTitleOf({ proof, status, limit }) {
   return `${isWhole ? "Proved" : "Partly proved"}${proof.requires.length ? " under a contract" : ""}`;
 }
 
+/** The requirements, with those that rule out the same thing together.
+ * @param {Proof | null | undefined} proof
+ */
+function reasonsOf(proof) {
+  /** @type {Map<string, Proof["without"][number] & {conditions: string[]}>} */
+  const groups = new Map();
+  for (const [index, text] of (proof?.requires ?? []).entries()) {
+    const reason = /** @type {Proof} */ (proof).without[index];
+    const key = JSON.stringify(reason);
+    groups.set(key, { ...reason, conditions: [...(groups.get(key)?.conditions ?? []), text] });
+  }
+  return [...groups.values()];
+}
+
 /** Where each requirement is needed.
  * @param {Result} result @returns {import("./source.js").Mark[]}
  */
 export const requirementMarksOf = ({ proof }) =>
-  (proof?.without ?? []).map((each, index) => ({
-    ...each,
-    text: `This needs \`${proof?.requires[index]}\`.`,
+  reasonsOf(proof).map(({ file, line, column, conditions }) => ({
+    file,
+    line,
+    column,
+    text: `This needs ${conditions.map((text) => `\`${text}\``).join(", ")}.`,
     severity: "warning",
   }));
 
@@ -80,9 +96,9 @@ const contractOf = (result, proof, action) => [
   h(
     "dl",
     "requirements",
-    proof.requires.flatMap((text, index) => [
-      h("dt", "", h("code", "", text)),
-      h("dd", "", "Without it: ", withCode(proof.without[index].message), "."),
+    reasonsOf(proof).flatMap(({ conditions, message }) => [
+      ...conditions.map((text) => h("dt", "", h("code", "", text))),
+      h("dd", "", `Without ${conditions.length > 1 ? "these" : "it"}: `, withCode(message), "."),
     ]),
   ),
   h("p", "", `If your host keeps this contract, ${placeOf(result)}:`),

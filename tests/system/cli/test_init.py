@@ -36,7 +36,7 @@ def test_check_passes_afterwards_and_still_sees_what_is_added(init, phasecheck, 
     assert "src/a.cl: scale: pass: proved" in done.stdout
     text = (tmp_path / "phasecheck.ini").read_text()
     assert "define = TIMES=2\ninclude = include\ncl-std = CL2.0\n\n[src]\n" in text
-    assert "\n[kernel: mirror in src/a.cl]\n# Without it: " in text
+    assert "\n[kernel: mirror in src/a.cl]\n# Otherwise: " in text
     assert "src/a.cl:5" in text
     assert names_in(tmp_path) == ["include", "phasecheck.ini", "src"]
     assert phasecheck.run("check", cwd=tmp_path).returncode == 0
@@ -67,6 +67,19 @@ def test_each_file_and_launch_keeps_its_own_contract(init, phasecheck, server, t
         assert word in text
     served = verdicts(phasecheck, tmp_path, "submit", "--server", f"http://{server.address}")
     assert [status for *_, status in served] == ["pass"] * 4
+
+
+def test_contracts_may_take_more_than_a_jobs_options_hold(phasecheck, server, tmp_path):
+    names = [f"{number}.cl" for number in range(5)]
+    padding = " " * 15000
+    parts = [f"[kernel: rows in src/{name}]\nrequires = pitch >={padding}cols\n" for name in names]
+    files = {f"src/{name}": '#include "common.cl"\n' + pitched() for name in [*names, "new.cl"]}
+    write_files(
+        tmp_path, files | {"src/common.cl": "", "phasecheck.ini": "[src]\n" + "".join(parts)}
+    )
+    for words in (["check"], ["submit", "--server", f"http://{server.address}"]):
+        statuses = [status for *_, status in verdicts(phasecheck, tmp_path, *words)]
+        assert statuses == ["pass"] * 5 + ["incomplete"]
 
 
 def test_what_does_not_pass_is_named_and_still_checked(init, phasecheck, tmp_path):
