@@ -240,6 +240,10 @@ static witness witness_from(const witness_search *self, const writer_unknowns *u
         writer.ids[i] = solution(unknowns, own, is_zero ? TERM_ZERO : own);
         writer.is_reader &= writer.ids[i] == own;
     }
+    /* Where the offset has the lane and the guard a row, each row is likely to be a sub-group. */
+    if (!writer.is_reader && choice.first_id == 0 && choice.end_id == ID_COUNT &&
+        is_variable(terms, self->own_ids[0], 0))
+        writer.ids[0] = writer.ids[LANE];
     if (!writer.is_reader)
         complete_ids(self, &writer, choice.first_id == SUB_GROUP_ID);
     for (uint32_t i = self->same; i < self->write->depth; i++) {
@@ -293,6 +297,8 @@ static void try_choices(witness_search *self, int rank)
                                     .end_id = by_lane ? ID_COUNT : SUB_GROUP_ID,
                                     .divides = divides},
                    rank);
+        if (by_lane && roles & ROLE_BIT(ROLE_LOCAL_ID))
+            try_choice(self, (witness_choice){.end_id = ID_COUNT, .divides = divides}, rank);
     }
 }
 
