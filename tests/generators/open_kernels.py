@@ -67,10 +67,12 @@ class OpenKernel:
 
 
 class Writer:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, slip: int | None = None) -> None:
         self.random = Random(f"open {seed}")
         self.kernel = OpenKernel(f"k{seed}", "")
-        self.may_slip = self.random.random() < 0.55
+        self.slips = Random(f"slip {seed} {slip}")
+        self.slip = slip  # the number of the choice that goes wrong
+        self.choices = 0
         self.size = self.pick(None, None, 2, 4, 8, 8, 6, 16)  # of a group, if it is fixed
         self.rows = 1
         self.declared: list[str] = []
@@ -81,10 +83,8 @@ class Writer:
         return self.random.choice(choices)
 
     def usually(self, right: T, *wrong: T) -> T:
-        if self.may_slip and self.random.random() < 0.25:
-            self.may_slip = False
-            return self.pick(*wrong)
-        return right
+        self.choices += 1
+        return self.slips.choice(wrong) if self.choices - 1 == self.slip else right
 
     def may_require(self, clause: str, *wrong: str) -> None:
         if self.random.random() < 0.5:
@@ -449,8 +449,8 @@ class Writer:
         starts = [re.sub(r"\b[ab]\b", "x", self.value(depth)) for depth in (2, 1)]
         body = f"{self.pick(*TYPES)} a = {starts[0]}; {self.pick(*TYPES)} b = {starts[1]}; "
         body += self.statements(simple, test, self.pick(0, 1, 1, 2))
-        result = self.pick("a", "b", self.value(1))
-        tests = [self.pick(f"{result} & 1", f"{result} % 3 == 0", f"{result} > 5", f"{result} & 4")]
+        result = self.pick(*["((long)a % 7 + (long)b % 5)"] * 2, f"({self.value(1)} % 7)")
+        tests = [f"({result} & 1) == {self.pick(0, 1)}"]
         for name, edges in EDGES.items():
             if not re.search(rf"\b{name}\b", body + result):
                 continue
@@ -499,4 +499,9 @@ class Writer:
 
 
 def open_kernel(seed: int) -> OpenKernel:
-    return Writer(seed).write()
+    """Two in three have a slip. Many choices leave no trace, so it tries until one does."""
+    writer = Writer(seed)
+    right = writer.write()
+    slips = writer.slips.sample(range(writer.choices), writer.choices if seed % 3 else 0)
+    others = (Writer(seed, slip).write() for slip in slips)
+    return next((kernel for kernel in others if kernel != right), right)
