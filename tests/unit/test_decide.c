@@ -210,9 +210,10 @@ static void answers_are_those_of_brute_force(void **state)
 static decision decide_by_step(query *asked, term formula, unsigned step)
 {
     static term (*const steps[])(query *, term) = {
-        purify_divisions,    equations_split_digits,    rewrite_under_facts, purify_tables,
-        rewrite_cases,       powers_separate_exponents, powers_recognize,    equations_parametrize,
-        bounds_fix_monotone, facts_drop_implied};
+        purify_divisions,   equations_split_digits, rewrite_under_facts,
+        purify_tables,      rewrite_cases,          powers_separate_exponents,
+        powers_recognize,   equations_parametrize,  bounds_fix_monotone,
+        facts_drop_implied, equations_bound_digits};
     if (step % 2) {
         formula = steps[step / 2 % (sizeof steps / sizeof *steps)](asked, formula);
         facts known = facts_of(asked, formula);

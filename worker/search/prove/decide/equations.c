@@ -1,6 +1,9 @@
 /* Solves a conjunction's equations for variables, and splits them into their digits. */
 #include "worker/search/prove/decide/query.h"
 
+/* A window with more values is two bounds, and no longer like an equation. */
+enum { WIDEST = 1 << 16 };
+
 /* A polynomial with no constant, and the values that the conjuncts at `places` leave to it. */
 typedef struct {
     term polynomial;
@@ -261,7 +264,6 @@ static term split_window(facts *known, window own)
 
 term equations_split_digits(query *self, term formula)
 {
-    enum { WIDEST = 1 << 16 };
     term_span conjuncts = term_conjuncts(self->store, formula);
     window_list windows = find_windows(self, conjuncts);
     term *others = windows.count ? query_alloc(self, conjuncts.count, sizeof *others) : NULL;
@@ -290,4 +292,49 @@ term equations_parametrize(query *self, term formula)
             return replace_window(self, conjuncts, windows.items[i], line);
     }
     return formula;
+}
+
+term_list equations_polynomials(query *self, term formula)
+{
+    window_list windows = find_windows(self, term_conjuncts(self->store, formula));
+    term_list found = {0};
+    for (size_t i = 0; i < windows.count; i++)
+        if (windows.items[i].range.most - windows.items[i].range.least < WIDEST)
+            QUERY_ADD(self, found, windows.items[i].polynomial);
+    return found;
+}
+
+/* From stride * digit + rest >= 0 and rest < stride follows digit >= 0, and from rest < 0 even
+ * digit >= 1. TERM_TRUE if that says nothing new. */
+static term digit_bound(facts *known, term polynomial, term stride)
+{
+    term_store *store = known->owner->store;
+    term digit, rest;
+    if (term_range_of(store, stride).least < 0)
+        return TERM_TRUE;
+    strides_divide(store, polynomial, stride, &digit, &rest);
+    term below = term_shift(store, term_scale(store, rest, -1), -1);
+    if (facts_imply(known, below))
+        digit = term_shift(store, digit, -1);
+    else if (!facts_imply(known, term_add(store, stride, below)))
+        return TERM_TRUE;
+    return facts_imply(known, digit) ? TERM_TRUE : term_at_least_zero(store, digit);
+}
+
+term equations_bound_digits(query *self, term formula)
+{
+    term_store *store = self->store;
+    facts known = facts_of(self, formula);
+    term_list bounds = {0};
+    for (size_t i = 0; i < known.slacks.count && query_spend(self, 0); i++) {
+        term strides[MOST_STRIDES];
+        size_t count = strides_of(store, known.slacks.items[i], strides);
+        for (size_t j = 0; j < count; j++) {
+            known.is_used[i] = true;
+            term bound = digit_bound(&known, known.slacks.items[i], strides[j]);
+            known.is_used[i] = false;
+            QUERY_ADD(self, bounds, bound);
+        }
+    }
+    return term_and(store, formula, term_all(store, bounds.items, bounds.count));
 }

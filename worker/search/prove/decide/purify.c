@@ -135,7 +135,15 @@ term purify_divisions(query *self, term formula)
                 innermost = flat.nodes.items[i].node;
         if (!innermost)
             break;
-        formula = purify_division(self, &flat, formula, innermost);
+        /* Naming another quotient may have put this dividend into digits. */
+        term digit = TERM_ZERO, rest;
+        if (!term_is_number(self->store, innermost->operands[1], NULL))
+            strides_divide(self->store, innermost->operands[0], innermost->operands[1], &digit,
+                           &rest);
+        term simpler = digit == TERM_ZERO ? formula : rewrite_under_facts(self, formula);
+        formula = term_contains(self->store, simpler, innermost->self)
+                      ? purify_division(self, &flat, formula, innermost)
+                      : simpler;
     }
     return formula;
 }

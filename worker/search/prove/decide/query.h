@@ -199,6 +199,7 @@ term bounds_narrow(query *self, term formula, bool only_stated);
 term bounds_fix_monotone(query *self, term formula);
 term equations_solve(query *self, term formula, bool only_short);
 term equations_split_digits(query *self, term formula);
+term equations_bound_digits(query *self, term formula);
 term equations_parametrize(query *self, term formula);
 term rewrite_under_facts(query *self, term formula);
 term rewrite_cases(query *self, term formula);
@@ -207,6 +208,12 @@ term powers_separate_exponents(query *self, term formula);
 term purify_applications(query *self, term formula);
 term purify_divisions(query *self, term formula);
 term purify_tables(query *self, term formula);
+
+/* The polynomials that the conjuncts confine to one value or a few. */
+term_list equations_polynomials(query *self, term formula);
+
+/* The formula without the conjuncts that have little to do with its equations. */
+term relax_to_core(query *self, term formula);
 
 /* The variable that an equation `polynomial` = 0 is best solved for, or NO_TERM. It is not in
  * `avoided`. A stride in `formula` is only replaced by a single monomial. */

@@ -52,6 +52,24 @@ static term simplify_wrap(rewriter *self, const term_node *node)
     return follows(self, term_shift(store, a, -whole.least), room) ? a : node->self;
 }
 
+/* The dividend may be written as divisor * digit + rest already, with the rest below the divisor.
+ */
+static term simplify_division(rewriter *self, const term_node *node)
+{
+    term_store *store = self->owner->store;
+    term a = node->operands[0], b = node->operands[1], digit = TERM_ZERO, rest = a;
+    wide divisor;
+    if (!term_is_number(store, b, &divisor))
+        strides_divide(store, a, b, &digit, &rest);
+    else if (divisor > 0)
+        term_divide_out(store, a, divisor, &digit, &rest);
+    if (follows(self, rest, less_one(store, b, rest)))
+        return node->kind == TERM_QUOTIENT ? digit : rest;
+    if (digit != TERM_ZERO && follows(self, a, less_one(store, b, a)))
+        return node->kind == TERM_QUOTIENT ? TERM_ZERO : a;
+    return powers_rewrite(store, node->self);
+}
+
 /* A branch without the choices among its summands that `given` settles. */
 static term branch_given(term_store *store, term branch, term given)
 {
@@ -110,10 +128,7 @@ static term simplify_node(rewriter *self, term made)
         return simplify_wrap(self, node);
     if (node->kind == TERM_CHOICE)
         return simplify_choice(store, node);
-    if (is_division(node) &&
-        follows(self, node->operands[0], less_one(store, node->operands[1], node->operands[0])))
-        return node->kind == TERM_QUOTIENT ? TERM_ZERO : node->operands[0];
-    return powers_rewrite(store, made);
+    return is_division(node) ? simplify_division(self, node) : powers_rewrite(store, made);
 }
 
 static term rewrite_operands(rewriter *self, term made)

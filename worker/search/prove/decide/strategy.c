@@ -6,8 +6,10 @@ enum {
     MOST_NARROWINGS = 10,
     MOST_REWRITINGS = 20,
     MOST_SEPARATIONS = 6,
+    DIGIT_ROUNDS = 3,
     MOST_EARLY_CASES = 6,
     MOST_VALUES = 66,
+    DEEPEST_EARLY_SPLIT = 4,
     DEEPEST_SPLIT = 8,
     GLANCE_WORK = 40,
     SEARCH_WORK = 150,
@@ -18,10 +20,10 @@ enum {
     LAST_RESORT_WORK = 300000,
 };
 
-/* Once a formula is pure, it has more variables, and is no longer split or enumerated. */
 typedef struct {
     unsigned splits;
-    bool is_pure;
+    bool is_pure;    /* its quotients are variables, so it is no longer split or enumerated */
+    bool is_relaxed; /* its core has been tried, or it is one */
 } stage;
 
 static decision solve(query *self, term formula, stage at);
@@ -154,6 +156,27 @@ static term_list disjuncts(query *self, term formula, bool of_counters)
     return best;
 }
 
+/* The two cases of a uniform choice that is a stride or a divisor, such as the lesser of two sizes.
+ */
+static term_list stride_cases(query *self, const flat_term *flat)
+{
+    term_store *store = self->store;
+    term_list cases = {0};
+    for (size_t i = 0; i < flat->nodes.count && cases.count == 0; i++) {
+        const term_node *node = flat->nodes.items[i].node;
+        uint32_t count = node->kind == TERM_PRODUCT || is_division(node) ? node->count : 0;
+        for (uint32_t j = is_division(node); j < count && cases.count == 0; j++) {
+            const term_node *stride = term_at(store, node->operands[j]);
+            if (stride->kind != TERM_CHOICE || strides_rank(store, stride->self) != RANK_UNIFORM)
+                continue;
+            term otherwise = term_not(store, stride->operands[0]);
+            QUERY_ADD(self, cases, stride->operands[0]);
+            QUERY_ADD(self, cases, otherwise);
+        }
+    }
+    return cases;
+}
+
 static void offer_variables(const term_store *store, term integer, term *best)
 {
     term_polynomial parts = term_as_polynomial(store, integer);
@@ -218,6 +241,12 @@ static decision solve_purified(query *self, term formula, flat_term *flat, stage
     size_t mark = self->definitions.count;
     term pure = purify_divisions(self, purify_tables(self, facts_drop_implied(self, formula)));
     pure = pure == formula ? pure : simplify(self, pure);
+    for (int round = 0; round < DIGIT_ROUNDS && pure != TERM_FALSE; round++) {
+        term bounded = equations_bound_digits(self, pure);
+        if (bounded == pure)
+            break;
+        pure = simplify(self, bounded);
+    }
     decision answer =
         pure != formula && is_refuted(self, pure)
             ? DECISION_IMPOSSIBLE
@@ -231,6 +260,20 @@ static decision solve_purified(query *self, term formula, flat_term *flat, stage
     }
     self->definitions.count = mark;
     return answer;
+}
+
+/* The core gets at most half of the work that is left. */
+static bool is_core_impossible(query *self, term formula, stage at)
+{
+    term core = relax_to_core(self, formula);
+    if (core == formula)
+        return false;
+    uint64_t limit = self->work_limit;
+    self->work_limit -= query_allowance(self, limit) / 2;
+    at.is_relaxed = true;
+    decision answer = solve(self, core, at);
+    self->work_limit = limit;
+    return answer == DECISION_IMPOSSIBLE;
 }
 
 static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
@@ -249,7 +292,15 @@ static decision solve_hard(query *self, term formula, flat_term *flat, stage at)
     else if (!is_linear)
         answer = enumerate_values(self, flat, 8, SEARCH_WORK);
 
-    answer = answer == DECISION_UNKNOWN ? solve_purified(self, formula, flat, at) : answer;
+    if (answer != DECISION_UNKNOWN)
+        return answer;
+    if (!is_linear && !at.is_relaxed && is_core_impossible(self, formula, at))
+        return DECISION_IMPOSSIBLE;
+    at.is_relaxed = true;
+    cases = at.splits < DEEPEST_EARLY_SPLIT ? stride_cases(self, flat) : (term_list){0};
+    if (cases.count > 0)
+        return solve_cases(self, formula, cases, at);
+    answer = solve_purified(self, formula, flat, at);
     if (answer != DECISION_UNKNOWN || !may_split)
         return answer;
     answer = has_few_points(flat, 24) ? enumerate_values(self, flat, UINT32_MAX, LAST_RESORT_WORK)
