@@ -32,6 +32,12 @@ CASES = {
         None,
         "if (in[g] > 0) cells[l] = 1; «else cells[l] = 0;|» meet; result = cells[0];",
     ),
+    "several_stores_in_both_branches": (
+        (16, 1),
+        "local int t[64]; for (int i = 0; i < 2; i++) { int at = (l % 4 * 4 + i) * 4 + l / 4;"
+        " if (l / 4 < n) { t[at] = 1; t[at + 8] = 1; } else { t[at] = 0; «t[at + 8] = 0;|» } }"
+        " meet; result = t[u % 64];",
+    ),
     "strided_fill": (
         None,
         "local int t[40]; for (int i = l; i < «40|39»; i += L) t[i] = i; meet; result = t[u % 40];",

@@ -5,7 +5,7 @@
  * same barriers, they cannot order them the other way round. */
 #include "worker/search/prove/obligations/values_parts.h"
 
-enum { WIDEST_SCALAR = 8, MOST_WITNESSES = 96 };
+enum { WIDEST_SCALAR = 8, MOST_WITNESSES = 96, LONGEST_BRANCH = 256 /* in stores */ };
 
 bool values_are_impossible(write_search *self, term closed)
 {
@@ -139,41 +139,63 @@ static sure_write write_of(write_search *self, uint32_t index)
     return write;
 }
 
-/* Joins the components of a vector, and the two sides of a branch. */
-static bool absorb(write_search *self, sure_write *into, const sure_write *next)
+static bool may_join(const write_search *self, const sure_write *a, const sure_write *b)
 {
-    term_store *terms = self->terms;
-    const summary_access *accesses = self->kernel->accesses.items;
-    if (accesses[into->access].loop != accesses[next->access].loop || into->is_atomic ||
-        next->is_atomic)
+    const summary_access *first = &self->kernel->accesses.items[a->access];
+    const summary_access *second = &self->kernel->accesses.items[b->access];
+    return first->loop == second->loop && first->in_group.items == second->in_group.items &&
+           !a->is_atomic && !b->is_atomic;
+}
+
+/* The two sides of a branch may write the same bytes. */
+static bool join_guards(write_search *self, sure_write *into, const sure_write *next)
+{
+    if (into->offset != next->offset || into->size != next->size)
         return false;
-    if (into->offset == next->offset && into->size == next->size) {
-        term first = without(self, into->guard, next->guard, TERM_TRUE);
-        term second = without(self, next->guard, into->guard, TERM_TRUE);
-        into->guard = term_and(terms, without(self, into->guard, first, TERM_TRUE),
-                               term_or(terms, first, second));
-    } else if (into->guard == next->guard &&
-               term_add(terms, into->offset, into->size) == next->offset) {
-        into->size = term_add(terms, into->size, next->size);
-    } else {
-        return false;
-    }
-    into->access = next->access;
+    term first = without(self, into->guard, next->guard, TERM_TRUE);
+    term second = without(self, next->guard, into->guard, TERM_TRUE);
+    into->guard = term_and(self->terms, without(self, into->guard, first, TERM_TRUE),
+                           term_or(self->terms, first, second));
     return true;
+}
+
+/* The components of a vector lie side by side. */
+static bool join_bytes(write_search *self, sure_write *into, const sure_write *next)
+{
+    if (into->guard != next->guard ||
+        term_add(self->terms, into->offset, into->size) != next->offset)
+        return false;
+    into->size = term_add(self->terms, into->size, next->size);
+    return true;
+}
+
+typedef bool write_join(write_search *self, sure_write *into, const sure_write *next);
+
+static void join_each(write_search *self, object_writes *object, size_t first, write_join *join,
+                      size_t reach)
+{
+    sure_write *writes = object->writes.items;
+    size_t count = first;
+    for (size_t i = first; i < object->writes.count; i++) {
+        bool is_joined = false;
+        for (size_t at = count; !is_joined && at > first && count - at < reach; at--) {
+            sure_write *into = &writes[at - 1];
+            is_joined = may_join(self, into, &writes[i]) && join(self, into, &writes[i]);
+            if (is_joined && into->access < writes[i].access)
+                into->access = writes[i].access;
+        }
+        if (!is_joined)
+            writes[count++] = writes[i];
+    }
+    object->writes.count = count;
 }
 
 /* Joins the writes from `first` on, between which nothing reads the object. */
 static void join_writes(write_search *self, object_writes *object, size_t first)
 {
-    sure_write *writes = object->writes.items;
-    for (size_t before = 0; before != object->writes.count;) {
-        before = object->writes.count;
-        size_t count = first;
-        for (size_t i = first; i < before; i++)
-            if (count == first || !absorb(self, &writes[count - 1], &writes[i]))
-                writes[count++] = writes[i];
-        object->writes.count = count;
-    }
+    join_each(self, object, first, join_guards, LONGEST_BRANCH);
+    join_each(self, object, first, join_bytes, 1);
+    join_each(self, object, first, join_guards, LONGEST_BRANCH);
 }
 
 static void list_writes(write_search *self, object_writes *object)
