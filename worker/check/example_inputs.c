@@ -31,13 +31,14 @@ static const example_value *next_named(const speller *self, const example_value 
     return NULL;
 }
 
-#define EACH_NAMED(value, self)                                                                    \
+/* Loops over those, as `value`. */
+#define EACH_NAMED(self)                                                                           \
     for (const example_value *value = next_named(self, NULL); value;                               \
-         (value) = next_named(self, value))
+         value = next_named(self, value))
 
 static bool is_named(const speller *self, uint64_t offset, uint64_t size)
 {
-    EACH_NAMED (value, self) {
+    EACH_NAMED (self) {
         if (value->offset < offset + size && offset < value->offset + value->size)
             return true;
     }
@@ -50,7 +51,7 @@ static const char *scalar_text(speller *self, const data_type *type, uint64_t of
 {
     uint8_t bytes[sizeof(int64_t)] = {0};
     data_fill(type, number, bytes);
-    EACH_NAMED (value, self) {
+    EACH_NAMED (self) {
         for (uint64_t i = 0; i < value->size && i < sizeof value->bits; i++)
             if (value->offset + i - offset < sizeof bytes)
                 bytes[value->offset + i - offset] = (uint8_t)((uint64_t)value->bits >> 8 * i);
@@ -87,25 +88,11 @@ static int64_t index_of(const speller *self, const example_value *value)
 static int64_t distinct_element(const speller *self, int64_t index)
 {
     for (size_t turn = 0; turn < self->whole->given->values.count; turn++) {
-        EACH_NAMED (value, self) {
+        EACH_NAMED (self) {
             index = value->bits == index ? index_of(self, value) : index;
         }
     }
     return index;
-}
-
-/* The nearest named element before it decides, or else the first one. */
-static int64_t increasing_element(const speller *self, int64_t index)
-{
-    const example_value *before = NULL, *first = NULL;
-    EACH_NAMED (value, self) {
-        if (index_of(self, value) <= index && (!before || value->offset > before->offset))
-            before = value;
-        first = !first || value->offset < first->offset ? value : first;
-    }
-    before = before ? before : first;
-    uint64_t step = self->is_distinct ? (uint64_t)(index - index_of(self, before)) : 0;
-    return (int64_t)((uint64_t)before->bits + step);
 }
 
 static bool counts_up(const speller *self)
@@ -113,10 +100,26 @@ static bool counts_up(const speller *self)
     return self->content == CONTENT_IOTA || self->is_distinct;
 }
 
+/* The nearest named element before it decides, or else the first one. */
+static int64_t increasing_element(const speller *self, int64_t index)
+{
+    const example_value *before = NULL, *first = NULL;
+    EACH_NAMED (self) {
+        if (index_of(self, value) <= index && (!before || value->offset > before->offset))
+            before = value;
+        first = !first || value->offset < first->offset ? value : first;
+    }
+    before = before ? before : first;
+    if (!before)
+        return counts_up(self) ? index : self->usual;
+    uint64_t step = self->is_distinct ? (uint64_t)(index - index_of(self, before)) : 0;
+    return (int64_t)((uint64_t)before->bits + step);
+}
+
 static const char *element_text(speller *self, uint64_t index)
 {
     int64_t number = counts_up(self) ? (int64_t)index : self->usual;
-    if (self->is_increasing && is_named(self, self->layout.start, INT64_MAX))
+    if (self->is_increasing)
         number = increasing_element(self, (int64_t)index);
     else if (self->is_distinct)
         number = distinct_element(self, (int64_t)index);
@@ -147,7 +150,7 @@ static void heed_clauses(speller *self)
         self->content = CONTENT_ZEROS;
     }
     uint64_t last = self->layout.start;
-    EACH_NAMED (value, self) {
+    EACH_NAMED (self) {
         if ((has_range || self->is_increasing) && value->offset >= last) {
             last = value->offset;
             self->usual = value->bits;
@@ -161,7 +164,7 @@ static const char *exceptions_text(speller *self, uint64_t length)
 {
     bool has_order = self->is_distinct || self->is_increasing;
     uint64_t end = self->is_distinct ? MOST_EXCEPTIONS : 0;
-    EACH_NAMED (value, self) {
+    EACH_NAMED (self) {
         uint64_t after = (value->offset + value->size) / self->layout.stride + 1;
         end = after > end ? after : end;
     }

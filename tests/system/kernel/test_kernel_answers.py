@@ -189,6 +189,19 @@ def test_an_allowed_divergence_is_not_proved_away(phasecheck: Checker, tmp_path:
     assert result["status"] == "incomplete"
 
 
+def test_with_no_solver_a_search_still_tries(
+    phasecheck: Checker, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("PHASECHECK_Z3", str(tmp_path / "absent"))
+    racy = CLEAN.replace("(0)]", "(0) / 2]")
+    result = check(phasecheck, tmp_path, racy)
+    assert result["status"] == "incomplete" and "install z3" in result["limit"]["message"]
+    assert "possible data_race" in result["warnings"][0]["message"]
+    launch = ("--global=8192", "--local=64")
+    assert check(phasecheck, tmp_path, CLEAN, *launch)["status"] == "pass"
+    assert check(phasecheck, tmp_path, racy, "--global=4", "--local=4")["status"] == "fail"
+
+
 def test_a_proof_says_nothing_of_a_condition(phasecheck: Checker, tmp_path: Path) -> None:
     source = "kernel void k(global int *a) { a[get_global_id(0)] = get_global_size(0) > 9999; }"
     result = check(phasecheck, tmp_path, source, "--output=forall (a[0] == 0)")
