@@ -122,9 +122,9 @@ RACES = {
 }
 
 
-def check_all(desk: Desk, kernels: dict[str, str], *options: str) -> dict[str, Json]:
+def check_all(desk: Desk, kernels: dict[str, str]) -> dict[str, Json]:
     text = PRELUDE + "".join(kernels.values())
-    results = desk.report(desk.save("k.cl", text), *options)["results"]
+    results = desk.report(desk.save("k.cl", text))["results"]
     return dict(zip(kernels, results, strict=True))
 
 
@@ -139,8 +139,11 @@ def test_each_kind_of_contract_is_inferred_and_suffices(desk: Desk) -> None:
     for name, (_, expected) in CONTRACTS.items():
         assert results[name]["limit"]["kind"] == "contract", name
         assert expected is None or set(found[name]) == expected, name
-    pasted = {name: source(name, rest, found[name]) for name, (rest, _) in CONTRACTS.items()}
-    for name, result in check_all(desk, pasted).items():
+    pasted = [
+        desk.save(f"{name}.cl", PRELUDE + source(name, rest, found[name]))
+        for name, (rest, _) in CONTRACTS.items()
+    ]
+    for name, result in zip(CONTRACTS, desk.report(*pasted)["results"], strict=True):
         assert result["status"] == "pass", name
 
 
@@ -165,7 +168,7 @@ def test_a_race_that_needs_inputs_to_coincide_is_no_finding(desk: Desk) -> None:
             {"v": "global_size(0)", "in": "2 * global_size(0)"},
         ),
         (
-            "(global int *v, global const int *at) { v[G] = at[at[0] ^ G]; }",
+            "(global int *v, global const int *at) { v[G] = at[at[G]]; }",
             {"v": "global_size(0)"},
         ),
     ],
@@ -180,6 +183,6 @@ def test_needed_lengths(desk: Desk, rest: str, lengths: dict[str, str]) -> None:
     [(["n > 4", "n < 2", "n != 7"], 2), (["each(at) > 4", "n > 0", "each(at) < 2"], 3)],
 )
 def test_the_clause_that_nothing_meets_is_named(desk: Desk, clauses: list[str], line: int) -> None:
-    rest = "(global int *v, global const int *at, int n) { v[at[G]] = n; }"
+    rest = "(global int *v, global const int *at, int n) { v[at[get_global_id(0)]] = n; }"
     (result,) = desk.report(desk.save("k.cl", source("never", rest, clauses)))["results"]
     assert (result["status"], result["error"]["line"]) == ("error", line)

@@ -219,6 +219,7 @@ static void propose_nesting(proposer *self)
     for (size_t i = 0; i < found.margins.count; i++)
         if (!needs_input || roles_of(self, found.margins.items[i]) & INPUT_ROLES)
             propose_at_most(self, TIER_LAYOUT, TERM_ZERO, found.margins.items[i]);
+    propose_at_most(self, TIER_REGION, TERM_ZERO, found.apart);
     if (!found.distance)
         return;
     term opposite = term_scale(self->terms, found.distance, -1);

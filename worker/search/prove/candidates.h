@@ -8,6 +8,7 @@
 typedef enum {
     TIER_SIGN,
     TIER_ALIGNMENT,
+    TIER_REGION, /* one part of a buffer starts after another ends */
     TIER_LAYOUT, /* strides that nest, and indices that fit */
     TIER_SUB_GROUP,
     TIER_UNIT, /* one item or group in a dimension in which the faulty items differ */

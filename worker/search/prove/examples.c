@@ -5,7 +5,7 @@
 #include "worker/search/prove/nesting.h"
 #include "worker/search/prove/summary/inputs.h"
 
-enum { USUAL_GROUP = 4 };
+enum { USUAL_GROUP = 4, FEW_INPUTS = 3 };
 
 enum {
     INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH),
@@ -106,7 +106,8 @@ static term own_race(analysis *on, const goal *failed)
     term_list indices = {0};
     candidates_find_indices(on, difference, &indices);
     size_t input_count = fixed_inputs(on, difference).count;
-    if (indices.count == 0 && (input_count <= 1 || nesting_of(on, first, second).overlaps))
+    if (indices.count == 0 &&
+        (input_count <= 1 || (input_count <= FEW_INPUTS && nesting_of(on, first, second).overlaps)))
         return TERM_TRUE;
     term_list own = {0};
     candidates_find_indices(on, a, &own);

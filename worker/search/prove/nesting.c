@@ -400,11 +400,35 @@ static void nest_digits(nester *self)
     }
 }
 
+/* For an offset that the host passes, and that only one of two unlike accesses adds. */
+static void set_apart(nester *self)
+{
+    term_store *terms = self->terms;
+    term gap = term_subtract(terms, self->members[1].offset, self->members[0].offset);
+    term_polynomial parts = term_as_polynomial(terms, estimate_fixed_part(terms, gap));
+    if (estimate_is_fixed(terms, gap) || parts.count != 1 ||
+        !(term_at(terms, parts.monomials[0])->roles & HOST_ROLES))
+        return;
+    const member *low = &self->members[parts.coefficients[0] < 0];
+    const member *high = &self->members[parts.coefficients[0] > 0];
+    for (int i = 0; i < 2; i++) {
+        term offset = self->members[i].offset;
+        if (term_contains(terms, term_subtract(terms, offset, estimate_fixed_part(terms, offset)),
+                          parts.monomials[0]))
+            return;
+    }
+    term end = estimate_most((estimate_context){&self->on->kernel, low->guard}, low->offset);
+    term start = estimate_least((estimate_context){&self->on->kernel, high->guard}, high->offset);
+    if (end && start)
+        self->made.apart = term_subtract(terms, start, term_shift(terms, end, low->size));
+}
+
 nesting nesting_of(analysis *on, const summary_access *first, const summary_access *second)
 {
     nester self = {on, on->terms, .strides = {TERM_ONE}, .stride_count = 1};
     add_member(&self, first);
     add_member(&self, second);
+    set_apart(&self);
     for (size_t i = 0; i < on->kernel.accesses.count; i++) {
         const summary_access *each = &on->kernel.accesses.items[i];
         if (each->object == first->object && each->writes && each != first && each != second)
