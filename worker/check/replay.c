@@ -152,7 +152,7 @@ static bool fills(const program *code, const proof_gap *gap, const result_findin
 {
     const instruction *first = gap->steps[0], *second = gap->steps[1] ? gap->steps[1] : first;
     const result_event *one = &finding->accesses[0], *other = &finding->accesses[1];
-    if (gap->kind != finding->kind)
+    if (gap->kind != finding->kind || gap->blames_inputs)
         return false;
     if (gap->kind == FINDING_DATA_RACE && gap->steps[1])
         return (is_at(code, first, one) && is_at(code, second, other)) ||

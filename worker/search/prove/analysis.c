@@ -213,9 +213,16 @@ bool analysis_is_refuted(const analysis *self, const goal *failed, answer given)
         return false;
     if (term_at(self->terms, failed->asked.violation)->roles & inexact)
         return false;
-    for (size_t i = 0; i < self->kernel.loops.count; i++)
-        if (failed->rank == RANK_VALUES || !self->kernel.loops.items[i].is_convex)
+    if (failed->rank == RANK_VALUES)
+        return self->kernel.loops.count == 0;
+    term_list counters = {0};
+    term_collect(self->terms, failed->asked.violation, ROLE_BIT(ROLE_COUNTER), &(term_map){0},
+                 &counters);
+    for (size_t i = 0; i < counters.count; i++) {
+        uint32_t loop = term_symbol_of(self->terms, counters.items[i])->subject;
+        if (loop >= self->kernel.loops.count || !self->kernel.loops.items[loop].is_convex)
             return false;
+    }
     return true;
 }
 

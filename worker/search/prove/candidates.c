@@ -431,6 +431,21 @@ static void propose_divisions(proposer *self)
             propose_power(self, self->on->kernel.local_size[d]);
 }
 
+/* For `rows * group + item / width < limit`, that each group has all of its rows. */
+static void propose_whole_rows(proposer *self, term margin, term group)
+{
+    term_store *terms = self->terms;
+    term rows, rest;
+    if (term_is_number(terms, group, NULL))
+        return;
+    term_split(terms, margin, group, &rows, &rest);
+    term_polynomial parts = term_as_polynomial(terms, rows);
+    term limit = term_shift(terms, estimate_fixed_part(terms, rest), 1);
+    if ((parts.count ? parts.coefficients[0] : parts.constant) < 0 &&
+        estimate_is_fixed(terms, rows) && roles_of(self, limit) & INPUT_ROLES)
+        propose_multiple(self, TIER_DIVISION, limit, term_scale(terms, rows, -1));
+}
+
 /* For a comparison of an item's id with a limit, that all items of a group come out alike. */
 static void propose_whole_groups(proposer *self, term margin, uint32_t dimension)
 {
@@ -441,6 +456,8 @@ static void propose_whole_groups(proposer *self, term margin, uint32_t dimension
     if (term_is_number(terms, id, NULL))
         return;
     term_split(terms, margin, id, &step, &rest);
+    if (step == TERM_ZERO && term_contains(terms, margin, id))
+        propose_whole_rows(self, margin, kernel->group_id[dimension]);
     if (!term_is_number(terms, step, &factor) || factor == 0)
         return;
     rest = factor < 0 ? term_shift(terms, rest, 1) : term_scale(terms, rest, -1);

@@ -2,6 +2,7 @@
 
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/estimates.h"
+#include "worker/search/prove/group_sizes.h"
 #include "worker/search/prove/nesting.h"
 #include "worker/search/prove/summary/inputs.h"
 
@@ -86,20 +87,13 @@ static term inputs_cancel(analysis *on, term difference, term_list indices)
     return all;
 }
 
-bool examples_has_atomic(const analysis *on, const goal *failed)
-{
-    const summary_access *first = analysis_access(on, failed, 0),
-                         *second = analysis_access(on, failed, 1);
-    return first && second &&
-           (first->step->order != ORDER_NONE || second->step->order != ORDER_NONE);
-}
-
 static term own_race(analysis *on, const goal *failed)
 {
     term_store *terms = on->terms;
     const summary_access *first = analysis_access(on, failed, 0),
                          *second = analysis_access(on, failed, 1);
-    if (!first || !second || examples_has_atomic(on, failed))
+    /* An atomic access shows that the author expects items to meet there. */
+    if (!first || !second || first->step->order != ORDER_NONE || second->step->order != ORDER_NONE)
         return TERM_TRUE;
     term a = estimate_plain(terms, first->offset), b = estimate_plain(terms, second->offset);
     term difference = term_subtract(terms, a, for_second(on, failed, b));
@@ -112,6 +106,10 @@ static term own_race(analysis *on, const goal *failed)
     term_list own = {0};
     candidates_find_indices(on, a, &own);
     candidates_find_indices(on, b, &own);
+    /* Beside one loaded index, the others are likely to be chosen to fit it. */
+    term_map seen = {0};
+    for (int i = 0; indices.count > 0 && i < 2; i++)
+        term_collect(terms, i ? b : a, ROLE_BIT(ROLE_CONTENT), &seen, &own);
     term agree = term_and(terms, agree_on_inner_parts(on, failed, a, own),
                           agree_on_inner_parts(on, failed, b, own));
     /* The same index at both accesses cancels once the items agree on it. */
@@ -164,11 +162,33 @@ static bool is_own_fault(selection *chosen, const goal *failed)
     return inputs.count <= 1 || is_common(chosen, failed, inputs);
 }
 
+/* Where the size of group is our own choice, the fault must not come from its being too large. */
+static term suits_smaller_group(selection *chosen, const goal *failed)
+{
+    analysis *on = chosen->on, *base = chosen->limits.base;
+    term all = TERM_TRUE;
+    for (int d = 0; d < 3; d++) {
+        wide side;
+        if (term_is_number(base->terms, base->kernel.local_size[d], NULL) ||
+            !term_is_number(on->terms, on->kernel.local_size[d], &side) ||
+            side < 2 * SMALLEST_LIKELY_SIDE)
+            continue;
+        term is_low = term_less(on->terms, on->kernel.local_id[d],
+                                term_number(on->terms, SMALLEST_LIKELY_SIDE));
+        all = term_and(on->terms, all, is_low);
+        if (failed->asked.shared != LEVEL_ITEM)
+            all = term_and(on->terms, all, for_second(on, failed, is_low));
+    }
+    return all;
+}
+
 term examples_own_fault(selection *chosen, const goal *failed)
 {
     term violation = failed->asked.violation;
     if (failed->asked.unsupported)
         return violation;
+    if (failed->rank == RANK_BOUNDS || failed->rank == RANK_TWO_WRITES)
+        violation = term_and(chosen->on->terms, violation, suits_smaller_group(chosen, failed));
     if (failed->asked.kind == FINDING_DATA_RACE)
         return term_and(chosen->on->terms, violation, own_race(chosen->on, failed));
     return is_own_fault(chosen, failed) ? violation : TERM_FALSE;

@@ -9,9 +9,6 @@
  * coincide. It may be TERM_FALSE. */
 term examples_own_fault(selection *chosen, const goal *failed);
 
-/* An atomic access shows that the author expects items to meet there. */
-bool examples_has_atomic(const analysis *on, const goal *failed);
-
 /* One at which the closed condition holds, under every reasonable contract; or NULL. */
 const proof_example *examples_find(selection *chosen, const goal *failed, term condition);
 

@@ -9,7 +9,7 @@ enum {
     USUAL_ROW = 256,
     USUAL_SIDE = 16,
     USUAL_CUBE = 4,
-    LARGEST_ODD_SIDE = 127
+    LARGEST_UNEVEN_SIDE = 127
 };
 
 /* What the kernel says of one dimension; 0 where it says nothing. */
@@ -132,7 +132,7 @@ static void add_side(clues *to, wide side)
         to->sides[to->count++] = (uint32_t)side;
 }
 
-static void list_sides(clues *of)
+static void list_sides(clues *of, bool is_first)
 {
     if (of->tiny_limit && of->limit < 2 * SMALLEST_LIKELY_SIDE)
         of->limit = of->tiny_limit;
@@ -140,16 +140,16 @@ static void list_sides(clues *of)
     while (2 * power <= of->limit)
         power *= 2;
     add_side(of, of->step);
-    /* A large odd limit comes from padding, and not from the size itself. */
-    add_side(of, of->limit % 2 && of->limit > LARGEST_ODD_SIDE ? 0 : of->limit);
+    /* A large limit that is not round comes from padding, and not from the size itself. */
+    add_side(of, of->limit % USUAL_SIDE && of->limit > LARGEST_UNEVEN_SIDE ? 0 : of->limit);
     add_side(of, power);
-    if (of->threshold >= 2) {
+    if (of->threshold >= (is_first ? SMALLEST_LIKELY_SIDE / 2 : 2)) {
         add_side(of, of->threshold);
         add_side(of, 2 * of->threshold);
     }
     add_side(of, of->tiny_limit);
     if (of->limit >= SMALLEST_LIKELY_SIDE)
-        add_side(of, of->limit % 2 ? 0 : of->limit / 2);
+        add_side(of, of->limit % 2 || of->limit > LARGEST_UNEVEN_SIDE ? power / 2 : of->limit / 2);
 }
 
 static void shrink_to_device(uint32_t sides[3])
@@ -183,7 +183,7 @@ group_size_list group_sizes_find(analysis *on, term_list margins)
             continue;
         if (d == 0 && kernel->lane && (!(kernel->asks_local_id & 1) || !found[d].limit))
             add_side(&found[d], on->setting.sub_group);
-        list_sides(&found[d]);
+        list_sides(&found[d], d == 0);
         list.is_implied |= found[d].count > 0;
         if (found[d].count == 0)
             add_side(&found[d], usual[__builtin_popcount(asked)]);

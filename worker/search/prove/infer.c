@@ -14,7 +14,8 @@ enum {
     WORK_OF_VERIFYING = 15 * WORK_SECOND,
     WORK_OF_LESSER_KINDS = 2 * WORK_SECOND,
     MOST_FAILURES_OF_KIND = 6,
-    MOST_EXAMPLES = 4,
+    MOST_FAILURES = 48,
+    MOST_EXAMPLES = 6,
     CORE_KINDS = RACES | LOCAL_RACES | DIVERGENCE,
 };
 
@@ -39,13 +40,18 @@ static unsigned kinds_to_seek(attempt *best, unsigned sought)
 {
     const failure *last = &best->failures.items[best->failures.count - 1];
     size_t count = 0;
-    for (size_t i = 0; i < best->failures.count; i++)
-        count += best->failures.items[i].failed->asked.kind == last->failed->asked.kind;
+    const instruction *previous = NULL;
+    for (size_t i = 0; i < best->failures.count; i++) {
+        const obligation *each = &best->failures.items[i].failed->asked;
+        count += each->kind == last->failed->asked.kind && each->steps[0] != previous;
+        previous = each->steps[0];
+    }
     bool is_sure = analysis_is_refuted(best->chosen.on, last->failed, last->given) &&
                    examples_own_fault(&best->chosen, last->failed) == last->failed->asked.violation;
     if (last->failed->asked.unsupported)
         return sought & ~(unsigned)VALUES;
-    if (is_sure || count >= MOST_FAILURES_OF_KIND || !prover_may_work(best->chosen.on->owner))
+    if (is_sure || count >= MOST_FAILURES_OF_KIND || best->failures.count >= MOST_FAILURES ||
+        !prover_may_work(best->chosen.on->owner))
         sought &= ~(last->failed->kinds & RACES ? RACES | LOCAL_RACES : last->failed->kinds);
     return sought & (best->hoped | ~(unsigned)VALUES);
 }
@@ -65,46 +71,34 @@ static bool repeats_gap(const proof *made, const proof_gap *gap)
 {
     for (size_t i = 0; i < made->gaps.count; i++) {
         const proof_gap *other = &made->gaps.items[i];
-        if (other->kind == gap->kind && other->object == gap->object &&
-            (other->example || !gap->example))
+        if (other->kind == gap->kind && other->object == gap->object && !gap->example &&
+            (gap->blames_inputs ||
+             (other->steps[0] == gap->steps[0] && other->steps[1] == gap->steps[1])))
             return true;
     }
     return false;
 }
 
-/* A replay would show every fault of its inputs. So if one gap may be the inputs' fault, only the
- * examples that are sure to show their own are given. */
 static void add_gaps(prover *owner, attempt *best, proof *made)
 {
     selection *chosen = &best->chosen;
-    size_t count = best->failures.count, with_example = 0;
-    const proof_example **examples = ARENA_NEW(owner->mem, const proof_example *, count + 1);
-    const goal *unanswered = NULL;
-    bool blames_inputs = false;
+    const goal *first_own = NULL;
+    size_t with_example = 0, unanswered = 0;
     prover_allow(owner, WORK_OF_EXAMPLES);
-    for (size_t i = 0; prover_check(owner, examples) && i < count; i++) {
-        const failure *each = &best->failures.items[i];
-        term own = examples_own_fault(chosen, each->failed);
-        if (with_example < MOST_EXAMPLES && (each->given.model || !unanswered))
-            examples[i] = examples_find(chosen, each->failed, own);
-        with_example += examples[i] != NULL;
-        blames_inputs |=
-            !examples[i] && with_example < MOST_EXAMPLES && own != each->failed->asked.violation;
-        unanswered = unanswered || each->given.model ? unanswered : each->failed;
-    }
-    for (size_t i = 0; examples && i < count; i++) {
+    for (size_t i = 0; i < best->failures.count; i++) {
         const failure *each = &best->failures.items[i];
         proof_gap gap = gap_of_goal(chosen->on, each->failed, each->given);
-        if (!blames_inputs || analysis_is_refuted(chosen->on, each->failed, each->given) ||
-            examples_has_atomic(chosen->on, each->failed))
-            gap.example = examples[i];
+        term own = examples_own_fault(chosen, each->failed);
+        if (with_example < MOST_EXAMPLES && (each->given.model || unanswered++ == 0))
+            gap.example = examples_find(chosen, each->failed, own);
+        with_example += gap.example != NULL;
+        gap.blames_inputs = !gap.example && own != each->failed->asked.violation;
+        first_own = first_own || gap.blames_inputs ? first_own : each->failed;
         if (!repeats_gap(made, &gap))
             prover_check(owner, LIST_ADD(owner->task->mem, made->gaps, gap));
     }
-    if (count == 0 || blames_inputs)
-        return;
     prover_allow(owner, WORK_OF_USUAL_EXAMPLE);
-    const proof_example *usual = examples_find_usual(chosen, best->failures.items[0].failed);
+    const proof_example *usual = first_own ? examples_find_usual(chosen, first_own) : NULL;
     if (usual)
         prover_check(owner, LIST_ADD(owner->task->mem, made->examples, *usual));
 }

@@ -42,6 +42,9 @@ typedef struct {
     const instruction *steps[2];  /* of the task's code; the second may be NULL */
     const char *reason;           /* as in "the index depends on memory that the kernel writes" */
     const proof_example *example; /* at which it may show, or NULL */
+    /* It needs inputs to coincide in a way that a host may well rule out, so that it is no finding
+     * even where a replay shows it. */
+    bool blames_inputs;
 } proof_gap;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "worker/search/prove/reasonable.h"
 
 #include "worker/search/prove/candidates.h"
+#include "worker/search/prove/clauses.h"
 #include "worker/search/prove/estimates.h"
 
 static decision can_hold(reasonable *self, term condition, contract clauses)
@@ -78,9 +79,30 @@ static term reached(analysis *on, const summary_access *access)
     return term_and(on->terms, access->guard, access->assumed);
 }
 
+/* A clause that holds only if some size is 0 comes from a poor estimate. What is stated may have
+ * its own reasons for such a value. */
+static term have_positive_arguments(analysis *on, contract clauses)
+{
+    term_list named = {0};
+    term_map seen = {0}, stated = {0};
+    term_collect(on->terms, on->kernel.launch_facts, ROLE_BIT(ROLE_ARGUMENT), &stated,
+                 &(term_list){0});
+    for (size_t i = 0; i < clauses.count; i++)
+        if (!clause_is_about_whole_buffer(clauses.items[i].condition))
+            term_collect(on->terms, summary_contract_term(&on->kernel, clauses.items[i].condition),
+                         ROLE_BIT(ROLE_ARGUMENT), &seen, &named);
+    term all = TERM_TRUE;
+    for (size_t i = 0; i < named.count; i++)
+        if (!term_map_get(&stated, named.items[i]))
+            all = term_and(on->terms, all, term_less(on->terms, TERM_ZERO, named.items[i]));
+    return all;
+}
+
 bool reasonable_for_goal(reasonable *self, contract clauses, const goal *failed)
 {
-    if (can_hold(self, self->parallel, clauses) != DECISION_POSSIBLE)
+    term usual =
+        term_and(self->on->terms, self->parallel, have_positive_arguments(self->on, clauses));
+    if (can_hold(self, usual, clauses) != DECISION_POSSIBLE)
         return false;
     if (failed->asked.fault)
         return can_hold(self, failed->asked.fault->guard, clauses) != DECISION_IMPOSSIBLE;
