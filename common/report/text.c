@@ -90,7 +90,8 @@ static void write_limit(const terminal_writer *terminal, const check_result *res
     terminal_diagnostic(terminal, SEVERITY_WARNING,
                         or_whole_file(needs_contract ? result->proof->kernel_at : NO_POS, result));
     if (needs_contract)
-        terminal_text(terminal, COLOUR_BOLD, "%s: %s", result->name ? result->name : "the kernel",
+        terminal_text(terminal, COLOUR_BOLD, "%s under %s: %s",
+                      result->name ? result->name : "the kernel", result->model,
                       result->limit_detail);
     else
         terminal_text(terminal, COLOUR_BOLD, "the search under %s is incomplete: %s", result->model,
