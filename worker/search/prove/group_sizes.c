@@ -14,10 +14,11 @@ enum {
 
 /* What the kernel says of one dimension; 0 where it says nothing. */
 typedef struct {
-    wide limit;      /* above which an array overflows, or groups overlap */
-    wide tiny_limit; /* one so low that it is likelier to be a poor estimate */
-    wide step;       /* of a loop that starts at the id */
-    wide threshold;  /* the greatest number that the id is compared with */
+    wide limit;       /* above which an array overflows, or groups overlap */
+    wide tiny_limit;  /* one so low that it is likelier to be a poor estimate */
+    wide joint_limit; /* of a square group, from a limit on several sides together */
+    wide step;        /* of a loop that starts at the id */
+    wide threshold;   /* the greatest number that the id is compared with */
     uint32_t sides[MOST_SIDES];
     size_t count;
 } clues;
@@ -37,8 +38,12 @@ static void note_margin(analysis *on, clues found[3], term margin)
                                                                      : TERM_ONE);
         *(term_evaluate(terms, &square, margin) >= 0 ? &fits : &overflows) = side;
     }
+    term_list sides = {0};
+    term_collect(terms, margin, ROLE_BIT(ROLE_LOCAL_SIZE), &(term_map){0}, &sides);
     for (int d = 0; fits >= 2 && d < 3; d++) {
-        wide *limit = fits < SMALLEST_LIKELY_SIDE ? &found[d].tiny_limit : &found[d].limit;
+        wide *limit = sides.count > 1               ? &found[d].joint_limit
+                      : fits < SMALLEST_LIKELY_SIDE ? &found[d].tiny_limit
+                                                    : &found[d].limit;
         if (term_contains(terms, margin, on->kernel.local_size[d]) && (!*limit || fits < *limit))
             *limit = fits;
     }
@@ -136,6 +141,7 @@ static void list_sides(clues *of, bool is_first)
 {
     if (of->tiny_limit && of->limit < 2 * SMALLEST_LIKELY_SIDE)
         of->limit = of->tiny_limit;
+    of->limit = of->limit ? of->limit : of->joint_limit;
     wide power = 1;
     while (2 * power <= of->limit)
         power *= 2;
@@ -147,6 +153,7 @@ static void list_sides(clues *of, bool is_first)
         add_side(of, of->threshold);
         add_side(of, 2 * of->threshold);
     }
+    add_side(of, of->joint_limit);
     add_side(of, of->tiny_limit);
     if (of->limit >= SMALLEST_LIKELY_SIDE)
         add_side(of, of->limit % 2 || of->limit > LARGEST_UNEVEN_SIDE ? power / 2 : of->limit / 2);

@@ -13,9 +13,10 @@ enum {
     WORK_OF_MORE_SIZES = 700 * WORK_MILLISECOND,
     WORK_OF_VERIFYING = 15 * WORK_SECOND,
     WORK_OF_LESSER_KINDS = 2 * WORK_SECOND,
-    MOST_FAILURES_OF_KIND = 6,
+
     MOST_FAILURES = 48,
-    MOST_EXAMPLES = 6,
+    MOST_EXAMPLES = 10,
+    MOST_EXAMPLES_OF_OBJECT = 2,
     CORE_KINDS = RACES | LOCAL_RACES | DIVERGENCE,
 };
 
@@ -39,18 +40,11 @@ static void require(prover *owner, proof *made, const contract_node *condition, 
 static unsigned kinds_to_seek(attempt *best, unsigned sought)
 {
     const failure *last = &best->failures.items[best->failures.count - 1];
-    size_t count = 0;
-    const instruction *previous = NULL;
-    for (size_t i = 0; i < best->failures.count; i++) {
-        const obligation *each = &best->failures.items[i].failed->asked;
-        count += each->kind == last->failed->asked.kind && each->steps[0] != previous;
-        previous = each->steps[0];
-    }
     bool is_sure = analysis_is_refuted(best->chosen.on, last->failed, last->given) &&
                    examples_own_fault(&best->chosen, last->failed) == last->failed->asked.violation;
     if (last->failed->asked.unsupported)
         return sought & ~(unsigned)VALUES;
-    if (is_sure || count >= MOST_FAILURES_OF_KIND || best->failures.count >= MOST_FAILURES ||
+    if (is_sure || best->failures.count >= MOST_FAILURES ||
         !prover_may_work(best->chosen.on->owner))
         sought &= ~(last->failed->kinds & RACES ? RACES | LOCAL_RACES : last->failed->kinds);
     return sought & (best->hoped | ~(unsigned)VALUES);
@@ -79,6 +73,16 @@ static bool repeats_gap(const proof *made, const proof_gap *gap)
     return false;
 }
 
+static size_t count_examples(const proof *made, const proof_gap *like)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < made->gaps.count; i++) {
+        const proof_gap *each = &made->gaps.items[i];
+        count += each->example && each->kind == like->kind && each->object == like->object;
+    }
+    return count;
+}
+
 static void add_gaps(prover *owner, attempt *best, proof *made)
 {
     selection *chosen = &best->chosen;
@@ -89,7 +93,8 @@ static void add_gaps(prover *owner, attempt *best, proof *made)
         const failure *each = &best->failures.items[i];
         proof_gap gap = gap_of_goal(chosen->on, each->failed, each->given);
         term own = examples_own_fault(chosen, each->failed);
-        if (with_example < MOST_EXAMPLES && (each->given.model || unanswered++ == 0))
+        if (with_example < MOST_EXAMPLES && count_examples(made, &gap) < MOST_EXAMPLES_OF_OBJECT &&
+            (each->given.model || unanswered++ == 0))
             gap.example = examples_find(chosen, each->failed, own);
         with_example += gap.example != NULL;
         gap.blames_inputs = !gap.example && own != each->failed->asked.violation;

@@ -3,7 +3,7 @@
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/group_sizes.h"
 
-enum { MOST_ROUNDS = 24 };
+enum { MOST_ROUNDS = 24, MOST_LIKE_FAILURES = 3 };
 
 enum { INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
 
@@ -204,18 +204,37 @@ static answer exclude(selection *self, const goal *failed, term condition, bool 
     }
 }
 
+static bool has_atomic(const goal *of)
+{
+    const instruction *const *steps = of->asked.steps;
+    return steps[0]->order != ORDER_NONE || (steps[1] && steps[1]->order != ORDER_NONE);
+}
+
+/* Once a kind has failed, further goals serve only to find other faults. */
+static bool is_more_of_the_same(const selection *self, const goal *next)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->failed.count; i++) {
+        const goal *each = self->failed.items[i];
+        count += each->kinds == next->kinds && each->rank == next->rank &&
+                 each->asked.object == next->asked.object && has_atomic(each) == has_atomic(next);
+    }
+    return count >= MOST_LIKE_FAILURES;
+}
+
 failure selection_advance(selection *self, unsigned kinds)
 {
     const goal *each;
     while ((each = analysis_goal(self->on, self->next_goal, kinds))) {
         self->next_goal++;
-        if (!(each->kinds & kinds))
+        if (!(each->kinds & kinds) || is_more_of_the_same(self, each))
             continue;
         size_t before = self->choice_count;
         choice_set under = 0;
         answer given = exclude(self, each, each->asked.violation, false, &under);
         if (given.verdict != DECISION_IMPOSSIBLE) {
             forget_from(self, before);
+            prover_check(self->on->owner, LIST_ADD(self->on->mem, self->failed, each));
             return (failure){each, given};
         }
         if (under)

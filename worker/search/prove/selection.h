@@ -35,6 +35,7 @@ typedef struct {
     size_t choice_count, next_goal;
     choice_set active;
     LIST(success) successes;
+    LIST(const goal *) failed;
 } selection;
 
 /* False if the analysis's own clauses are unreasonable. */
