@@ -109,13 +109,19 @@ static void find_indices(term_store *terms, term made, uint32_t least_size, term
         terms->failed |= !LIST_ADD(terms->mem, *found, made);
     if (node->kind == TERM_SUM || node->kind == TERM_PRODUCT || node->kind >= TERM_CHOICE)
         for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
-            find_indices(terms, node->operands[i], node->kind == TERM_PRODUCT ? 2 : least_size,
-                         seen, found);
+            find_indices(terms, node->operands[i],
+                         node->kind == TERM_PRODUCT && least_size > 2 ? 2 : least_size, seen,
+                         found);
 }
 
 void candidates_find_indices(analysis *on, term offset, term_list *found)
 {
     find_indices(on->terms, estimate_plain(on->terms, offset), 4, &(term_map){0}, found);
+}
+
+void candidates_find_elements(analysis *on, term offset, term_list *found)
+{
+    find_indices(on->terms, estimate_plain(on->terms, offset), 1, &(term_map){0}, found);
 }
 
 /* Between two accesses, an input of 0 matters only as a factor. Elsewhere it may skip a loop. */

@@ -38,6 +38,9 @@ bool candidates_allow_one_group(const summary *kernel, uint32_t dimension);
 /* Adds the loaded integers of 32 or 64 bits that reach an offset as they are. */
 void candidates_find_indices(analysis *on, term offset, term_list *found);
 
+/* Likewise those of any width. */
+void candidates_find_elements(analysis *on, term offset, term_list *found);
+
 /* A bit for each parameter whose value, length or content is in the term, modulo 64. */
 uint64_t candidates_parameters(analysis *on, term made, uint32_t roles);
 

@@ -220,8 +220,7 @@ static term end_of_symbol(const estimator *self, term atom, bool is_most)
     term_store *terms = self->terms;
     summary *kernel = self->within.kernel;
     const term_symbol *symbol = term_symbol_of(terms, atom);
-    if (symbol->role == ROLE_CONTENT && self->within.keeps_elements && !symbol->table &&
-        symbol->size >= 4)
+    if (symbol->role == ROLE_CONTENT && self->within.keeps_elements && !symbol->table)
         return atom;
     if (is_most && symbol->role == ROLE_LOCAL_ID)
         return term_shift(terms, kernel->local_size[symbol->subject], -1);

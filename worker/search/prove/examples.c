@@ -147,7 +147,7 @@ static bool is_own_fault(selection *chosen, const goal *failed)
         (fault->kind == FINDING_OUT_OF_BOUNDS || fault->kind == FINDING_MISALIGNED_ACCESS)) {
         const summary_access *access = analysis_access(on, failed, 0);
         term_list indices = {0};
-        candidates_find_indices(on, access ? access->offset : fault->condition, &indices);
+        candidates_find_elements(on, access ? access->offset : fault->condition, &indices);
         /* A loop may run to a length that is loaded. */
         if (term_at(on->terms, fault->condition)->roles & ROLE_BIT(ROLE_COUNTER))
             candidates_find_indices(on, fault->guard, &indices);
