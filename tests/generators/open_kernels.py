@@ -304,7 +304,14 @@ class Writer:
         tile = self.tile()
         leader = self.usually("lane == 0", "lane < 2", "lane == 3")
         meet = self.usually("sub_group_barrier(LOCAL);", "", "sub_group_barrier(GLOBAL);")
+        passed = self.pick(
+            f"sub_group_broadcast(v, {self.usually(0, 1, 2)})",
+            f"work_group_broadcast(v, {self.usually(0, 1)})",
+            f"sub_group_scan_{self.usually('exclusive', 'inclusive')}_add(v)",
+        )
         return self.pick(
+            f"int v; if (lane {self.less()} 1) v = in[g]; r = {passed};"
+            f" if (lane < {self.pick(1, 2, 3)}) {self.out}[g] = r;",
             f"r = sub_group_reduce_add(in[g]); if ({leader}) {tile}[part] = r; {self.barrier()}"
             f" if (l {self.less()} get_num_sub_groups()) {self.out}[g] = {tile}[l];",
             f"{tile}[l] = r; {meet} {self.out}[g] = {tile}[{self.usually('l - lane', 0, 1)}];",

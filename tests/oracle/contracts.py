@@ -77,6 +77,8 @@ class Reader:
         match node:
             case ast.Constant(value=int(number)):
                 return lambda _: number
+            case ast.Attribute(value=whole):
+                return self.formula(whole)  # an input's one number is that of each member
             case ast.UnaryOp(op=sign, operand=operand):
                 inner = self.read(operand)
                 return lambda values: (

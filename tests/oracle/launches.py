@@ -67,7 +67,7 @@ class Launches:
             return value in (4, 8, 16, 32, 64, 128)
         if name.startswith(("local_size(", "num_groups(", "length(")):
             return 1 <= value <= LONGEST_BUFFER
-        parameter = self.parameters[re.split(r"[.\[]", name)[0]]
+        parameter = self.parameters[name.split("[")[0]]
         is_free = parameter.name in ANY_VALUE or parameter.name in self.likely
         is_modest = is_free or self.least_size <= value <= LONGEST_BUFFER
         return is_modest and value in (parameter.values or range(LONGEST_BUFFER))

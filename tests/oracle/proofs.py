@@ -103,7 +103,9 @@ def is_assumed_away(finding: Json, proved: Json, launches: Launches) -> bool:
 
 def judge(tally: Tally, proved: Json, launches: Launches, run: Json) -> list[Json]:
     """Counts a pair, and gives the findings that contradict the proof."""
-    assert run["status"] != "error", run["error"]
+    if run["status"] == "error":
+        tally.counts[f"launches refused: {run['error']['message']}"] += 1
+        return []
     assert not run["proof"], "the launch is not stated in full"
     findings = [finding for finding in run["findings"] if not finding["allowed"]]
     if any(is_assumed_away(finding, proved, launches) for finding in findings):
@@ -167,6 +169,8 @@ def mutant_batches(checker: Checker, path: Path) -> list[Batch]:
     batches = []
     for found in KERNEL.finditer(code):
         name, source = found[1], found[0]
+        for macro, number in re.findall(r"#define (\w+) (\d+)\n", header):
+            source = re.sub(rf"\b{macro}\b", number, source)
         original = Batch(header, [OpenKernel(name, source, requires)])
         if re.search(r"image\dd|sampler_t", source) or re.search(
             r"\bkernel\s+void|get_\w+_id", header

@@ -35,6 +35,7 @@ def test_random_kernels(phasecheck: Checker, first: int) -> None:
     [batch] = random_batches(range(first, first + KERNELS_PER_FILE))
     tally = examine(phasecheck, LAUNCHES, batch)
     assert tally.wrong == []
+    assert [name for name in tally.counts if "refused" in name or "error" in name] == []
     assert proved(tally.counts, "kernels") > KERNELS_PER_FILE / 4
     assert proved(tally.counts, "pairs") > KERNELS_PER_FILE * LAUNCHES / 10
 
