@@ -5,6 +5,7 @@
 #include "common/report/json.h"
 #include "common/result/abridged.h"
 #include "common/result/status.h"
+#include "worker/checker.h"
 
 #include <assert.h>
 #include <math.h>
@@ -82,10 +83,11 @@ static const char *forbidding_axioms(arena *mem, const check_diff *diff)
 }
 
 /* Whether a second run would give the same result. Time, memory, devices and system errors can all
- * differ from run to run. */
-static bool would_repeat(const check_result *result)
+ * differ from run to run, and another worker may have the solver that this one lacks. */
+static bool would_repeat(const check_result *result, arena *mem)
 {
-    if (result->depends_on_device)
+    if (result->depends_on_device ||
+        (result->limit == LIMIT_GUESS && !checker_find_compilers(mem).programs[CHECKER_Z3].path))
         return false;
     if (result->status != STATUS_ERROR)
         return result_is_repeatable(result);
@@ -114,7 +116,7 @@ static bool add_result(arena *mem, wire_report *message, whole_writer *wholes,
             dump(mem, is_long ? abridged_diff_to_json(diff, mem) : result_diff_to_json(diff));
         entry.diff_whole_size = is_long ? add_whole(wholes, NULL, diff) : 0;
     }
-    message->reusable = message->reusable && would_repeat(result) &&
+    message->reusable = message->reusable && would_repeat(result, mem) &&
                         (!diff || !diff->limit || diff->limit == LIMIT_GUESS);
     return entry.findings && entry.axioms && entry.json.data && entry.diff_json.data &&
            LIST_ADD(mem, message->results, entry);

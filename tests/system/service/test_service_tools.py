@@ -157,6 +157,13 @@ def test_a_kernel_is_not_reused_under_another_solver(lab, service, tmp_path):
     assert service.run({"k.cl": KERNEL})["cached"] == 0
 
 
+def test_a_kernel_that_lacked_the_solver_is_not_reused(lab, service):
+    join(lab, service, {"PHASECHECK_Z3": "/nonexistent"})
+    files = {"k.cl": "kernel void k(global int *a) { a[get_global_id(0)] = 1; }"}
+    jobs = [service.run(files) for _ in range(2)]
+    assert [(job["status"], job["cached"]) for job in jobs] == [("incomplete", 0)] * 2
+
+
 def test_a_mistake_in_the_source_is_reused(server):
     files = {"k.cl": KERNEL.replace("= 1", "= oops"), "s.comp": SHADER.replace("{}", "{ oops; }")}
     jobs = [server.run(files) for _ in range(2)]

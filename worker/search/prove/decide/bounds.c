@@ -45,7 +45,7 @@ static void confine_variable(narrowing *self, term variable, term_range range)
         place = (term)self->variables.count;
         term_map_set(store, &self->places, variable, place);
     }
-    if (store->failed)
+    if (store->failed || !self->variables.items)
         return;
     narrowed *own = &self->variables.items[place - 1];
     own->range = (term_range){wide_max(own->range.least, range.least),

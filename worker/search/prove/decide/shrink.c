@@ -76,7 +76,7 @@ static void shrink(shrinking *self, selection chosen)
         most = (int)wide_min(most, wide_bits(wide_max(greatest_magnitude(self, chosen) - 1, 0)));
         if (least >= most)
             break;
-        int middle = (int)wide_min((least + most) / 2, 2 * least);
+        int middle = (int)wide_min((least + most) / 2, (wide)least * 2);
         if (try_magnitude(self, chosen, (wide)1 << middle))
             most = middle;
         else
