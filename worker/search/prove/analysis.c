@@ -1,7 +1,7 @@
 #include "worker/search/prove/analysis.h"
 
-/* What a summary and its obligations cost, for each term that they make. */
-enum { WORK_OF_TERM = 3 };
+/* What a summary and its obligations cost, for each term and each goal that they make. */
+enum { WORK_OF_TERM = 3, WORK_OF_GOAL = 20 };
 
 static void note_terms(analysis *self, size_t before)
 {
@@ -144,6 +144,8 @@ static bool add_goals(analysis *self, obligation_list list, bool are_values)
     goal *made = ARENA_NEW(self->mem, goal, list.count + 1);
     for (size_t i = 0; made && i < list.count; i++) {
         made[i] = (goal){list.items[i], .kinds = kinds_of(self, &list.items[i])};
+        /* The analysis of values bears on no other kind, even where it gives up. */
+        made[i].kinds = are_values ? KIND_BIT(list.items[i].kind) : made[i].kinds;
         made[i].rank = are_values ? RANK_VALUES : rank_of(self, &made[i]);
     }
     for (goal_rank rank = 0; made && rank < RANK_COUNT; rank++)
@@ -163,6 +165,7 @@ static void make_goals(analysis *self, bool are_values)
     bool ok = are_values ? obligations_of_values(&list, &self->kernel, kinds, owner->solver)
                          : obligations_of_items(&list, &self->kernel, kinds) &&
                                obligations_of_conflicts(&list, &self->kernel, kinds | RACES);
+    owner->own_work += WORK_OF_GOAL * list.count;
     prover_check(owner, ok && add_goals(self, list, are_values));
     note_terms(self, before);
 }

@@ -127,7 +127,8 @@ void candidates_find_elements(analysis *on, term offset, term_list *found)
 /* Between two accesses, an input of 0 matters only as a factor. Elsewhere it may skip a loop. */
 static bool may_need_positive(proposer *self, term input)
 {
-    if (self->failed->asked.kind != FINDING_DATA_RACE || !self->first)
+    if (self->failed->asked.kind != FINDING_DATA_RACE || !self->first ||
+        !term_contains(self->terms, self->failed->asked.violation, input))
         return true;
     term_list products = parts_of(self, self->violation, TERM_PRODUCT);
     for (size_t i = 0; i < products.count; i++)
@@ -136,10 +137,10 @@ static bool may_need_positive(proposer *self, term input)
     return false;
 }
 
-static void propose_signs(proposer *self)
+static void propose_signs(proposer *self, term of)
 {
     term_list found = {0};
-    term_collect(self->terms, self->failed->asked.violation, INPUT_ROLES, &(term_map){0}, &found);
+    term_collect(self->terms, of, INPUT_ROLES, &(term_map){0}, &found);
     for (size_t i = 0; i < found.count; i++) {
         term each = found.items[i];
         const contract_node *name =
@@ -217,6 +218,17 @@ static void propose_sub_groups(proposer *self)
     propose(self, TIER_DIVISION, clause_is_multiple(self->owner, width, size));
 }
 
+/* A stride may rest on a size that cancels out of the goal, so that its models leave that at 0. */
+static void propose_stride(proposer *self, term margin)
+{
+    uint64_t others = candidates_parameters(self->on, margin, INPUT_ROLES) &
+                      ~candidates_parameters(self->on, self->failed->asked.violation, INPUT_ROLES);
+    propose_if(self, TIER_LAYOUT, clause_at_least_zero(self->on, margin),
+               others ? TERM_TRUE : NO_TERM);
+    if (others)
+        propose_signs(self, margin);
+}
+
 static void propose_nesting(proposer *self)
 {
     nesting found = nesting_of(self->on, self->first, self->second);
@@ -224,7 +236,7 @@ static void propose_nesting(proposer *self)
     bool needs_input = self->failed->rank == RANK_WRITE_AND_READ;
     for (size_t i = 0; i < found.margins.count; i++)
         if (!needs_input || roles_of(self, found.margins.items[i]) & INPUT_ROLES)
-            propose_at_most(self, TIER_LAYOUT, TERM_ZERO, found.margins.items[i]);
+            propose_stride(self, found.margins.items[i]);
     propose_at_most(self, TIER_REGION, TERM_ZERO, found.apart);
     if (!found.distance)
         return;
@@ -526,7 +538,7 @@ candidate_list candidates_for(analysis *on, const goal *failed)
         propose_alignment(&self, self.first);
         return self.made;
     }
-    propose_signs(&self);
+    propose_signs(&self, failed->asked.violation);
     if (failed->asked.unsupported)
         return self.made;
     propose_units(&self);

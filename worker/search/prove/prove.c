@@ -190,11 +190,20 @@ static void conclude(prover *owner, const verification *found, proof *made)
             prover_check(owner, LIST_ADD(mem, made->assumes, ASSUMPTIONS[i]));
 }
 
+/* A goal that fails is then likelier to need a contract than more work. */
+static bool states_nothing(const prover *owner)
+{
+    const binding *bound = owner->task->bound;
+    return bound->local.dimensions == 0 && bound->requires.count == 0 &&
+           !bound->base.kernel->required_local[0];
+}
+
 /* Races and divergence come first, so that they are known to need no contract if others do. */
 static verification prove_kinds(prover *owner, proof *made)
 {
     verify_request request = {.kinds = owner->kinds & (RACES | LOCAL_RACES | DIVERGENCE),
-                              .needs_all = true};
+                              .needs_all = true,
+                              .is_hasty = states_nothing(owner)};
     verification core = request.kinds ? verify_contract(owner, request) : (verification){0};
     if (core.kinds == request.kinds) {
         request.kinds = owner->kinds;
@@ -214,8 +223,7 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
         owner->kinds |= LOCAL_RACES | DIVERGENCE;
     force_shader_size(owner);
     prover_allow(owner, WORK_WITHOUT_CONTRACT);
-    /* With nothing stated, a hard question is likelier to need a contract than more work. */
-    if (owner->task->bound->local.dimensions == 0 && owner->task->bound->requires.count == 0)
+    if (states_nothing(owner))
         owner->question_work = WORK_OF_FIRST_QUESTIONS;
     decision is_met = list_sub_groups(owner);
     const binding *bound = owner->task->bound;

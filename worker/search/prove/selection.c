@@ -108,6 +108,17 @@ static bool take_together(search *in, const size_t *indices, size_t count)
     return false;
 }
 
+/* A clause that is taken with no model may never be shown to be needless, so it must be one that
+ * nearly every host keeps. */
+static bool is_safe_guess(const search *in, const candidate *each)
+{
+    if (each->tier == TIER_POSITIVE)
+        return in->failed->asked.kind == FINDING_DATA_RACE;
+    if (each->tier == TIER_DIVISION)
+        return each->condition->op == CONTRACT_POWER_OF_TWO || !clause_parameters(each->condition);
+    return each->tier != TIER_COVER;
+}
+
 static bool take_tier(search *in, candidate_tier tier, bool takes_all)
 {
     term_store *terms = in->self->on->terms;
@@ -115,7 +126,8 @@ static bool take_tier(search *in, candidate_tier tier, bool takes_all)
     for (size_t i = 0; i < in->pool.count && count < MOST_CHOICES; i++) {
         const candidate *each = &in->pool.items[i];
         if (each->tier == tier && !in->is_spent[i] && !is_active(in->self, each) &&
-            (!in->given.model || term_evaluate(terms, in->given.model, each->helps)))
+            (in->given.model ? term_evaluate(terms, in->given.model, each->helps)
+                             : is_safe_guess(in, each)))
             indices[count++] = i;
     }
     if (count > 1 && takes_all && take_together(in, indices, count))
@@ -135,8 +147,7 @@ static bool take_more(search *in)
     for (candidate_tier tier = 0; tier < TIER_COUNT; tier++) {
         if (has_taken && (in->given.model || tier == TIER_DIVISION))
             break;
-        if (in->given.model || tier != TIER_COVER)
-            has_taken |= take_tier(in, tier, tier <= TIER_UNIT || !in->given.model);
+        has_taken |= take_tier(in, tier, tier <= TIER_UNIT || !in->given.model);
     }
     return has_taken;
 }

@@ -34,6 +34,16 @@ static void note_gap(verification *made, unsigned lost, proof_gap gap)
     }
 }
 
+static bool has_exact_offsets(const analysis *on, const goal *failed)
+{
+    const summary_access *first = analysis_access(on, failed, 0),
+                         *second = analysis_access(on, failed, 1);
+    return first && second &&
+           !((term_at(on->terms, first->offset)->roles |
+              term_at(on->terms, second->offset)->roles) &
+             (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)));
+}
+
 static void note_failure(verifier *self, analysis *on, const goal *failed, answer given,
                          unsigned lost)
 {
@@ -43,7 +53,8 @@ static void note_failure(verifier *self, analysis *on, const goal *failed, answe
                      ? "it rests on the absence of barrier divergence, which is not proved"
                      : "it rests on the absence of races in local memory, which is not proved";
     note_gap(&self->made, lost, gap);
-    if (analysis_is_refuted(on, failed, given))
+    if (analysis_is_refuted(on, failed, given) ||
+        (self->request.is_hasty && given.model && has_exact_offsets(on, failed)))
         self->undecided &= self->request.needs_all ? 0 : ~lost;
 }
 

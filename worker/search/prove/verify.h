@@ -8,6 +8,7 @@ typedef struct {
     contract clauses; /* besides the stated ones */
     unsigned kinds;   /* with those that they rest on */
     bool needs_all;   /* so it stops, with nothing proved, at the first goal that fails */
+    bool is_hasty;    /* a race between exact offsets that has a model gets no finer summary */
 } verify_request;
 
 typedef struct {

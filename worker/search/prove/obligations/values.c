@@ -7,6 +7,8 @@
 
 #define MARKS ROLE_BIT(ROLE_MARK)
 
+enum { MOST_WORK = 3000000 }; /* in the unit of decider_work */
+
 /* The values of one kind, for the uses of one sort. */
 typedef struct {
     write_search *search;
@@ -21,7 +23,13 @@ typedef struct {
     obligation_list first_copies;
     bool needs_first_copies;
     uint32_t next_copy; /* of the symbols */
+    uint64_t own_work, work_limit;
 } value_analysis;
+
+static uint64_t work_of(const value_analysis *self)
+{
+    return self->own_work + self->search->terms->nodes.count + decider_work(self->search->solver);
+}
 
 /* When a mark is 1, in terms of its load's own counters. `store` copies the value, or is NULL. */
 typedef term mark_meaning(value_analysis *self, term applied, const summary_access *store);
@@ -53,7 +61,10 @@ static term at_iteration(value_analysis *self, term condition, term applied)
     for (uint32_t i = 0; i < counters.count && i < mark->count; i++)
         if (counters.items[i] != mark->operands[i])
             term_map_set(terms, &map, counters.items[i], mark->operands[i]);
-    return map.count ? term_replace(terms, condition, &map, ROLE_BIT(ROLE_COUNTER)) : condition;
+    if (map.count > 0)
+        condition = term_replace(terms, condition, &map, ROLE_BIT(ROLE_COUNTER));
+    self->own_work += map.count;
+    return condition;
 }
 
 /* The closed condition under which a use meets an undefined value. */
@@ -65,6 +76,8 @@ static term violation_of(value_analysis *self, const summary_use *use, mark_mean
         use->copied_by == NO_INDEX ? NULL : &self->search->kernel->accesses.items[use->copied_by];
     term_map map = {0};
     for (size_t i = 0; i < marks.count; i++) {
+        if (work_of(self) > self->work_limit)
+            return summary_close(self->search->kernel, use->guard);
         term holds = meaning(self, marks.items[i], store);
         holds = values_beyond(self->search, at_iteration(self, holds, marks.items[i]), use->guard);
         term_map_set(terms, &map, marks.items[i], term_flag(terms, holds));
@@ -282,8 +295,12 @@ static void analyse(value_analysis *self, bool has_allowance)
             self->needs_first_copies = true;
         }
         term violation = violation_of(self, use, is_origin);
-        if (violation != TERM_FALSE)
-            add_obligation(self, obligation_of(self, use, violation), &seen);
+        if (violation == TERM_FALSE)
+            continue;
+        obligation made = obligation_of(self, use, violation);
+        if (work_of(self) > self->work_limit)
+            made.unsupported = "the kernel has too many loads for the prover to follow";
+        add_obligation(self, made, &seen);
     }
     /* These are simpler than the way from a copy to a use, and show what a contract must say. */
     for (size_t i = 0; self->needs_first_copies && i < self->first_copies.count; i++)
@@ -317,6 +334,7 @@ bool obligations_of_values(obligation_list *list, summary *kernel, unsigned kind
                                    .kind = KINDS[i],
                                    .excuses = excuses,
                                    .next_copy = SECOND_ITEM + 1};
+            self.work_limit = work_of(&self) + MOST_WORK;
             analyse(&self, has_allowance);
         }
     }
