@@ -5,7 +5,7 @@
 
 #include "common/base/deadline.h"
 #include "worker/check/assess_parts.h"
-#include "worker/check/atomic_use.h"
+#include "worker/check/guess/atomic_use.h"
 
 /* One search of a launch this small takes less time than a proof, and settles the kernel if no open
  * input steers it. */

@@ -1,6 +1,6 @@
 #include "worker/check/notes.h"
 
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 #include "worker/ir/fault.h"
 
 static bool has_required_length(const binding *bound, uint32_t parameter)

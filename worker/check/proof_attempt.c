@@ -1,6 +1,6 @@
 #include "worker/check/proof_attempt.h"
 
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 #include "worker/check/guess/open_groups.h"
 #include "worker/check/sub_groups.h"
 #include "worker/findings/finding.h"

@@ -1,10 +1,10 @@
 #include "worker/check/replay.h"
 
 #include "common/base/deadline.h"
-#include "worker/check/atomic_use.h"
-#include "worker/check/clauses.h"
 #include "worker/check/concrete.h"
-#include "worker/check/example.h"
+#include "worker/check/example/example.h"
+#include "worker/check/guess/atomic_use.h"
+#include "worker/check/guess/clauses.h"
 
 enum {
     STEPS_FOR_ALL = 400000000,
@@ -32,6 +32,7 @@ typedef struct {
     uint32_t opened;          /* the parameter whose content is followed, or NO_INDEX */
     bool is_as_open;  /* open inputs are followed, and a buffer whose length we chose has no end */
     bool is_reported; /* its result must outlive the example */
+    bool keeps_scalars; /* with `is_as_open`: only the contents of buffers are followed */
 } variation;
 
 static bool add_line(configuration *config, directive_kind kind, const char *text, arena *mem)
@@ -68,6 +69,9 @@ static bool is_followed(const example *lines, variation how, uint32_t parameter)
     if (!how.is_as_open)
         return (how.opened == parameter || how.opened == EVERY_PARAMETER) &&
                example_chooses_content(lines, parameter);
+    const data_type *type = bound->parameters[parameter].declared->type;
+    if (how.keeps_scalars && type->kind != DATA_POINTER && !type->is_open_ended)
+        return false;
     return example_states(lines, parameter) && filling_is_open(&bound->parameters[parameter]) &&
            !clauses_mention(&bound->requires, CONTRACT_SCALAR, parameter) &&
            !clauses_mention(&bound->requires, CONTRACT_EACH, parameter);
@@ -193,22 +197,22 @@ static void keep_shown(finding_list *list, const check_result *other)
     list->count = kept;
 }
 
-/* An access must be out of bounds whatever length we choose. And as with a stated launch, it is the
- * host's business if an input takes an index below its buffer or makes a result undefined. */
-static void drop_caused_by_host(replayer *self, const example *lines, finding_list *list)
+/* An access must be out of bounds whatever length we choose. It is the host's business if the
+ * contents of a buffer take an index below 0, or if any input makes a result undefined. */
+static void drop_caused_by_host(replayer *self, const example *lines, finding_list *list,
+                                finding_kind kind)
 {
-    const unsigned kinds = 1U << FINDING_OUT_OF_BOUNDS | 1U << FINDING_UNDEFINED_VALUE;
+    variation how = {NULL, NO_INDEX, .is_as_open = true,
+                     .keeps_scalars = kind == FINDING_OUT_OF_BOUNDS};
     concrete_search found = {0};
     bool was_searched = false;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         const result_finding *each = &list->items[i];
-        bool is_suspect = kinds >> each->kind & 1;
-        if (is_suspect && !was_searched &&
-            !search(self, lines, (variation){NULL, NO_INDEX, .is_as_open = true}, &found))
+        if (each->kind == kind && !was_searched && !search(self, lines, how, &found))
             found = (concrete_search){0};
-        was_searched |= is_suspect;
-        if (!is_suspect || shows(&found.result, each) ||
+        was_searched |= each->kind == kind;
+        if (each->kind != kind || shows(&found.result, each) ||
             trial_find_like(found.doubts.items, found.doubts.count, each))
             list->items[kept++] = *each;
     }
@@ -306,7 +310,8 @@ static bool try_filling(replayer *self, example *lines, bool is_likely)
         if (is_likely)
             add_doubt(self, lines, each);
     }
-    drop_caused_by_host(self, lines, &list);
+    drop_caused_by_host(self, lines, &list, FINDING_OUT_OF_BOUNDS);
+    drop_caused_by_host(self, lines, &list, FINDING_UNDEFINED_VALUE);
     drop_caused_by_indices(self, lines, &list);
     report(self, lines, &list);
     return true;

@@ -1,7 +1,7 @@
 #include "worker/check/sub_groups.h"
 
 #include "common/base/time_share.h"
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 
 #include <assert.h>
 

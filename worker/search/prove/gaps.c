@@ -46,8 +46,8 @@ static const char *reason_of(analysis *on, const goal *failed, answer given)
     if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
         return "a condition depends on a value that has no closed form";
     if (roles & (ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH)))
-        return "it is not ruled out for some launches and inputs";
-    return "it is not ruled out for some launches";
+        return "it may happen for some values of the inputs";
+    return "it may happen in some launches";
 }
 
 static const char *keep(prover *owner, const char *text)

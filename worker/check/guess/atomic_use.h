@@ -1,7 +1,7 @@
 /* Which variables a kernel seems to access atomically. It follows pointers only where that is plain
  * to see, so it may guide a search, and no verdict may rest on it. */
-#ifndef WORKER_CHECK_ATOMIC_USE_H
-#define WORKER_CHECK_ATOMIC_USE_H
+#ifndef WORKER_CHECK_GUESS_ATOMIC_USE_H
+#define WORKER_CHECK_GUESS_ATOMIC_USE_H
 
 #include "worker/front/directives/binding.h"
 #include "worker/ir/shared_access.h"

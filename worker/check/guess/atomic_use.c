@@ -1,4 +1,4 @@
-#include "worker/check/atomic_use.h"
+#include "worker/check/guess/atomic_use.h"
 
 static uint64_t bit_of_register(uint32_t reg)
 {

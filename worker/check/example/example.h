@@ -1,7 +1,7 @@
 /* One of the prover's examples, made whole: the text of an @Launch and an @Input that state all
  * that is open. */
-#ifndef WORKER_CHECK_EXAMPLE_H
-#define WORKER_CHECK_EXAMPLE_H
+#ifndef WORKER_CHECK_EXAMPLE_EXAMPLE_H
+#define WORKER_CHECK_EXAMPLE_EXAMPLE_H
 
 #include "worker/findings/explain.h"
 #include "worker/search/prove/prove.h"

@@ -1,4 +1,4 @@
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 
 #include "worker/ir/contract/evaluate.h"
 

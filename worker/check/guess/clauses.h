@@ -1,6 +1,6 @@
 /* Looks up what a contract says of a launch or a parameter. */
-#ifndef WORKER_CHECK_CLAUSES_H
-#define WORKER_CHECK_CLAUSES_H
+#ifndef WORKER_CHECK_GUESS_CLAUSES_H
+#define WORKER_CHECK_GUESS_CLAUSES_H
 
 #include "worker/front/directives/binding.h"
 

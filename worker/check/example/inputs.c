@@ -1,7 +1,7 @@
 /* Spells an example's inputs. */
-#include "worker/check/example.h"
+#include "worker/check/example/example.h"
 
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
 

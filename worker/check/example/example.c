@@ -1,7 +1,7 @@
 /* The lengths of an example's buffers, and its launch. */
-#include "worker/check/example.h"
+#include "worker/check/example/example.h"
 
-#include "worker/check/clauses.h"
+#include "worker/check/guess/clauses.h"
 #include "worker/check/guess/shapes.h"
 #include "worker/ir/data.h"
 #include "worker/ir/number.h"
