@@ -250,6 +250,11 @@ CASES = {
     "below_by_open_input": Case(
         "out[ID] = any[ID - n];", parameters=", global int *any, int n", status="incomplete"
     ),
+    "below_by_any_input": Case(
+        "if (ID < n) out[ID] = any[(int)ID * n - 1];",
+        OUTSIDE,
+        parameters=", global int *any, int n",
+    ),
     # Collectives.
     "broadcast_outside": Case("out[ID] = sub_group_broadcast(ID, 2);", BAD_ID),
     "broadcast_unequal": Case("out[ID] = work_group_broadcast(ID, ID);", undefined("unequal_ids")),

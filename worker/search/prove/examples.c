@@ -139,6 +139,19 @@ static bool is_common(selection *chosen, const goal *failed, term_list inputs)
     return shown >= 2;
 }
 
+/* Whether an index is clean and still in use if its inputs are 0, as an offset may well be. */
+static bool is_clean_at_zero(analysis *on, const summary_fault *fault)
+{
+    term_list inputs = fixed_inputs(on, fault->condition);
+    term zeros = TERM_TRUE;
+    for (size_t i = 0; i < inputs.count; i++)
+        zeros = term_and(on->terms, zeros, term_is_zero(on->terms, inputs.items[i]));
+    term used = summary_close(&on->kernel, term_and(on->terms, zeros, fault->guard));
+    return inputs.count > 0 && analysis_ask(on, used, (contract){0}, false).model &&
+           !analysis_ask(on, term_and(on->terms, used, fault->condition), (contract){0}, false)
+                .model;
+}
+
 static bool is_own_fault(selection *chosen, const goal *failed)
 {
     analysis *on = chosen->on;
@@ -151,7 +164,9 @@ static bool is_own_fault(selection *chosen, const goal *failed)
         /* A loop may run to a length that is loaded. */
         if (term_at(on->terms, fault->condition)->roles & ROLE_BIT(ROLE_COUNTER))
             candidates_find_indices(on, fault->guard, &indices);
-        if (indices.count > 0)
+        bool is_unbounded = fault->kind == FINDING_OUT_OF_BOUNDS && fault->object != NO_INDEX &&
+                            !on->kernel.sizes[fault->object];
+        if (indices.count > 0 || (is_unbounded && is_clean_at_zero(on, fault)))
             return false;
         if (fixed_inputs(on, fault->condition).count <= 1 ||
             (access && on->kernel.sizes[access->object] &&
