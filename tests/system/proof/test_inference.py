@@ -49,6 +49,16 @@ CONTRACTS = {
         {"global_size(1) <= h"},
     ),
     "regions": ("(global int *v, uint far) { v[G] = v[G + far]; }", {"global_size(0) <= far"}),
+    "halves": (
+        """(global int *v, ulong pitch, ulong half_row) {
+            if (G < half_row) v[Y * pitch + G] = v[Y * pitch + G + half_row] = 1;
+        }""",
+        {"pitch >= 2 * half_row"},
+    ),
+    "intricate": (
+        "(global int *v) { local int t[40]; t[L ^ 1] = 1; SYNC; v[G] = t[1]; }",
+        {"local_size(0) <= 40"},
+    ),
     "whole_groups": (
         "(global int *v, uint n) { if (G < n) { SYNC; v[G] = 1; } }",
         {"n % local_size(0) == 0"},

@@ -5,6 +5,8 @@
 #include "worker/search/prove/obligations/obligations.h"
 #include "worker/search/prove/prover.h"
 
+enum { INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
+
 /* The objects that a summary may take to be free of races. */
 typedef enum { TRUSTS_ALL, TRUSTS_LOCAL, TRUSTS_NONE } analysis_trust;
 

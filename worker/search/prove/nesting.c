@@ -4,8 +4,6 @@
 
 enum { MOST_PLACES = 12, MOST_MEMBERS = 64, MOST_ENDS = 3, USUAL_SIZE = 6 };
 
-enum { HOST_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
-
 /* An access whose offset differs by a fixed amount from that of one of the two. */
 typedef struct {
     term offset, guard;
@@ -57,7 +55,7 @@ static linear_form linear_form_of(nester *self, term sum)
 static term stride_of(term_store *terms, term factor, term *scale)
 {
     *scale = factor;
-    if (!(term_at(terms, factor)->roles & HOST_ROLES))
+    if (!(term_at(terms, factor)->roles & INPUT_ROLES))
         return TERM_ONE;
     term_polynomial parts = term_as_polynomial(terms, factor);
     wide content = wide_gcd(term_content(terms, factor), parts.constant);
@@ -68,7 +66,7 @@ static term stride_of(term_store *terms, term factor, term *scale)
     for (uint32_t i = 0; i < atoms.count; i++) {
         term cofactor, rest;
         term_split(terms, factor, atoms.items[i], &cofactor, &rest);
-        if (rest != TERM_ZERO || term_at(terms, atoms.items[i])->roles & HOST_ROLES)
+        if (rest != TERM_ZERO || term_at(terms, atoms.items[i])->roles & INPUT_ROLES)
             continue;
         *scale = term_multiply(terms, *scale, atoms.items[i]);
         factor = cofactor;
@@ -106,7 +104,7 @@ static term take_known_strides(nester *self, member *to, term fixed, term varyin
             term times =
                 estimate_divide(terms, parts.monomials[i], stride.monomials[stride.count - 1]);
             wide leading = stride.coefficients[stride.count - 1];
-            if (!times || term_at(terms, times)->roles & HOST_ROLES ||
+            if (!times || term_at(terms, times)->roles & INPUT_ROLES ||
                 parts.coefficients[i] % leading)
                 continue;
             times = term_scale(terms, times, parts.coefficients[i] / leading);
@@ -148,7 +146,20 @@ static void read_varying_digits(nester *self, member *to, bool of_sums)
     }
 }
 
-static void read_fixed_digits(nester *self, member *to, term base)
+/* An input that a guard compares with an index is a length within a row, and no stride. */
+static bool limits_index(nester *self, const member *of, term input)
+{
+    term_list inputs = {0};
+    term_collect(self->terms, input, INPUT_ROLES, &(term_map){0}, &inputs);
+    term_span conjuncts = term_conjuncts(self->terms, of->guard);
+    for (uint32_t i = 0; inputs.count == 1 && i < conjuncts.count; i++)
+        if (!estimate_is_fixed(self->terms, conjuncts.items[i]) &&
+            term_contains(self->terms, conjuncts.items[i], inputs.items[0]))
+            return true;
+    return false;
+}
+
+static void read_fixed_digits(nester *self, member *to, term base, bool has_rows)
 {
     term_store *terms = self->terms;
     term rest = term_subtract(terms, estimate_fixed_part(terms, to->offset), base);
@@ -156,7 +167,8 @@ static void read_fixed_digits(nester *self, member *to, term base)
     term_polynomial parts = term_as_polynomial(terms, rest);
     term of_host = TERM_ZERO;
     for (uint32_t i = 0; i < parts.count; i++)
-        if (term_at(terms, parts.monomials[i])->roles & HOST_ROLES)
+        if (term_at(terms, parts.monomials[i])->roles & INPUT_ROLES &&
+            !(has_rows && limits_index(self, to, parts.monomials[i])))
             of_host = term_add(terms, of_host,
                                term_scale(terms, parts.monomials[i], parts.coefficients[i]));
     add_digit(self, to, TERM_ONE, term_subtract(terms, rest, of_host));
@@ -269,7 +281,7 @@ static end_list extents_of_place(nester *self, size_t at)
 static int64_t order_of(nester *self, term stride, bool descends)
 {
     term_list found = {0};
-    term_collect(self->terms, stride, HOST_ROLES, &(term_map){0}, &found);
+    term_collect(self->terms, stride, INPUT_ROLES, &(term_map){0}, &found);
     int64_t order = INT32_MIN;
     for (size_t i = 0; i < found.count; i++) {
         const term_symbol *symbol = term_symbol_of(self->terms, found.items[i]);
@@ -337,6 +349,8 @@ static wide usual_magnitude(nester *self, term factor)
 {
     term_store *terms = self->terms;
     term_model usual = {0};
+    if (term_at(terms, factor)->roles & INPUT_ROLES)
+        return TERM_UNBOUNDED - 1;
     for (int d = 0; d < 3; d++) {
         term_map_set(terms, &usual, self->on->kernel.local_size[d], term_number(terms, USUAL_SIZE));
         term_map_set(terms, &usual, self->on->kernel.group_count[d], term_number(terms, INT16_MAX));
@@ -407,8 +421,17 @@ static void set_apart(nester *self)
     term gap = term_subtract(terms, self->members[1].offset, self->members[0].offset);
     term_polynomial parts = term_as_polynomial(terms, estimate_fixed_part(terms, gap));
     if (estimate_is_fixed(terms, gap) || parts.count != 1 ||
-        !(term_at(terms, parts.monomials[0])->roles & HOST_ROLES))
+        !(term_at(terms, parts.monomials[0])->roles & INPUT_ROLES))
         return;
+    /* Accesses that share a row lie apart within it. */
+    term_polynomial first = term_as_polynomial(terms, self->members[0].offset);
+    for (uint32_t i = 0; i < first.count; i++) {
+        term each = first.monomials[i];
+        if (!estimate_is_fixed(terms, each) &&
+            term_at(terms, estimate_factors(terms, each, true))->roles & INPUT_ROLES &&
+            !term_contains(terms, gap, each))
+            return;
+    }
     const member *low = &self->members[parts.coefficients[0] < 0];
     const member *high = &self->members[parts.coefficients[0] > 0];
     for (int i = 0; i < 2; i++) {
@@ -423,6 +446,19 @@ static void set_apart(nester *self)
         self->made.apart = term_subtract(terms, start, term_shift(terms, end, low->size));
 }
 
+static void read_digits(nester *self)
+{
+    for (int of_sums = 0; of_sums < 2; of_sums++)
+        for (size_t i = 0; i < self->member_count; i++)
+            read_varying_digits(self, &self->members[i], of_sums);
+
+    term base = estimate_fixed_part(self->terms, self->members[0].offset);
+    bool has_rows =
+        self->stride_count > 1 && !estimate_is_fixed(self->terms, self->members[0].digits[0]);
+    for (size_t i = 0; i < self->member_count; i++)
+        read_fixed_digits(self, &self->members[i], base, has_rows);
+}
+
 nesting nesting_of(analysis *on, const summary_access *first, const summary_access *second)
 {
     nester self = {on, on->terms, .strides = {TERM_ONE}, .stride_count = 1};
@@ -434,12 +470,8 @@ nesting nesting_of(analysis *on, const summary_access *first, const summary_acce
         if (each->object == first->object && each->writes && each != first && each != second)
             add_member(&self, each);
     }
-    for (int of_sums = 0; of_sums < 2; of_sums++)
-        for (size_t i = 0; i < self.member_count; i++)
-            read_varying_digits(&self, &self.members[i], of_sums);
-    term base = estimate_fixed_part(on->terms, self.members[0].offset);
-    for (size_t i = 0; i < self.member_count; i++)
-        read_fixed_digits(&self, &self.members[i], base);
+    read_digits(&self);
+
     if (!self.is_too_complex && !on->terms->failed) {
         nest_places(&self);
         nest_digits(&self);

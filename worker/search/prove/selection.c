@@ -5,8 +5,6 @@
 
 enum { MOST_ROUNDS = 24, MOST_LIKE_FAILURES = 3 };
 
-enum { INPUT_ROLES = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH) };
-
 #define CHOICE_BIT(index) ((choice_set)1 << (index))
 
 bool selection_start(selection *self, analysis *on, analysis *base)
