@@ -73,8 +73,8 @@ static analysis *create(prover *owner, analysis_setting setting)
     }
     for (size_t i = 0; ok && i < setting.clauses.count; i++)
         ok = LIST_ADD(mem, self->setting.clauses, setting.clauses.items[i]);
-    if (prover_check(owner, ok) && summarise(self) &&
-        (!self->is_kept || PROVER_ADD(owner, owner->kept, self)))
+    prover_check(owner, ok);
+    if (ok && summarise(self) && (!self->is_kept || PROVER_ADD(owner, owner->kept, self)))
         return self;
     arena_destroy(mem);
     return NULL;

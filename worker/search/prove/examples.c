@@ -87,6 +87,17 @@ static term inputs_cancel(analysis *on, term difference, term_list indices)
     return all;
 }
 
+/* An index from memory that the kernel writes may then have come from the host. */
+static bool reads_open_integers(analysis *on)
+{
+    for (size_t i = 0; i < on->kernel.accesses.count; i++) {
+        const summary_access *each = &on->kernel.accesses.items[i];
+        if (each->reads && clause_about_buffer(on->owner, CONTRACT_EACH, each->object))
+            return true;
+    }
+    return false;
+}
+
 static term own_race(analysis *on, const goal *failed)
 {
     term_store *terms = on->terms;
@@ -103,6 +114,10 @@ static term own_race(analysis *on, const goal *failed)
     if (indices.count == 0 &&
         (input_count <= 1 || (input_count <= FEW_INPUTS && nesting_of(on, first, second).overlaps)))
         return TERM_TRUE;
+    for (size_t i = 0; i < indices.count; i++)
+        if (term_symbol_of(terms, indices.items[i])->role == ROLE_UNKNOWN &&
+            reads_open_integers(on))
+            return TERM_FALSE;
     term_list own = {0};
     candidates_find_indices(on, a, &own);
     candidates_find_indices(on, b, &own);
@@ -186,7 +201,7 @@ static term suits_smaller_group(selection *chosen, const goal *failed)
         wide side;
         if (term_is_number(base->terms, base->kernel.local_size[d], NULL) ||
             !term_is_number(on->terms, on->kernel.local_size[d], &side) ||
-            side < 2 * SMALLEST_LIKELY_SIDE)
+            side / 2 < SMALLEST_LIKELY_SIDE)
             continue;
         term is_low = term_less(on->terms, on->kernel.local_id[d],
                                 term_number(on->terms, SMALLEST_LIKELY_SIDE));

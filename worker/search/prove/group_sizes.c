@@ -139,7 +139,7 @@ static void add_side(clues *to, wide side)
 
 static void list_sides(clues *of, bool is_first)
 {
-    if (of->tiny_limit && of->limit < 2 * SMALLEST_LIKELY_SIDE)
+    if (of->tiny_limit && of->limit / 2 < SMALLEST_LIKELY_SIDE)
         of->limit = of->tiny_limit;
     of->limit = of->limit ? of->limit : of->joint_limit;
     wide power = 1;
@@ -197,7 +197,7 @@ group_size_list group_sizes_find(analysis *on, term_list margins)
         first.sides[d] = found[d].sides[0];
     }
     list.items[0] = first;
-    if (found[0].limit >= 2 * SMALLEST_LIKELY_SIDE && (has_doubts || found[0].tiny_limit))
+    if (found[0].limit / 2 >= SMALLEST_LIKELY_SIDE && (has_doubts || found[0].tiny_limit))
         list.least_width = has_doubts ? first.sides[0] : SMALLEST_LIKELY_SIDE;
     for (size_t i = 1; i < MOST_SIDES; i++)
         for (int d = 0; d < 3 && list.count < MOST_GROUP_SIZES; d++)

@@ -232,7 +232,8 @@ static verification prove_by_contract(prover *owner, attempt *best, unsigned kin
         add_more_sizes(owner, best, kinds, made);
     sort_requirements(made);
     verification found = confirm(owner, kinds, made);
-    if (found.kinds != kinds)
+    if (found.kinds == kinds)
+        return found;
     made->requires.count = 0;
     return found;
 }

@@ -2,7 +2,7 @@
 
 #include "worker/search/prove/estimates.h"
 
-enum { MOST_PLACES = 12, MOST_MEMBERS = 64, MOST_ENDS = 3, USUAL_SIZE = 6 };
+enum { MOST_PLACES = 12, MOST_TERMS = 24, MOST_MEMBERS = 64, MOST_ENDS = 3, USUAL_SIZE = 6 };
 
 /* An access whose offset differs by a fixed amount from that of one of the two. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 /* A sum of varying monomials, each with a fixed factor. */
 typedef struct {
-    term varying[MOST_PLACES * 2], factors[MOST_PLACES * 2];
+    term varying[MOST_TERMS], factors[MOST_TERMS];
     size_t count;
 } linear_form;
 
@@ -39,7 +39,7 @@ static linear_form linear_form_of(nester *self, term sum)
         size_t at = 0;
         while (at < form.count && form.varying[at] != varying)
             at++;
-        self->is_too_complex |= at == MOST_PLACES * 2;
+        self->is_too_complex |= at == MOST_TERMS;
         if (varying == TERM_ONE || self->is_too_complex)
             continue;
         term factor = term_scale(terms, estimate_factors(terms, parts.monomials[i], true),
@@ -365,11 +365,11 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
 {
     term_store *terms = self->terms;
     linear_form form = linear_form_of(self, of->digits[at]);
-    if (apart != TERM_ZERO && form.count < MOST_PLACES * 2) {
+    if (apart != TERM_ZERO && form.count < MOST_TERMS) {
         form.varying[form.count] = TERM_ZERO;
         form.factors[form.count++] = apart;
     }
-    wide sizes[MOST_PLACES * 2], unit = at == 0 ? of->size : 1;
+    wide sizes[MOST_TERMS] = {0}, unit = at == 0 ? of->size : 1;
     for (size_t i = 0; i < form.count; i++)
         sizes[i] = usual_magnitude(self, form.factors[i]);
     estimate_context within = {&self->on->kernel, of->guard};

@@ -113,7 +113,8 @@ static bool is_safe_guess(const search *in, const candidate *each)
     if (each->tier == TIER_POSITIVE)
         return in->failed->asked.kind == FINDING_DATA_RACE;
     if (each->tier == TIER_DIVISION)
-        return each->condition->op == CONTRACT_POWER_OF_TWO || !clause_parameters(each->condition);
+        return each->condition->op == CONTRACT_POWER_OF_TWO ||
+               !clause_parameters(each->condition->left->left);
     return each->tier != TIER_COVER;
 }
 
