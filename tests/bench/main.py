@@ -27,6 +27,7 @@ from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
 from bench.memory import MemoryExperiments
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
+from bench.proofs import ProofExperiments
 from bench.report import Report
 from bench.research import ResearchExperiments
 from bench.stack import StackExperiments
@@ -53,6 +54,7 @@ def workloads(report: Report) -> Workloads:
     corpus = os.environ.get("PHASECHECK_CORPUS")
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
+    proofs = ProofExperiments(phasecheck, report)
     research = ResearchExperiments(phasecheck, report)
     stack = StackExperiments(phasecheck, litmus.corpus, report)
     service = StressExperiments(folder, report)
@@ -67,6 +69,8 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
         "cas-retry": kernels.cas_retry,
         "take-slot": kernels.take_slot,
+        "proofs": proofs.open_kernels,
+        "long-proofs": proofs.long_kernels,
         "generate": research.generate,
         "laws": research.laws,
         "ptx-and-vulkan": stack.suites,
