@@ -120,6 +120,17 @@ static void check_coordinates(lowering *self, image_operand image, const instruc
         spirv_check_coordinate(self, image.pointer, access->b + i, access->op == OP_IMAGE_WRITE);
 }
 
+/* A sampler with an addressing mode brings any coordinate back into the image. */
+static void check_sampled_coordinates(lowering *self, image_operand image, const instruction *read)
+{
+    uint32_t has_no_mode = ir_binary_with(self->ir, OP_EQUAL, TYPE_I32,
+                                          flags_of(self, read->c, SAMPLER_ADDRESS_MASK), 0);
+    for (uint32_t i = 0; i < image.dimensions; i++)
+        spirv_check_coordinate(
+            self, image.pointer,
+            ir_binary(self->ir, OP_MULTIPLY, read->operand_type, read->b + i, has_no_mode), false);
+}
+
 static void lower_read(lowering *self)
 {
     image_operand image = image_at(self, 3);
@@ -135,6 +146,8 @@ static void lower_read(lowering *self)
     ir_emit(self->ir, step);
     if (self->op->code == SpvOpImageRead)
         check_coordinates(self, image, &step);
+    else if (!number_is_float(step.operand_type))
+        check_sampled_coordinates(self, image, &step);
     uint32_t format = format_suits(self, step.a, step.type, 5);
     uint32_t sampler =
         self->op->code == SpvOpImageRead ? ir_constant(self->ir, 1) : sampler_suits(self, &step);

@@ -19,7 +19,7 @@ static const char *const ASSUMPTIONS[] = {
     "ids, sizes and indices stay below 2^31",
     "open divisors are not 0",
     "open images and samplers suit their use",
-    "no negative input takes an index below its buffer",
+    "no negative argument, and no value from a buffer, takes an index below its buffer",
     "each __builtin_assume holds",
     "loops that wait for no other item end",
 };

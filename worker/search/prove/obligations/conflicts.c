@@ -1,7 +1,7 @@
 /* Races, as conditions on two items that each make one access. */
 #include "worker/search/prove/obligations/async_order.h"
 
-enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8, LARGEST_STEP = 1 << 12 };
+enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8, LARGEST_STEP = 1 << 12, LARGEST_PART = 1 << 16 };
 
 /* Accesses that are alike for this purpose. */
 typedef struct {
@@ -186,7 +186,9 @@ static bool only_counts(pairing *self, uint32_t first, uint32_t last, wide sign,
             each->increment
                 ? term_range_of(self->terms, term_scale(self->terms, each->increment, sign)).least
                 : -1;
-        if (each->size == a->size && least >= 0 && least <= LARGEST_STEP)
+        if (each->size == a->size && least >= 0 && least <= LARGEST_STEP &&
+            term_largest_coefficient(term_as_polynomial(self->terms, each->increment)) <=
+                LARGEST_PART)
             continue;
         if (is_atomic(each))
             return false;
@@ -227,10 +229,12 @@ static term tickets_differ(pairing *self, term own, term other, term_level share
     term together = term_equal(terms, at_ticket(self, own, a->offset),
                                second(self, at_ticket(self, other, b->offset), shared));
     if (needs_interval) {
-        if (shared == LEVEL_LAUNCH || a->in_group.count != 1 || b->in_group.count != 1)
+        interval_starts ours = shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
+        interval_starts theirs = shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
+        if (shared == LEVEL_LAUNCH || ours.count != 1 || theirs.count != 1)
             return TERM_TRUE;
-        term here = at_ticket(self, own, a->in_group.items[0].barrier);
-        term there = second(self, at_ticket(self, other, b->in_group.items[0].barrier), shared);
+        term here = at_ticket(self, own, ours.items[0].barrier);
+        term there = second(self, at_ticket(self, other, theirs.items[0].barrier), shared);
         if (term_at(terms, here)->detail != term_at(terms, there)->detail)
             return TERM_TRUE;
         for (uint32_t i = 0; i < term_at(terms, here)->count; i++)

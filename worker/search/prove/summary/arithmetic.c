@@ -28,14 +28,6 @@ static bool as_constant(executor *self, symbolic any, int64_t *bits)
     return true;
 }
 
-static wide largest_coefficient(term_polynomial parts)
-{
-    wide largest = wide_max(parts.constant, -parts.constant);
-    for (uint32_t i = 0; i < parts.count; i++)
-        largest = wide_max(largest, wide_max(parts.coefficients[i], -parts.coefficients[i]));
-    return largest;
-}
-
 /* NO_TERM if it would be too large. */
 static term product(executor *self, term a, term b)
 {
@@ -43,7 +35,8 @@ static term product(executor *self, term a, term b)
     term_polynomial right = term_as_polynomial(self->terms, b);
     wide largest;
     if (left.count * right.count > MOST_PRODUCTS ||
-        __builtin_mul_overflow(largest_coefficient(left), largest_coefficient(right), &largest) ||
+        __builtin_mul_overflow(term_largest_coefficient(left), term_largest_coefficient(right),
+                               &largest) ||
         largest >> LARGEST_PRODUCT_BITS)
         return NO_TERM;
     return term_multiply(self->terms, a, b);
@@ -119,6 +112,16 @@ term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
     wide period = (wide)1 << width;
     if (term_range_within(term_range_of(terms, difference), (term_range){1 - period, period - 1}))
         return term_is_zero(terms, difference);
+    /* In `parent + 1 == 0` the argument is a sentinel, even if it is an index elsewhere. */
+    term_polynomial parts = term_as_polynomial(terms, difference);
+    const term_node *only = parts.count == 1 ? term_at(terms, parts.monomials[0]) : NULL;
+    if (only && only->kind == TERM_APPLY && only->roles == ROLE_BIT(ROLE_ARGUMENT) &&
+        term_content(terms, difference) == 1) {
+        unsigned detail = width | (only->range.least >= 0 ? WRAP_UNSIGNED : 0);
+        term other = term_number(terms, -parts.constant * parts.coefficients[0]);
+        if (term_range_within(only->range, term_range_of_width(detail)))
+            return term_equal(terms, only->self, term_wrap(terms, other, detail));
+    }
     term_range whole = term_range_of_width(width | WRAP_UNSIGNED);
     if (term_range_within(term_range_of(terms, left.bits), whole) ||
         term_range_within(term_range_of(terms, right.bits), whole))
@@ -177,14 +180,6 @@ static symbolic ring_operation(executor *self, opcode op, symbolic a, symbolic b
     return of_bits(self, result, width);
 }
 
-/* `width`, or the value's own if it may need more. */
-static unsigned width_held(const executor *self, symbolic any, unsigned width)
-{
-    bool fits = !any.object && (!any.bits || term_range_within(term_range_of(self->terms, any.bits),
-                                                               term_range_of_width(width)));
-    return fits || any.width < width ? width : any.width;
-}
-
 static symbolic binary(executor *self, const instruction *step, symbolic a, symbolic b)
 {
     term_store *terms = self->terms;
@@ -193,11 +188,15 @@ static symbolic binary(executor *self, const instruction *step, symbolic a, symb
     if (as_constant(self, a, &left) && as_constant(self, b, &right) &&
         program_compute(step->op, step->type, left, right, &result))
         return value_of(term_number(terms, result), width);
-    if (number_is_float(step->type))
-        return value_opaque(self, (term_level)wide_max(value_level(self, a), value_level(self, b)));
+    if (number_is_float(step->type)) {
+        symbolic made =
+            value_opaque(self, (term_level)wide_max(value_level(self, a), value_level(self, b)));
+        made.is_float = true;
+        return made;
+    }
     /* A test looks at whole registers, which may hold more than `type`.
      */
-    unsigned compared = width_held(self, b, width_held(self, a, width));
+    unsigned compared = value_width_held(self, b, value_width_held(self, a, width));
     switch (step->op) {
     case OP_EQUAL:
         return of_condition(self, arithmetic_equality(self, a, b, compared));

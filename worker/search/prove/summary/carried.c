@@ -5,6 +5,7 @@ enum {
     LARGEST_SHIFT = 8,
     SMALL_INCREMENT = 1 << 10,
     DEEPEST_FACT = 32,
+    DEEPEST_CHOICE = 4,
     MOST_OPEN_TRIPS = 1 << 12
 };
 
@@ -123,11 +124,23 @@ static term_range guess_range(loop_analysis *loop, const carried_value *each)
     return whole;
 }
 
+/* Whether it is one of some symbols, with no arithmetic on them. */
+static bool is_plain_choice(const term_store *terms, term made, int depth)
+{
+    const term_node *node = term_at(terms, made);
+    if (node->kind != TERM_CHOICE || depth == DEEPEST_CHOICE)
+        return node->kind == TERM_APPLY;
+    return is_plain_choice(terms, node->operands[1], depth + 1) &&
+           is_plain_choice(terms, node->operands[2], depth + 1);
+}
+
 static void choose_form(loop_analysis *loop, carried_value *each)
 {
     executor *self = loop->run;
     each->form = FORM_OPAQUE;
-    each->width = each->first.object || each->next.object ? WIDEST : each->next.width;
+    each->width = each->first.object || each->next.object
+                      ? WIDEST
+                      : value_width_held(self, each->first, each->next.width);
     if (!each->placeholder || !each->next.bits)
         return;
     if (each->first.bits && !each->first.object == !each->next.object) {
@@ -147,7 +160,23 @@ static void choose_form(loop_analysis *loop, carried_value *each)
                 return;
     }
     each->form = FORM_UNKNOWN;
+    each->is_reworked = !is_plain_choice(self->terms, each->next.bits, 0);
     each->range = guess_range(loop, each);
+}
+
+/* Whether a fixed step may jump from within a fixed bound to beyond the type, so that the loop goes
+ * on. The loop repeats while `rest + factor * value` is at least 0. */
+static bool overshoots(const executor *self, const carried_value *each, term rest, wide factor,
+                       bool is_unsigned)
+{
+    wide room = 0, step = 0;
+    if (!term_is_number(self->terms, rest, &room) ||
+        (each->form == FORM_STEPS && !term_is_number(self->terms, each->step, &step)))
+        return false;
+    wide last = -room / factor;
+    wide next = each->form == FORM_STEPS ? last + step : last * ((wide)1 << each->shift);
+    term_range whole = term_range_of_width(each->width | (is_unsigned ? WRAP_UNSIGNED : 0));
+    return factor < 0 ? next > whole.most : !is_unsigned && next < whole.least;
 }
 
 /* Looks in one of the conditions for repeating for a bound that the value moves towards. */
@@ -166,8 +195,10 @@ static void find_bound(loop_analysis *loop, carried_value *each, term slack)
         term offset = term_subtract(terms, inner, each->placeholder);
         if (!carried_is_invariant(loop, offset) || (factor > 0 ? step.least >= 0 : step.most <= 0))
             continue;
-        each->is_bounded = true;
         term rest = term_subtract(terms, slack, term_scale(terms, node->self, factor));
+        if (overshoots(self, each, rest, factor, inner != node->self))
+            continue;
+        each->is_bounded = true;
         overflow_note_sizes(self, rest);
         if (each->form != FORM_STEPS || !carried_is_invariant(loop, rest) ||
             !term_is_number(terms, offset, &lead) ||
@@ -269,6 +300,9 @@ symbolic carried_head(loop_analysis *loop, carried_value *each)
         head.bits = sum_so_far(loop, each);
     } else if (each->form == FORM_UNKNOWN) {
         head.bits = each->unknown = executor_unknown(self, each->level, each->range);
+        if (each->is_reworked)
+            term_map_set(self->terms, &self->reworked, term_at(self->terms, head.bits)->detail + 1,
+                         head.bits);
     } else {
         head = value_opaque(self, each->level);
         head.is_float = each->first.is_float || each->next.is_float;

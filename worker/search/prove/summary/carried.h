@@ -35,7 +35,8 @@ typedef struct {
     term unknown; /* the symbol of the forms that have one */
     bool is_open;
 
-    bool is_bounded; /* the loop ends once it has passed a bound */
+    bool is_reworked; /* its next value is computed, and not merely read */
+    bool is_bounded;  /* the loop ends once it has passed a bound */
 
     /* A placeholder for when it is undefined at the head, or NO_TERM if it never is. */
     term undefined;

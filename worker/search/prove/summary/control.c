@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-enum { MOST_STEPS = 6000000, STEPS_PER_CLOCK = 1 << 12, WIDEST = 64 };
+enum { MOST_STEPS = 6000000, STEPS_PER_CLOCK = 1 << 12, WIDEST = 64, DEEPEST_DIVISOR = 6 };
 
 routine *executor_routine(executor *self, uint32_t function)
 {
@@ -95,6 +95,52 @@ static bool is_left_to_inputs(executor *self, symbolic tested, term test)
            node->roles & (data | ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_LENGTH));
 }
 
+/* When a term is 0 whatever the inputs are, as far as its form shows. */
+static term zero_for_any_inputs(executor *self, term made, int depth)
+{
+    term_store *terms = self->terms;
+    const uint32_t inputs = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_LENGTH) |
+                            ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_UNKNOWN) |
+                            ROLE_BIT(ROLE_TICKET) | ROLE_BIT(ROLE_TRIPS);
+    term_polynomial parts = term_as_polynomial(terms, made);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        for (uint32_t j = 0; j < factors.count; j++) {
+            const term_node *atom = term_at(terms, factors.items[j]);
+            if (!(atom->roles & inputs))
+                continue;
+            if (depth == DEEPEST_DIVISOR)
+                return TERM_FALSE;
+            term cofactor, rest, vanishes = TERM_FALSE;
+            term_split(terms, made, atom->self, &cofactor, &rest);
+            if (atom->kind == TERM_WRAP)
+                vanishes = zero_for_any_inputs(self, atom->operands[0], depth + 1);
+            if (atom->kind != TERM_CHOICE || term_at(terms, atom->operands[0])->roles & inputs)
+                return term_and(
+                    terms, zero_for_any_inputs(self, rest, depth + 1),
+                    term_or(terms, vanishes, zero_for_any_inputs(self, cofactor, depth + 1)));
+            for (int side = 1; side <= 2; side++) {
+                term taken = side == 1 ? atom->operands[0] : term_not(terms, atom->operands[0]);
+                term whole =
+                    term_add(terms, rest, term_multiply(terms, cofactor, atom->operands[side]));
+                vanishes =
+                    term_or(terms, vanishes,
+                            term_and(terms, taken, zero_for_any_inputs(self, whole, depth + 1)));
+            }
+            return vanishes;
+        }
+    }
+    return term_is_zero(terms, made);
+}
+
+/* When the test that a divisor is not 0 fails whatever the inputs are. */
+static term fails_for_any_inputs(executor *self, term test)
+{
+    const term_node *fails = term_at(self->terms, term_not(self->terms, test));
+    bool is_plain = fails->kind == TERM_IS_ZERO || fails->kind == TERM_AT_LEAST_ZERO;
+    return is_plain ? zero_for_any_inputs(self, fails->operands[0], 0) : TERM_FALSE;
+}
+
 static symbolic defined_if(executor *self, const state *at, const instruction *step)
 {
     term_store *terms = self->terms;
@@ -109,9 +155,13 @@ static symbolic defined_if(executor *self, const state *at, const instruction *s
         is_left_to_inputs(self, tested, test)) {
         bool divides = cause == CAUSE_DIVISION_BY_ZERO || cause == CAUSE_DIVISION_OVERFLOW;
         self->made->assumes |= divides ? ASSUMES_DIVISORS : ASSUMES_IMAGES;
-        if (cause == CAUSE_DIVISION_BY_ZERO)
-            record_assumption(self, at->way, test);
-        return made;
+        if (cause != CAUSE_DIVISION_BY_ZERO)
+            return made;
+        term fails = fails_for_any_inputs(self, test);
+        record_assumption(self, at->way, term_or(terms, test, fails));
+        if (term_and(terms, at->way->guard, fails) == TERM_FALSE)
+            return made;
+        test = term_not(terms, fails);
     }
     term mark = record_mark(self, FINDING_UNDEFINED_VALUE, NO_INDEX, NO_INDEX);
     made.undefined = term_or(terms, made.undefined, term_and(terms, mark, term_not(terms, test)));
@@ -124,6 +174,9 @@ static void assume(executor *self, const state *at, symbolic promise)
     self->made->assumes |= ASSUMES_SOURCE;
     overflow_note_sizes(self, condition);
     record_assumption(self, at->way, condition);
+    /* Every launch has a first item, so a promise that fails for it is one that nothing meets. */
+    if (self->depth == 0)
+        record_first_item(self, term_implies(self->terms, at->way->guard, condition));
     if (at->way->guard == TERM_TRUE && self->depth == 0 && !self->is_tentative &&
         term_at(self->terms, condition)->level == LEVEL_LAUNCH)
         self->promised = term_and(self->terms, self->promised, condition);

@@ -140,6 +140,10 @@ typedef struct {
     index_map functions; /* that have a ROLE_FUNCTION symbol */
     LIST(uint32_t) function_symbols;
     term_map plain_tests; /* from an inequality with choices in it, to an equal condition */
+    /* The greatest factor of an id or a counter in any index, and the least that was taken for a
+     * hash's in this pass because it was greater still. */
+    wide widest_stride, least_refused;
+
     uint32_t pass;
     bool has_learnt; /* in this pass, so that another must follow */
     uint64_t steps;
@@ -151,6 +155,7 @@ typedef struct {
     uint32_t loop;
     const path *loop_head;
     term_list inductions; /* values of those loops that count towards a bound */
+    term_map reworked;    /* has each symbol, plus 1, for a value that an iteration computes anew */
     term_map sums;        /* has each symbol, plus 1, that counts up small increments */
     /* Above 0 while a loop's body runs only to show how it changes its variables. */
     uint32_t probing;
@@ -194,6 +199,8 @@ term executor_unknown(executor *self, term_level level, term_range range);
 
 /* A term that is congruent to the value in `width` bits. */
 term value_bits(executor *self, symbolic any, unsigned width);
+/* `width`, or the value's own if it may need more. */
+unsigned value_width_held(const executor *self, symbolic any, unsigned width);
 /* The value as a signed or an unsigned integer of `width` bits. */
 term value_signed(executor *self, symbolic any, unsigned width);
 term value_unsigned(executor *self, symbolic any, unsigned width);
@@ -216,13 +223,14 @@ void overflow_note_bounds(executor *self, term sum);
 
 typedef struct {
     term offset;
+    term guard;    /* under which it is used */
     term assumed;  /* that the wraps which were taken out do nothing */
     term underrun; /* an unsigned index has wrapped below 0 */
     bool may_be_huge;
 } plain_index;
 
 /* An offset or an index without the wraps that the ordinary assumptions rule out. */
-plain_index overflow_strip(executor *self, term offset);
+plain_index overflow_strip(executor *self, term guard, term offset);
 
 /* arithmetic.c */
 
@@ -267,6 +275,8 @@ void record_use(executor *self, term guard, term undefined, uint32_t copied_by);
 void record_rendezvous(executor *self, const path *way, term_level level, const term *arguments,
                        size_t count);
 void record_assumption(executor *self, const path *way, term condition);
+/* Adds what a fact of every item says of the first to the launch's facts. */
+void record_first_item(executor *self, term fact);
 /* Fills in the access's step, loop and barriers, and gives its index or NO_INDEX. */
 uint32_t record_access(executor *self, const state *at, summary_access access);
 /* The condition that a new mark is set. */

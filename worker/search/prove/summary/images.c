@@ -12,9 +12,9 @@ static term locate(executor *self, const state *at, uint32_t object, summary_acc
     term offset = TERM_ZERO;
     *outside = TERM_FALSE;
     for (uint32_t i = 3; i-- > 0;) {
-        plain_index index =
-            overflow_strip(self, value_signed(self, at->registers[self->step->b + i],
-                                              number_width(self->step->operand_type)));
+        plain_index index = overflow_strip(self, access->guard,
+                                           value_signed(self, at->registers[self->step->b + i],
+                                                        number_width(self->step->operand_type)));
         term side = inputs_are_open(self->made, object) ? term_number(terms, INDEX_LIMIT)
                                                         : inputs_image_side(self->made, object, i);
         access->assumed = term_and(terms, access->assumed, index.assumed);
@@ -25,6 +25,14 @@ static term locate(executor *self, const state *at, uint32_t object, summary_acc
         offset = term_add(terms, term_scale(terms, offset, IMAGE_SIDE), index.offset);
     }
     return offset;
+}
+
+/* Such a read is out of bounds wherever it misses the image. */
+static term has_no_addressing(executor *self, symbolic sampler)
+{
+    term mask = term_number(self->terms, SAMPLER_ADDRESS_MASK);
+    return term_is_zero(self->terms,
+                        term_bits_and(self->terms, value_bits(self, sampler, sampler.width), mask));
 }
 
 static void access_image(executor *self, const state *at, pointer_target target)
@@ -49,8 +57,9 @@ static void access_image(executor *self, const state *at, pointer_target target)
                         : executor_unknown(self, LEVEL_ITEM,
                                            (term_range){0, IMAGE_SIDE * IMAGE_SIDE * IMAGE_SIDE});
     term guard = term_and(terms, access.guard, access.assumed);
-    if (writes && !inputs_are_open(self->made, target.object))
-        record_fault(self, guard, FINDING_OUT_OF_BOUNDS, target.object, outside);
+    if (!inputs_are_open(self->made, target.object))
+        record_fault(self, guard, FINDING_OUT_OF_BOUNDS, target.object,
+                     is_exact ? outside : has_no_addressing(self, at->registers[step->c]));
     /* A write outside the image goes nowhere, and the coordinates of others are digits. */
     if (writes)
         access.guard = term_and(terms, access.guard, term_not(terms, outside));

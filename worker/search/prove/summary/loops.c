@@ -205,9 +205,9 @@ static void check_waits(loop_analysis *loop, bool polls)
                      ? TERM_FALSE
                      : term_and(terms, stands, term_is_zero(terms, change));
     }
-    term waits = !reads                                                                ? stands
-                 : carried_is_invariant(loop, loop->repeats) || (polls && !is_bounded) ? TERM_TRUE
-                                                                                       : TERM_FALSE;
+    term waits = !reads || polls ? stands : TERM_FALSE;
+    if (reads && (carried_is_invariant(loop, loop->repeats) || (polls && !is_bounded)))
+        waits = TERM_TRUE;
     record_fault(self, loop->entry->way->guard, FINDING_DEADLOCK, NO_INDEX,
                  term_and(terms, waits, loop->repeats));
     self->made->assumes |= loop->most_trips < INDEX_LIMIT ? 0 : ASSUMES_LOOPS_END;

@@ -100,12 +100,22 @@ static size_t find_destinations(executor *self, const state *at, symbolic pointe
             term_map_set(terms, &known, term_not(terms, condition), TERM_FALSE);
             offset = term_replace(terms, offset, &known, term_at(terms, condition)->roles);
         }
-        found[i] = (destination){targets[i].object,
-                                 &self->code->objects.items[targets[i].object],
-                                 condition,
-                                 guard,
-                                 overflow_strip(self, path_settle_choices(self, guard, offset)),
-                                 pointer.is_open};
+        /* An open buffer is taken to be there, unless the kernel has just found that it is not. */
+        if (term_at(terms, guard)->roles & ROLE_BIT(ROLE_UNKNOWN) &&
+            term_and(terms, guard,
+                     term_not(terms, inputs_is_null(self->made, targets[i].object))) == TERM_FALSE)
+            record_fault(self, guard, FINDING_OUT_OF_BOUNDS, NO_INDEX, TERM_TRUE);
+        /* The distance between two objects takes a pointer from one to the other. */
+        if (pointer.is_open && term_largest_coefficient(term_as_polynomial(terms, offset)) >>
+                                   (POINTER_OFFSET_BITS - 1))
+            record_unsupported(self, guard, "a pointer that may move to another object");
+        found[i] =
+            (destination){targets[i].object,
+                          &self->code->objects.items[targets[i].object],
+                          condition,
+                          guard,
+                          overflow_strip(self, guard, path_settle_choices(self, guard, offset)),
+                          pointer.is_open};
     }
     return count;
 }
@@ -123,6 +133,8 @@ static term leaves_open_buffer(executor *self, const plain_index *index, bool is
                         term_at_most(terms, term_number(terms, INDEX_LIMIT * size), index->offset));
     if (below == TERM_FALSE || self->probing)
         return TERM_FALSE;
+    if (below == TERM_TRUE)
+        return below;
     self->made->assumes |= is_open ? ASSUMES_OPEN_INDICES : 0;
     if (is_open && term_at(terms, index->offset)->roles & data)
         return TERM_FALSE;
@@ -307,7 +319,7 @@ static symbolic memory_value(executor *self, const destination *from, term offse
     if (!is_initial)
         return written_value(self, from, offset, size, is_atomic);
     notes->was_loaded |= is_atomic || may_race(self, from->object);
-    self->is_tentative |= may_race(self, from->object);
+    self->is_tentative |= is_atomic || may_race(self, from->object);
     self->made->is_trusted[from->object] = true;
     symbolic made = value_opaque(self, term_at(self->terms, offset)->level);
     made.is_float = number_is_float(self->step->type);
@@ -332,7 +344,7 @@ static term may_be_unwritten(executor *self, const destination *from, uint32_t a
 static void spill(executor *self, uint32_t object)
 {
     self->objects[object].variable = NO_INDEX;
-    self->has_learnt = true;
+    self->has_learnt = self->is_tentative = true;
 }
 
 static symbolic load(executor *self, const state *at, const destination *from, uint32_t size)
@@ -434,19 +446,40 @@ static symbolic update(executor *self, state *at, const destination *to, uint32_
     return old;
 }
 
+/* Whether the term is what this iteration has loaded, or has unchanged from the one before. */
+static bool is_just_read(executor *self, term expected)
+{
+    const term_node *node = term_at(self->terms, expected);
+    if (node->kind != TERM_APPLY ||
+        !term_contains(self->terms, expected, self->counters[self->depth - 1]))
+        return false;
+    const term_symbol *symbol = term_symbol_of(self->terms, expected);
+    return symbol->role == ROLE_UNKNOWN && !term_map_get(&self->reworked, node->detail + 1);
+}
+
+/* An amount that the host or memory gives is taken to count, as a loop's open step is. */
+static bool adds_nothing(executor *self, symbolic amount)
+{
+    if (!amount.bits || amount.is_open)
+        return amount.bits == TERM_ZERO;
+    return !(term_at(self->terms, amount.bits)->roles & ROLE_BIT(ROLE_UNKNOWN)) &&
+           term_is_zero(self->terms, amount.bits) != TERM_FALSE;
+}
+
 /* Whether a loop could wait for this atomic's result to change. One that counts, or that retries
  * with the value that it has just read, makes progress. */
 static bool polls(executor *self, const state *at)
 {
     const instruction *step = self->step;
-    if (step->op == OP_COMPARE_EXCHANGE) {
-        term expected = at->registers[step->b].bits;
-        return expected && !(term_at(self->terms, expected)->roles & ROLE_BIT(ROLE_UNKNOWN));
-    }
+    symbolic operand = at->registers[step->b];
+    if (self->probing || self->depth == 0)
+        return false;
+    if (step->op == OP_COMPARE_EXCHANGE)
+        return operand.bits && !is_just_read(self, operand.bits);
     if (step->op != OP_UPDATE)
         return step->op == OP_LOAD && step->order != ORDER_NONE;
     bool adds = step->update == OP_ADD || step->update == OP_SUBTRACT;
-    return !step->result_unused && (!adds || at->registers[step->b].bits == TERM_ZERO);
+    return !step->result_unused && (!adds || adds_nothing(self, operand));
 }
 
 void memory_access(executor *self, state *at)
@@ -613,7 +646,7 @@ void memory_check_index(executor *self, const state *at)
     if (self->probing)
         return;
     symbolic subscript = at->registers[step->b];
-    plain_index index = overflow_strip(self, value_signed(self, subscript, WIDEST));
+    plain_index index = overflow_strip(self, at->way->guard, value_signed(self, subscript, WIDEST));
     term count = value_signed(self, at->registers[step->c], WIDEST);
     term guard = term_and(terms, at->way->guard, index.assumed);
     wide object = 0;

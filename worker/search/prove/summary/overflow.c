@@ -8,18 +8,24 @@
 
 enum {
     NOMINAL_SIZE = 1 << 18,
-    NOMINAL_COUNT = 1 << 10, /* of groups, and of a loop's iterations */
-    NOMINAL_LEAST = 1 << 4,  /* of any size within an index, or beside large factors */
-    WIDE_HEADROOM = 19,      /* the further bits that a nominal value may have in 64 bits */
+    NOMINAL_COUNT = 1 << 10,    /* of groups, and of a loop's iterations */
+    NOMINAL_LEAST = 1 << 4,     /* of any size within an index, or beside large factors */
+    WIDE_HEADROOM = 19,         /* the further bits that a nominal value may have in 64 bits */
+    LARGEST_PLAIN_FACTOR = 256, /* of an id or a counter, unless an index has a larger one */
     DEEPEST = 8,
     LARGEST_MULTIPLE = 4,
 };
+
+static const uint32_t COUNTS = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) |
+                               ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_COUNTER) |
+                               ROLE_BIT(ROLE_TRIPS);
 
 typedef struct {
     executor *run;
     bool is_index;
     unsigned width;
-    bool commits; /* notes the arguments that are taken for sizes */
+    bool beside_induction; /* the term is added to a loop's index */
+    bool commits;          /* notes the arguments that are taken for sizes */
 } estimator;
 
 /* A magnitude. An open one comes from a size and may really be larger. */
@@ -128,6 +134,10 @@ static estimate of_monomial(const estimator *self, term monomial, int depth)
         estimate each = of_atom(self, factors.items[i], depth);
         bool is_square = i > 0 && factors.items[i] == factors.items[i - 1] &&
                          term_at(self->run->terms, factors.items[i])->level > LEVEL_LAUNCH;
+        /* Nor is that of a counter, which overflows after as many iterations. */
+        if (i > 0 && factors.items[i] == factors.items[i - 1] && each.is_open && !self->is_index &&
+            term_at(self->run->terms, factors.items[i])->roles == ROLE_BIT(ROLE_COUNTER))
+            return (estimate){(wide)NOMINAL_SIZE * NOMINAL_SIZE, true};
         if (each.is_open)
             open = is_square ? times(open, each.most) : wide_max(open, each.most);
         else
@@ -151,10 +161,62 @@ static estimate of_sum(const estimator *self, term sum, int depth)
     return total;
 }
 
+/* The greatest factor of an id or a counter that has no known end. That of a group's id is counted
+ * per item, as in the global id. */
+static wide largest_stride(const estimator *self, term sum, int depth)
+{
+    const summary *kernel = self->run->made;
+    term_polynomial parts = term_as_polynomial(kernel->terms, sum);
+    wide largest = 0;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term_span factors = term_factors(kernel->terms, parts.monomials[i]);
+        for (uint32_t j = 0; j < factors.count; j++) {
+            const term_node *node = term_at(kernel->terms, factors.items[j]);
+            if (!(node->roles & COUNTS))
+                continue;
+            wide stride = wide_max(parts.coefficients[i], -parts.coefficients[i]), items = 1;
+            if (node->kind == TERM_APPLY) {
+                const term_symbol *symbol = term_symbol_of(kernel->terms, node->self);
+                if (symbol->role == ROLE_GROUP_ID)
+                    term_is_number(kernel->terms, kernel->local_size[symbol->subject], &items);
+                bool counts = ROLE_BIT(symbol->role) & COUNTS && nominal_symbol(self, node->self);
+                stride = counts ? stride / items : 0;
+            } else if (self->is_index && depth < DEEPEST) {
+                wide inner = 1;
+                for (uint32_t k = node->kind == TERM_CHOICE; k < node->count; k++)
+                    inner = wide_max(inner, largest_stride(self, node->operands[k], depth + 1));
+                stride = times(stride, inner);
+            } else {
+                stride = 0;
+            }
+            largest = wide_max(largest, stride);
+        }
+    }
+    return largest;
+}
+
+/* A large factor that no index has makes a hash or a scaled number, and no position. */
+static bool is_scaled(const estimator *self, term bits)
+{
+    executor *run = self->run;
+    wide stride = self->is_index || self->width > 32 ? 0 : largest_stride(self, bits, 0);
+    if (stride <= wide_max(LARGEST_PLAIN_FACTOR, run->widest_stride))
+        return false;
+    run->least_refused = wide_min(run->least_refused, stride);
+    return true;
+}
+
 static bool is_modest(estimator how, term bits)
 {
+    if (how.width < 32)
+        return false;
     wide limit = how.width > 32 ? INDEX_LIMIT << WIDE_HEADROOM : INDEX_LIMIT;
-    if (how.width < 32 || of_sum(&how, bits, 0).most >= limit)
+    wide constant = term_as_polynomial(how.run->terms, bits).constant;
+    estimate size = of_sum(&how, bits, 0);
+    /* What is open needs room to grow beyond its nominal value. */
+    if (how.beside_induction || (size.is_open && wide_max(constant, -constant) >= limit / 2))
+        limit /= 2;
+    if (size.most >= limit || is_scaled(&how, bits))
         return false;
     how.commits = true;
     if (of_sum(&how, bits, 0).is_open)
@@ -167,6 +229,7 @@ static bool is_size(estimator how, term bits)
     executor *self = how.run;
     if (is_modest(how, bits))
         return true;
+    how.beside_induction = true;
     for (size_t i = self->inductions.count; how.width >= 32 && i-- > 0;) {
         for (wide multiple = -1; multiple <= LARGEST_MULTIPLE; multiple++) {
             term rest = term_subtract(self->terms, bits,
@@ -248,12 +311,27 @@ void overflow_note_sizes(executor *self, term made)
     note_sizes(self, made, &(term_map){0});
 }
 
+/* Whether it has one of the roles, other than in the place from which a buffer's content comes. */
+static bool has_position(const term_store *terms, term made, uint32_t roles, int depth)
+{
+    const term_node *node = term_at(terms, made);
+    if (!(node->roles & roles) || !(node->roles & ROLE_BIT(ROLE_CONTENT)) || depth == DEEPEST)
+        return node->roles & roles;
+    if (node->kind == TERM_APPLY && term_symbol_of(terms, made)->role == ROLE_CONTENT)
+        return false;
+    for (uint32_t i = 0; i < node->count; i++)
+        if (has_position(terms, node->operands[i], roles, depth + 1))
+            return true;
+    return false;
+}
+
 void overflow_note_bounds(executor *self, term sum)
 {
     const uint32_t ids = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) | ROLE_BIT(ROLE_LANE) |
                          ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_COUNTER);
     term_polynomial parts = term_as_polynomial(self->terms, sum);
-    for (uint32_t i = 0; term_at(self->terms, sum)->roles & ids && i < parts.count; i++)
+    bool bounds_position = has_position(self->terms, sum, ids, 0);
+    for (uint32_t i = 0; bounds_position && i < parts.count; i++)
         if (!(term_at(self->terms, parts.monomials[i])->roles & ids))
             overflow_note_sizes(self, parts.monomials[i]);
 }
@@ -275,6 +353,16 @@ static term strip_quotient(term_store *terms, plain_index *index, const term_nod
     return term_quotient(terms, view->operands[0], quotient->operands[1]);
 }
 
+/* Whether the guard keeps the index below its own stride, where only a wrap can bring it. */
+static bool needs_wrap(executor *self, const plain_index *index, term wrapped, term operand)
+{
+    wide stride = largest_stride(&(estimator){self, true, 32}, operand, 0);
+    return stride > NOMINAL_SIZE &&
+           term_and(self->terms, index->guard,
+                    term_at_most(self->terms, term_number(self->terms, stride), wrapped)) ==
+               TERM_FALSE;
+}
+
 static term strip_atom(executor *self, plain_index *index, term atom, term when, int depth)
 {
     term_store *terms = self->terms;
@@ -293,7 +381,8 @@ static term strip_atom(executor *self, plain_index *index, term atom, term when,
         return atom;
     plain_index inner = *index;
     term operand = strip(self, &inner, node->operands[0], when, depth + 1);
-    if (!(node->detail & WRAP_NEAR) && !is_size((estimator){self, true, width}, operand)) {
+    if (!(node->detail & WRAP_NEAR) && (needs_wrap(self, index, atom, operand) ||
+                                        !is_size((estimator){self, true, width}, operand))) {
         index->may_be_huge |= node->detail & WRAP_UNSIGNED || width > 32;
         return atom;
     }
@@ -335,11 +424,16 @@ static term strip(executor *self, plain_index *index, term sum, term when, int d
     return total;
 }
 
-plain_index overflow_strip(executor *self, term offset)
+plain_index overflow_strip(executor *self, term guard, term offset)
 {
-    plain_index index = {.assumed = TERM_TRUE, .underrun = TERM_FALSE};
+    plain_index index = {.guard = guard, .assumed = TERM_TRUE, .underrun = TERM_FALSE};
     index.offset = strip(self, &index, offset, TERM_TRUE, 0);
     overflow_note_sizes(self, index.offset);
+    if (!self->probing) {
+        self->widest_stride = wide_max(
+            self->widest_stride, largest_stride(&(estimator){self, true, 64}, index.offset, 0));
+        self->has_learnt |= self->widest_stride >= self->least_refused;
+    }
     estimate size = of_sum(&(estimator){self, true, 64}, index.offset, 0);
     index.may_be_huge |= size.most >= INDEX_LIMIT;
     self->made->assumes |= size.is_open ? ASSUMES_SMALL_INDICES : 0;

@@ -87,6 +87,24 @@ void record_assumption(executor *self, const path *way, term condition)
     *facts = term_and(self->terms, *facts, fact);
 }
 
+void record_first_item(executor *self, term fact)
+{
+    term_store *terms = self->terms;
+    const uint32_t ids = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) | ROLE_BIT(ROLE_LANE) |
+                         ROLE_BIT(ROLE_SUB_GROUP_ID);
+    const uint32_t stated = ROLE_BIT(ROLE_LOCAL_SIZE) | ROLE_BIT(ROLE_GROUP_COUNT) |
+                            ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_LENGTH);
+    if (term_at(terms, fact)->roles & ~(ids | stated))
+        return;
+    term_list found = {0};
+    term_map zeros = {0};
+    term_collect(terms, fact, ids, &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++)
+        term_map_set(terms, &zeros, found.items[i], TERM_ZERO);
+    self->made->launch_facts =
+        term_and(terms, self->made->launch_facts, term_replace(terms, fact, &zeros, ids));
+}
+
 /* In `if (i < n) a[i++] = x; if (i < n) a[i++] = y;` the second guard holds only if the first did.
  * So a choice in an offset may have just one side that the guard allows. */
 static void settle_choices(term_store *terms, summary_access *access)

@@ -49,6 +49,7 @@ static void start_pass(executor *self)
     self->meets = LEVEL_ITEM;
     self->has_learnt = self->is_tentative = false;
     self->steps = 0;
+    self->least_refused = TERM_UNBOUNDED;
     inputs_start_pass(made);
 }
 

@@ -132,7 +132,7 @@ enum {
     ASSUMES_SMALL_INDICES = 1 << 2,
     ASSUMES_DIVISORS = 1 << 3,
     ASSUMES_IMAGES = 1 << 4,       /* an open image or sampler suits its use */
-    ASSUMES_OPEN_INDICES = 1 << 5, /* no negative input takes an index below its buffer */
+    ASSUMES_OPEN_INDICES = 1 << 5, /* no negative argument or content takes an index below 0 */
     ASSUMES_SOURCE = 1 << 6,       /* a __builtin_assume */
     ASSUMES_LOOPS_END = 1 << 7,    /* those that wait for no other item */
 };

@@ -85,6 +85,13 @@ term value_bits(executor *self, symbolic any, unsigned width)
     return any.width < width ? view(self, any.bits, any.width) : any.bits;
 }
 
+unsigned value_width_held(const executor *self, symbolic any, unsigned width)
+{
+    bool fits = !any.object && (!any.bits || term_range_within(term_range_of(self->terms, any.bits),
+                                                               term_range_of_width(width)));
+    return fits || any.width < width ? width : any.width;
+}
+
 static term narrowed(executor *self, symbolic any, unsigned width)
 {
     term bits = value_bits(self, any, width);
@@ -156,8 +163,8 @@ symbolic value_bounded(executor *self, term bits, unsigned width)
 static bool is_never_written(const executor *self, symbolic any)
 {
     const term_node *node = term_at(self->terms, any.undefined);
-    return !any.bits && node->kind == TERM_AT_LEAST_ZERO && node->roles == ROLE_BIT(ROLE_MARK) &&
-           !any.is_open;
+    return !any.bits && !any.is_float && node->kind == TERM_AT_LEAST_ZERO &&
+           node->roles == ROLE_BIT(ROLE_MARK) && !any.is_open;
 }
 
 static symbolic choose_pointer(executor *self, term condition, symbolic then, symbolic otherwise)
@@ -182,9 +189,11 @@ static symbolic choose_number(executor *self, term condition, symbolic then, sym
     if (wider.width > width && wider.bits &&
         !term_range_within(term_range_of(self->terms, wider.bits), term_range_of_width(width)))
         width = wider.width;
-    /* An opaque value keeps its own width, since no term says that it fits a smaller one. */
+    /* No term says that an opaque value fits the other's width, but an unwritten one may be any. */
     if (!then.bits || !otherwise.bits)
-        width = then.bits ? then.width : otherwise.width;
+        width = !is_never_written(self, then.bits ? otherwise : then) ? WIDEST
+                : then.bits                                           ? then.width
+                                                                      : otherwise.width;
     term first = value_bits(self, then, width), second = value_bits(self, otherwise, width);
     return value_bounded(self, term_choice(self->terms, condition, first, second), width);
 }

@@ -236,6 +236,14 @@ wide term_content(const term_store *store, term a)
     return content;
 }
 
+wide term_largest_coefficient(term_polynomial parts)
+{
+    wide largest = wide_max(parts.constant, -parts.constant);
+    for (uint32_t i = 0; i < parts.count; i++)
+        largest = wide_max(largest, wide_max(parts.coefficients[i], -parts.coefficients[i]));
+    return largest;
+}
+
 void term_divide_out(term_store *store, term a, wide divisor, term *high, term *low)
 {
     assert(divisor > 0);

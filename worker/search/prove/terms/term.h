@@ -226,6 +226,8 @@ void term_split(term_store *store, term a, term atom, term *cofactor, term *rest
 /* The greatest number that divides each coefficient of `a`, but perhaps not its constant. 0 for a
  * number. */
 wide term_content(const term_store *store, term a);
+/* In magnitude, and the constant counts as one. */
+wide term_largest_coefficient(term_polynomial parts);
 
 term term_at_least_zero(term_store *store, term a);
 term term_is_zero(term_store *store, term a);
