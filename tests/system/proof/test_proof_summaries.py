@@ -228,7 +228,8 @@ TWINS: dict[str, tuple[str | None, str]] = {
     ),
     "endless": (
         None,
-        "(global int *v) { for (uint i = G + 8; i <:< 99 ~ >= 8:>; i += 4096); v[G <:~ / 2:>] = 1; }",
+        "(global int *v) { for (uint i = G + 8; i <:< 99 ~ >= 8:>; i += 4096);"
+        " v[G <:~ / 2:>] = 1; }",
     ),
 }
 
