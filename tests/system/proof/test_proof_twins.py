@@ -51,6 +51,11 @@ CASES = {
         "data_race",
         "uint i = (uint)g << «2|24»; if (i < 16) out[i] = g;",
     ),
+    "high_half_of_a_scaled_id": (
+        "data_race",
+        "uint h = (uint)get_group_id(0) << «2|16»; if (l == 0) out[h >> «2|16»] = 1;",
+    ),
+    "seed": ("data_race", "if (u > 99 && «g|(uint)g» + u < 4) race;"),
     "sentinel": ("data_race", "if (u + 1 == 0) «out[g] = 0|race»; else out[u + g] = 1;"),
     "signed_threshold": ("data_race", "if (n < 0 && «(long)|»in[g] < n) race;"),
     "tickets_that_wrap": (
@@ -83,6 +88,10 @@ CASES = {
         "for (int i = 0; i < n; i += l«+ 1|») if (atomic_or(out, 0)) break;",
     ),
     "divisor_that_an_id_clears": ("undefined_value", "out[g] = 7 / (l == 3 ? «1|0» : n);"),
+    "divisor_that_a_loop_clears": (
+        "undefined_value",
+        "for (int i = n; i «>|>=» 0; i--) out[g] += 7 / i;",
+    ),
     "index_that_is_always_negative": ("out_of_bounds", "out[g] = in[(int)(in[g] & 1) «+|-» 2];"),
     "null_test_the_wrong_way_round": ("out_of_bounds", "if («|!»in) out[g] = in[g];"),
 }

@@ -133,12 +133,35 @@ static term zero_for_any_inputs(executor *self, term made, int depth)
     return term_is_zero(terms, made);
 }
 
-/* When the test that a divisor is not 0 fails whatever the inputs are. */
-static term fails_for_any_inputs(executor *self, term test)
+/* Whether an id or a counter is subtracted from an argument, or the other way round. That passes 0
+ * with ordinary sizes, unless the kernel sees to it. */
+static bool passes_zero(const term_store *terms, term made)
+{
+    const uint32_t positions =
+        ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) | ROLE_BIT(ROLE_COUNTER);
+    term_polynomial parts = term_as_polynomial(terms, made);
+    const term_node *only = parts.count == 1 ? term_at(terms, parts.monomials[0]) : NULL;
+    if (only && only->kind == TERM_WRAP)
+        return passes_zero(terms, only->operands[0]);
+    bool has_position[2] = {false}, has_argument[2] = {false};
+    for (uint32_t i = 0; i < parts.count; i++) {
+        uint32_t roles = term_at(terms, parts.monomials[i])->roles;
+        has_position[parts.coefficients[i] > 0] |= !(roles & ~positions);
+        has_argument[parts.coefficients[i] > 0] |= roles == ROLE_BIT(ROLE_ARGUMENT);
+    }
+    return (has_position[0] && has_argument[1]) || (has_position[1] && has_argument[0]);
+}
+
+/* When the test that a divisor is not 0 fails through the kernel's own doing. */
+static term fails_by_itself(executor *self, term test)
 {
     const term_node *fails = term_at(self->terms, term_not(self->terms, test));
     bool is_plain = fails->kind == TERM_IS_ZERO || fails->kind == TERM_AT_LEAST_ZERO;
-    return is_plain ? zero_for_any_inputs(self, fails->operands[0], 0) : TERM_FALSE;
+    if (!is_plain)
+        return TERM_FALSE;
+    return passes_zero(self->terms, fails->operands[0])
+               ? fails->self
+               : zero_for_any_inputs(self, fails->operands[0], 0);
 }
 
 static symbolic defined_if(executor *self, const state *at, const instruction *step)
@@ -157,7 +180,7 @@ static symbolic defined_if(executor *self, const state *at, const instruction *s
         self->made->assumes |= divides ? ASSUMES_DIVISORS : ASSUMES_IMAGES;
         if (cause != CAUSE_DIVISION_BY_ZERO)
             return made;
-        term fails = fails_for_any_inputs(self, test);
+        term fails = fails_by_itself(self, test);
         record_assumption(self, at->way, term_or(terms, test, fails));
         if (term_and(terms, at->way->guard, fails) == TERM_FALSE)
             return made;

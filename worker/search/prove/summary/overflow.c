@@ -161,36 +161,45 @@ static estimate of_sum(const estimator *self, term sum, int depth)
     return total;
 }
 
-/* The greatest factor of an id or a counter that has no known end. That of a group's id is counted
- * per item, as in the global id. */
-static wide largest_stride(const estimator *self, term sum, int depth)
+static wide largest_stride(const estimator *self, term sum, int depth);
+
+/* That of a group's id is counted per item, as in the global id. */
+static wide stride_of_atom(const estimator *self, term atom, wide factor, int depth)
 {
     const summary *kernel = self->run->made;
-    term_polynomial parts = term_as_polynomial(kernel->terms, sum);
+    const term_node *node = term_at(kernel->terms, atom);
+    wide divisor = 1, inner = 0;
+    if (!(node->roles & COUNTS))
+        return 0;
+    if (node->kind == TERM_APPLY) {
+        const term_symbol *symbol = term_symbol_of(kernel->terms, atom);
+        if (symbol->role == ROLE_GROUP_ID)
+            term_is_number(kernel->terms, kernel->local_size[symbol->subject], &divisor);
+        return ROLE_BIT(symbol->role) & COUNTS && nominal_symbol(self, atom) ? factor / divisor : 0;
+    }
+    bool is_bucket = node->kind == TERM_WRAP
+                         ? (node->detail & WRAP_WIDTH) < 32
+                         : node->kind == TERM_REMAINDER &&
+                               term_is_number(kernel->terms, node->operands[1], NULL);
+    if (!self->is_index || depth == DEEPEST || is_bucket)
+        return 0;
+    if (node->kind == TERM_QUOTIENT)
+        divisor = wide_max(term_range_of(kernel->terms, node->operands[1]).least, 1);
+    for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
+        inner = wide_max(inner, largest_stride(self, node->operands[i], depth + 1));
+    return times(factor, inner) / divisor;
+}
+
+/* The greatest factor of an id or a counter that has no known end. */
+static wide largest_stride(const estimator *self, term sum, int depth)
+{
+    term_polynomial parts = term_as_polynomial(self->run->terms, sum);
     wide largest = 0;
     for (uint32_t i = 0; i < parts.count; i++) {
-        term_span factors = term_factors(kernel->terms, parts.monomials[i]);
-        for (uint32_t j = 0; j < factors.count; j++) {
-            const term_node *node = term_at(kernel->terms, factors.items[j]);
-            if (!(node->roles & COUNTS))
-                continue;
-            wide stride = wide_max(parts.coefficients[i], -parts.coefficients[i]), items = 1;
-            if (node->kind == TERM_APPLY) {
-                const term_symbol *symbol = term_symbol_of(kernel->terms, node->self);
-                if (symbol->role == ROLE_GROUP_ID)
-                    term_is_number(kernel->terms, kernel->local_size[symbol->subject], &items);
-                bool counts = ROLE_BIT(symbol->role) & COUNTS && nominal_symbol(self, node->self);
-                stride = counts ? stride / items : 0;
-            } else if (self->is_index && depth < DEEPEST) {
-                wide inner = 1;
-                for (uint32_t k = node->kind == TERM_CHOICE; k < node->count; k++)
-                    inner = wide_max(inner, largest_stride(self, node->operands[k], depth + 1));
-                stride = times(stride, inner);
-            } else {
-                stride = 0;
-            }
-            largest = wide_max(largest, stride);
-        }
+        term_span factors = term_factors(self->run->terms, parts.monomials[i]);
+        wide factor = wide_max(parts.coefficients[i], -parts.coefficients[i]);
+        for (uint32_t j = 0; j < factors.count; j++)
+            largest = wide_max(largest, stride_of_atom(self, factors.items[j], factor, depth));
     }
     return largest;
 }
@@ -330,7 +339,11 @@ void overflow_note_bounds(executor *self, term sum)
     const uint32_t ids = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) | ROLE_BIT(ROLE_LANE) |
                          ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_COUNTER);
     term_polynomial parts = term_as_polynomial(self->terms, sum);
-    bool bounds_position = has_position(self->terms, sum, ids, 0);
+    /* An argument that is only added to an id, as a seed is, bounds nothing. */
+    bool has_one_sign = true;
+    for (uint32_t i = 1; i < parts.count; i++)
+        has_one_sign &= (parts.coefficients[i] > 0) == (parts.coefficients[0] > 0);
+    bool bounds_position = !has_one_sign && has_position(self->terms, sum, ids, 0);
     for (uint32_t i = 0; bounds_position && i < parts.count; i++)
         if (!(term_at(self->terms, parts.monomials[i])->roles & ids))
             overflow_note_sizes(self, parts.monomials[i]);
