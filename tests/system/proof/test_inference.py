@@ -55,6 +55,96 @@ CONTRACTS = {
         }""",
         {"pitch >= 2 * half_row"},
     ),
+    "odd_halves": (
+        """(global int *v, ulong pitch, uint n) {
+            if (n % 2 != 0 && G == n / 2) v[Y * pitch + 2 * (n / 2)] = 1;
+            if (G < n / 2) v[Y * pitch + G] = v[Y * pitch + G + n / 2] = 1;
+        }""",
+        {"pitch >= n"},
+    ),
+    "dense_row": (
+        """(global char *v, ulong step, ulong pitch, uint n) {
+            global int *p = (global int *)(v + Y * pitch + G * step);
+            if (G < n) p[0] = p[n] = 1;
+        }""",
+        {"step == 4", "pitch >= 8 * n", "pitch % 4 == 0"},
+    ),
+    "chunks": (
+        """(global int *v, ulong pitch, int width, int span) {
+            int start = get_group_id(0) * span, end = min(start + span, width);
+            for (int i = start + L; i < end; i += get_local_size(0)) v[Y * pitch + i] = 1;
+        }""",
+        {"pitch >= width"},
+    ),
+    "unpacked_row": (
+        """(global int *v, ulong w, uint rows, ulong h) {
+            size_t row = get_group_id(2) % rows + get_group_id(1);
+            if (G < w) v[(get_group_id(2) / rows * h + row) * w + G] = 1;
+        }""",
+        {
+            "local_size(1) == 1",
+            "local_size(2) == 1",
+            "num_groups(1) == 1",
+            "h + 1 >= num_groups(1) + rows",
+        },
+    ),
+    "unpacked_strides": (
+        """(global int *v, ulong w, ulong h, ulong upper, ulong lower, uint n) {
+            if (G < w * h) v[(Y / n * upper + Y % n * lower) * w * h + G] = 1;
+        }""",
+        {"lower > 0", "upper >= lower * n"},
+    ),
+    "two_layouts": (
+        """(global int *v, ulong a, ulong b, ulong far) {
+            v[Y * a + G] = 1;
+            v[far + Y * b + G] = 2;
+        }""",
+        {
+            "global_size(0) <= a",
+            "global_size(0) <= b",
+            "a + far >= global_size(0) + a * global_size(1)",
+        },
+    ),
+    "loaded_column": (
+        "(global int *v, global const uint *at, ulong w) { v[G * w + at[G]]++; }",
+        {"each(at) < w"},
+    ),
+    "runs": (
+        """(global int *v, global const uint *starts) {
+            if (starts[Y] + G < starts[Y + 1]) v[starts[Y] + G] = 1;
+        }""",
+        {"increasing(starts)"},
+    ),
+    "lanes_fill": (
+        """(global int *v, uint n) {
+            local int t[64];
+            uint lane = get_sub_group_local_id();
+            if (lane < n && get_sub_group_id() == 0) t[lane] = 1;
+            SYNC;
+            for (uint i = 0; i < n; i++) v[G] += t[i];
+        }""",
+        {
+            "local_size(0) % sub_group_size() == 0",
+            "n <= sub_group_size()",
+            "sub_group_size() <= 64",
+        },
+    ),
+    "last_lane": (
+        """(global int *v) {
+            local int t[4];
+            if (get_sub_group_local_id() == get_sub_group_size() - 1) t[get_sub_group_id()] = 1;
+            SYNC;
+            if (L < get_num_sub_groups()) v[G] = t[L];
+        }""",
+        {"local_size(0) <= 4 * sub_group_size()"},
+    ),
+    "clamped_step": (
+        """(global int *v, ulong step, ulong pitch, uint n) {
+            uint items = min(n, (uint)get_local_size(0));
+            for (uint i = L; L < items && i < n; i += items) v[Y * pitch + i * step] = 1;
+        }""",
+        {"num_groups(0) == 1", "pitch >= step * n", "step > 0"},
+    ),
     "intricate": (
         "(global int *v) { local int t[40]; t[L ^ 1] = 1; SYNC; v[G] = t[1]; }",
         {"local_size(0) <= 40"},
@@ -112,6 +202,9 @@ RACES = {
     "forgotten_group": "(global int *v) { v[L] = G; }",
     "forgotten_item": "(global int *v) { v[get_group_id(0)] = L; }",
     "forgotten_row": "(global int *v) { v[G] = Y; }",
+    "forgotten_height": """(global int *v, ulong w) {
+        if (G < w) v[(get_group_id(2) + get_group_id(1)) * w + G] = G;
+    }""",
     "missing_barrier": "(global int *v) { local int t[64]; t[L] = 1; v[G] = t[63 - L]; }",
     "missing_loop_barrier": """(global int *v) {
         local int t[64];

@@ -53,9 +53,12 @@ static void propose_at_most(proposer *self, candidate_tier tier, term lesser, te
 
 static void propose_multiple(proposer *self, candidate_tier tier, term dividend, term divisor)
 {
-    if (!term_is_number(self->terms, dividend, NULL) && divisor != TERM_ONE)
+    bool is_width = dividend == self->on->kernel.local_size[0] && dividend != TERM_ONE;
+    if ((is_width || !term_is_number(self->terms, dividend, NULL)) && divisor != TERM_ONE)
         propose(self, tier,
-                clause_is_multiple(self->owner, clause_of_term(self->on, dividend),
+                clause_is_multiple(self->owner,
+                                   is_width ? clause_size(self->owner, CONTRACT_LOCAL_SIZE, 0)
+                                            : clause_of_term(self->on, dividend),
                                    clause_of_term(self->on, divisor)));
 }
 
@@ -157,9 +160,38 @@ bool candidates_allow_one_item(const summary *kernel, uint32_t dimension)
     return !(asked >> dimension & 1) && (!(kernel->asks_global_id >> dimension & 1) || asked);
 }
 
+/* Whether a write steps by one stride both for this id and for an index that is unpacked from
+ * another group id. That index has then taken the id's place, as when a kernel wraps an older one.
+ */
+static bool is_superseded(const summary *kernel, term id)
+{
+    term_store *terms = kernel->terms;
+    for (size_t i = 0; i < kernel->accesses.count && !term_is_number(terms, id, NULL); i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (!each->writes || !(term_at(terms, each->offset)->roles & INPUT_ROLES))
+            continue;
+        term offset = estimate_plain(terms, each->offset), own, other, rest;
+        term_list unpacked = {0};
+        term_split(terms, offset, id, &own, &rest);
+        if (term_at(terms, own)->roles & INPUT_ROLES)
+            estimate_collect(terms, rest, TERM_REMAINDER, &(term_map){0}, &unpacked);
+        for (size_t k = 0; k < unpacked.count; k++) {
+            term whole = term_at(terms, unpacked.items[k])->operands[0];
+            term_split(terms, offset, unpacked.items[k], &other, &rest);
+            if (other == own && whole != id &&
+                term_at(terms, whole)->roles == ROLE_BIT(ROLE_GROUP_ID))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool candidates_allow_one_group(const summary *kernel, uint32_t dimension)
 {
-    return !((kernel->asks_group_id | kernel->asks_global_id) >> dimension & 1);
+    if (kernel->asks_global_id >> dimension & 1)
+        return false;
+    return !(kernel->asks_group_id >> dimension & 1) ||
+           is_superseded(kernel, kernel->group_id[dimension]);
 }
 
 static void propose_unit(proposer *self, contract_operator size, uint32_t dimension, term id)
@@ -226,6 +258,22 @@ static void propose_stride(proposer *self, term margin)
         propose_signs(self, margin);
 }
 
+/* A dense row is cut into parts, such as halves, that are meant to fit exactly. */
+static void propose_dense_row(proposer *self, const nesting *found)
+{
+    term_store *terms = self->terms;
+    propose(self, TIER_REGION,
+            clause_compare(self->owner, clause_of_term(self->on, found->dense), CONTRACT_EQUAL,
+                           found->element_size));
+    term_list cuts = parts_of(self, self->violation, TERM_QUOTIENT);
+    for (size_t i = 0; i < cuts.count; i++) {
+        const term *operands = term_at(terms, cuts.items[i])->operands;
+        term_polynomial whole = term_as_polynomial(terms, operands[0]);
+        if (whole.count == 1 && estimate_is_fixed(terms, cuts.items[i]))
+            propose_multiple(self, TIER_REGION, whole.monomials[0], operands[1]);
+    }
+}
+
 static void propose_nesting(proposer *self)
 {
     nesting found = nesting_of(self->on, self->first, self->second);
@@ -235,6 +283,8 @@ static void propose_nesting(proposer *self)
         if (!needs_input || roles_of(self, found.margins.items[i]) & INPUT_ROLES)
             propose_stride(self, found.margins.items[i]);
     propose_at_most(self, TIER_REGION, TERM_ZERO, found.apart);
+    if (found.dense)
+        propose_dense_row(self, &found);
     if (!found.distance)
         return;
     term opposite = term_scale(self->terms, found.distance, -1);
@@ -272,6 +322,17 @@ static void propose_no_wrapping(proposer *self, const summary_access *access)
     }
 }
 
+static bool tests_other_element(proposer *self, term guard, term element)
+{
+    term_list found = {0};
+    term_collect(self->terms, guard, ROLE_BIT(ROLE_CONTENT), &(term_map){0}, &found);
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i] != element &&
+            term_symbol_of(self->terms, found.items[i]) == term_symbol_of(self->terms, element))
+            return true;
+    return false;
+}
+
 static void propose_contents(proposer *self, const summary_access *access)
 {
     term_list found = {0};
@@ -280,11 +341,12 @@ static void propose_contents(proposer *self, const summary_access *access)
         const term_symbol *symbol = term_symbol_of(self->terms, found.items[i]);
         if (symbol->role != ROLE_CONTENT)
             continue;
-        bool starts_loop = roles_of(self, access->offset) & ROLE_BIT(ROLE_COUNTER) &&
-                           term_contains(self->terms, access->guard, found.items[i]);
+        bool starts_run = term_contains(self->terms, access->guard, found.items[i]) &&
+                          (roles_of(self, access->offset) & ROLE_BIT(ROLE_COUNTER) ||
+                           tests_other_element(self, access->guard, found.items[i]));
         propose(self, TIER_CONTENTS,
                 clause_about_buffer(self->owner,
-                                    starts_loop ? CONTRACT_INCREASING : CONTRACT_DISTINCT,
+                                    starts_run ? CONTRACT_INCREASING : CONTRACT_DISTINCT,
                                     symbol->subject));
         if (symbol->range.least < 0)
             propose(self, TIER_COVER,
@@ -432,7 +494,8 @@ static void propose_divisions(proposer *self)
         if (roles_of(self, operands[1]) & ROLE_BIT(ROLE_COUNTER))
             propose_power(self, operands[0]);
         else if (estimate_is_fixed(terms, operands[1]) &&
-                 term_at(terms, operands[0])->kind != TERM_SUM)
+                 (term_at(terms, operands[0])->kind != TERM_SUM ||
+                  operands[0] == self->on->kernel.local_size[0]))
             propose_multiple(self, TIER_DIVISION, operands[0], operands[1]);
     }
     found = parts_of(self, self->violation, TERM_BITS_AND);
@@ -513,6 +576,32 @@ static void propose_from_writers(proposer *self)
     }
 }
 
+/* Where each lane fills one element of a local array, a sub-group has a lane for each. */
+static void propose_enough_lanes(proposer *self, candidate_tier tier)
+{
+    term_store *terms = self->terms;
+    const summary *kernel = &self->on->kernel;
+    for (size_t i = 0; kernel->lane && i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (!each->writes || each->object != self->failed->asked.object ||
+            analysis_space(self->on, each->object) != SPACE_LOCAL ||
+            roles_of(self, each->offset) != ROLE_BIT(ROLE_LANE))
+            continue;
+        term_span conjuncts = term_conjuncts(terms, estimate_plain(terms, each->guard));
+        for (uint32_t k = 0; k < conjuncts.count; k++) {
+            const term_node *node = term_at(terms, conjuncts.items[k]);
+            if (node->kind != TERM_AT_LEAST_ZERO)
+                continue;
+            term count = term_shift(terms, term_add(terms, node->operands[0], kernel->lane), 1);
+            if (roles_of(self, count) == ROLE_BIT(ROLE_ARGUMENT))
+                propose(self, tier,
+                        clause_binary(self->owner, clause_of_term(self->on, count),
+                                      CONTRACT_LESS_EQUAL,
+                                      clause_size(self->owner, CONTRACT_SUB_GROUP_SIZE, 0)));
+        }
+    }
+}
+
 static void propose_for_race(proposer *self)
 {
     propose_nesting(self);
@@ -542,6 +631,8 @@ candidate_list candidates_for(analysis *on, const goal *failed)
     propose_sub_groups(&self);
     if (failed->asked.kind == FINDING_DATA_RACE && self.first && self.second)
         propose_for_race(&self);
+    if (failed->rank == RANK_BOUNDS || failed->rank == RANK_VALUES)
+        propose_enough_lanes(&self, failed->rank == RANK_BOUNDS ? TIER_LAYOUT : TIER_COVER);
     if (failed->asked.fault)
         propose_bounds(&self, failed->asked.fault);
     if (failed->rank == RANK_DIVERGENCE || failed->rank == RANK_VALUES)

@@ -21,10 +21,28 @@ static term if_positive(term_store *terms, term condition)
     if (node->kind != TERM_AT_LEAST_ZERO)
         return NO_TERM;
     term_polynomial parts = term_as_polynomial(terms, node->operands[0]);
+    /* An id may be 0, but a size is at least 1. */
+    wide at_least = parts.constant;
+    for (uint32_t i = 0; parts.count > 1 && i < parts.count; i++)
+        at_least += estimate_is_fixed(terms, parts.monomials[i]) ? parts.coefficients[i] : 0;
     for (uint32_t i = 0; i < parts.count; i++)
-        if ((parts.coefficients[i] > 0) != (parts.constant >= 0))
+        if ((parts.coefficients[i] > 0) != (at_least >= 0))
             return NO_TERM;
-    return parts.constant >= 0 ? TERM_TRUE : TERM_FALSE;
+    return at_least >= 0 ? TERM_TRUE : TERM_FALSE;
+}
+
+static bool is_negated_size(term_store *terms, term made)
+{
+    term_polynomial parts = term_as_polynomial(terms, made);
+    return parts.count == 1 && parts.coefficients[0] == -1 && parts.constant == 0 &&
+           estimate_is_fixed(terms, made);
+}
+
+/* A contract's division rounds towards 0, so `-n / d` is put as minus `n / d` rounded up. */
+static term rounded_up(term_store *terms, term negated, term divisor)
+{
+    term raised = term_subtract(terms, term_shift(terms, divisor, -1), negated);
+    return term_scale(terms, term_quotient(terms, raised, divisor), -1);
 }
 
 static term plain(term_store *terms, term made, term_map *memo)
@@ -46,6 +64,9 @@ static term plain(term_store *terms, term made, term_map *memo)
         known = operands[sign == TERM_TRUE ? 1 : 2];
     else if (node->kind == TERM_WRAP && (node->detail & WRAP_WIDTH) >= 16)
         known = operands[0];
+    else if (node->kind == TERM_QUOTIENT && is_negated_size(terms, operands[0]) &&
+             term_is_number(terms, operands[1], NULL))
+        known = rounded_up(terms, operands[0], operands[1]);
     else
         known = changes ? term_rebuild(terms, made, operands) : made;
     term_map_set(terms, memo, made, known);
@@ -301,12 +322,46 @@ static term most(estimator *self, term made)
     return end;
 }
 
+/* For `x < min(a, b)` and its like, the two plain bounds; else TERM_TRUE. */
+static term bounds_of_choice(term_store *terms, term sum)
+{
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const term_node *node = term_at(terms, parts.monomials[i]);
+        if (node->kind != TERM_CHOICE || estimate_is_fixed(terms, node->self))
+            continue;
+        term lesser = node->operands[parts.coefficients[i] > 0 ? 1 : 2];
+        term greater = node->operands[parts.coefficients[i] > 0 ? 2 : 1];
+        if (node->operands[0] == term_less(terms, lesser, greater) ||
+            node->operands[0] == term_at_most(terms, lesser, greater))
+            return term_and(
+                terms, term_at_least_zero(terms, term_substitute(terms, sum, node->self, lesser)),
+                term_at_least_zero(terms, term_substitute(terms, sum, node->self, greater)));
+    }
+    return TERM_TRUE;
+}
+
+static estimator estimator_for(estimate_context within)
+{
+    term_store *terms = within.kernel->terms;
+    term_span conjuncts = term_conjuncts(terms, within.guard);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(terms, conjuncts.items[i]);
+        if (node->kind == TERM_AT_LEAST_ZERO)
+            within.guard =
+                term_and(terms, within.guard, bounds_of_choice(terms, node->operands[0]));
+    }
+    return (estimator){within, terms};
+}
+
 term estimate_most(estimate_context within, term made)
 {
-    return most(&(estimator){within, within.kernel->terms}, made);
+    estimator self = estimator_for(within);
+    return most(&self, made);
 }
 
 term estimate_least(estimate_context within, term made)
 {
-    return least(&(estimator){within, within.kernel->terms}, made);
+    estimator self = estimator_for(within);
+    return least(&self, made);
 }

@@ -66,7 +66,10 @@ static term stride_of(term_store *terms, term factor, term *scale)
     for (uint32_t i = 0; i < atoms.count; i++) {
         term cofactor, rest;
         term_split(terms, factor, atoms.items[i], &cofactor, &rest);
-        if (rest != TERM_ZERO || term_at(terms, atoms.items[i])->roles & INPUT_ROLES)
+        const term_node *atom = term_at(terms, atoms.items[i]);
+        /* A size of group that is clamped to an argument is still a step of the launch. */
+        bool is_clamped = atom->kind == TERM_CHOICE && atom->roles & ROLE_BIT(ROLE_LOCAL_SIZE);
+        if (rest != TERM_ZERO || (atom->roles & INPUT_ROLES && !is_clamped))
             continue;
         *scale = term_multiply(terms, *scale, atoms.items[i]);
         factor = cofactor;
@@ -129,6 +132,36 @@ static void add_product(nester *self, member *to, term factor, term varying)
     add_digit(self, to, stride, term_multiply(self->terms, scale, varying));
 }
 
+static bool has_monomial(term_polynomial parts, term monomial)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (parts.monomials[i] == monomial)
+            return true;
+    return false;
+}
+
+/* Whether the groups share out a row in chunks, whose end the guard tests, as in
+ * `group * chunk + item < width`. */
+static bool is_chunk(nester *self, const member *of, term factor, term varying)
+{
+    term_store *terms = self->terms;
+    const summary *kernel = &self->on->kernel;
+    term_polynomial start = term_as_polynomial(terms, term_multiply(terms, factor, varying));
+    if (start.count != 1 || !term_contains(terms, varying, kernel->group_id[0]) ||
+        !has_monomial(term_as_polynomial(terms, of->offset), kernel->local_id[0]))
+        return false;
+    term_span conjuncts = term_conjuncts(terms, of->guard);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(terms, conjuncts.items[i]);
+        if (node->kind != TERM_AT_LEAST_ZERO)
+            continue;
+        term_polynomial tested = term_as_polynomial(terms, node->operands[0]);
+        if (has_monomial(tested, start.monomials[0]) && has_monomial(tested, kernel->local_id[0]))
+            return true;
+    }
+    return false;
+}
+
 /* Strides that are products come first. A sum is a stride of its own, as in `row * (width + 2)`,
  * unless it is made of those, as on a diagonal. */
 static void read_varying_digits(nester *self, member *to, bool of_sums)
@@ -142,7 +175,10 @@ static void read_varying_digits(nester *self, member *to, bool of_sums)
             continue;
         if (is_sum && find_stride(self, stride) == self->stride_count)
             factor = take_known_strides(self, to, factor, form.varying[i]);
-        add_product(self, to, factor, form.varying[i]);
+        if (is_chunk(self, to, factor, form.varying[i]))
+            add_digit(self, to, TERM_ONE, term_multiply(self->terms, factor, form.varying[i]));
+        else
+            add_product(self, to, factor, form.varying[i]);
     }
 }
 
@@ -168,7 +204,7 @@ static void read_fixed_digits(nester *self, member *to, term base, bool has_rows
     term of_host = TERM_ZERO;
     for (uint32_t i = 0; i < parts.count; i++)
         if (term_at(terms, parts.monomials[i])->roles & INPUT_ROLES &&
-            !(has_rows && limits_index(self, to, parts.monomials[i])))
+            !(has_rows && (self->made.dense || limits_index(self, to, parts.monomials[i]))))
             of_host = term_add(terms, of_host,
                                term_scale(terms, parts.monomials[i], parts.coefficients[i]));
     add_digit(self, to, TERM_ONE, term_subtract(terms, rest, of_host));
@@ -183,7 +219,55 @@ static term offset_of(nester *self, const summary_access *access)
     for (int d = 0; analysis_space(self->on, access->object) == SPACE_LOCAL && d < 3; d++)
         if (!term_is_number(self->terms, self->on->kernel.group_id[d], NULL))
             offset = term_substitute(self->terms, offset, self->on->kernel.group_id[d], TERM_ZERO);
+    if (self->made.dense)
+        offset = term_substitute(self->terms, offset, self->made.dense,
+                                 term_number(self->terms, self->made.element_size));
     return offset;
+}
+
+/* The argument by which neighbouring items step, if it counts bytes and another stride does too. */
+static term inner_byte_stride(nester *self, term offset, wide size)
+{
+    term_store *terms = self->terms;
+    term_polynomial parts = term_as_polynomial(terms, offset);
+    term inner = NO_TERM, id = self->on->kernel.local_id[0];
+    bool has_outer = false;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term stride = estimate_factors(terms, parts.monomials[i], true);
+        if (parts.coefficients[i] % size == 0 || stride == parts.monomials[i] ||
+            term_at(terms, stride)->roles != ROLE_BIT(ROLE_ARGUMENT) ||
+            term_at(terms, stride)->kind != TERM_APPLY)
+            continue;
+        if (term_contains(terms, parts.monomials[i], id))
+            inner = stride;
+        else
+            has_outer = true;
+    }
+    return has_outer ? inner : NO_TERM;
+}
+
+/* A kernel that steps along a row by a stride in bytes, and from there by a count of elements,
+ * takes the row to be dense. */
+static void find_dense_stride(nester *self, uint32_t object)
+{
+    term_store *terms = self->terms;
+    const summary *kernel = &self->on->kernel;
+    term previous = NO_TERM;
+    for (size_t i = 0; i < kernel->accesses.count && !self->made.dense; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        wide size;
+        if (each->object != object || !each->writes || !term_is_number(terms, each->size, &size) ||
+            size < 2)
+            continue;
+        term offset = offset_of(self, each);
+        term gap = previous ? term_subtract(terms, offset, previous) : TERM_ZERO;
+        if (estimate_is_fixed(terms, gap) && term_at(terms, gap)->roles & INPUT_ROLES &&
+            term_content(terms, gap) % size == 0) {
+            self->made.dense = inner_byte_stride(self, offset, size);
+            self->made.element_size = size;
+        }
+        previous = offset;
+    }
 }
 
 static void add_member(nester *self, const summary_access *access)
@@ -219,7 +303,19 @@ static void add_margin(nester *self, term margin)
     terms->failed |= !LIST_ADD(terms->mem, self->made.margins, margin);
 }
 
-/* Ends that differ by more than a number are all kept. */
+/* The one that is no less than the other while no size is negative; else NO_TERM. */
+static term dominant(term_store *terms, term a, term b)
+{
+    term_polynomial parts = term_as_polynomial(terms, term_subtract(terms, a, b));
+    if (parts.count == 0)
+        return estimate_greater(terms, a, b);
+    bool is_first = parts.coefficients[0] > 0;
+    if (has_both_signs(parts) || (is_first ? parts.constant < 0 : parts.constant > 0))
+        return NO_TERM;
+    return is_first ? a : b;
+}
+
+/* Ends of which none is plainly the greatest are all kept. */
 typedef struct {
     term items[MOST_ENDS];
     size_t count;
@@ -228,7 +324,7 @@ typedef struct {
 static void add_end(term_store *terms, end_list *list, term end)
 {
     for (size_t i = 0; end && i < list->count; i++) {
-        term greater = estimate_greater(terms, list->items[i], end);
+        term greater = dominant(terms, list->items[i], end);
         list->items[i] = greater ? greater : list->items[i];
         end = greater ? NO_TERM : end;
     }
@@ -247,6 +343,41 @@ static wide content_of_place(const nester *self, size_t at)
     return content;
 }
 
+/* An item's own element that nothing else limits stands for itself, so that a margin speaks of
+ * `each`. One that a whole group shares is likelier to be the start of a region. */
+static term upper_end(estimate_context within, term made)
+{
+    term end = estimate_most(within, made);
+    within.keeps_elements = term_at(within.kernel->terms, made)->level == LEVEL_ITEM;
+    return end ? end : estimate_most(within, made);
+}
+
+/* Such an element is taken not to be negative. */
+static term lower_end(estimate_context within, term made)
+{
+    term_store *terms = within.kernel->terms;
+    term end = estimate_least(within, made);
+    within.keeps_elements = true;
+    end = end ? end : estimate_least(within, made);
+    return end ? estimate_fixed_part(terms, end) : NO_TERM;
+}
+
+/* For `d * (n / d) + 1` where the guard says that `n` leaves a remainder, `n`, which is no less. */
+static term without_rounding(term_store *terms, term end, term guard)
+{
+    term_polynomial parts = term_as_polynomial(terms, end);
+    const term_node *node = parts.count == 1 ? term_at(terms, parts.monomials[0]) : NULL;
+    wide divisor;
+    if (!node || node->kind != TERM_QUOTIENT ||
+        !term_is_number(terms, node->operands[1], &divisor) || parts.constant <= 0 ||
+        parts.coefficients[0] != divisor * parts.constant)
+        return end;
+    term remainder = term_remainder(terms, node->operands[0], node->operands[1]);
+    return term_and(terms, guard, term_is_zero(terms, remainder)) == TERM_FALSE
+               ? term_scale(terms, node->operands[0], parts.constant)
+               : end;
+}
+
 /* The bytes that a place's digits span. */
 static end_list measure_place(nester *self, size_t at, bool avoids_rounding)
 {
@@ -257,16 +388,17 @@ static end_list measure_place(nester *self, size_t at, bool avoids_rounding)
         const member *each = &self->members[i];
         estimate_context within = {&self->on->kernel, each->guard, avoids_rounding};
         term digit = term_quotient(terms, each->digits[at], term_number(terms, content));
-        add_end(terms, &highs,
-                estimate_most(within, term_shift(terms, digit, at == 0 ? each->size : 1)));
-        add_end(terms, &lows, estimate_most(within, term_scale(terms, digit, -1)));
+        term high = upper_end(within, term_shift(terms, digit, at == 0 ? each->size : 1));
+        term low = lower_end(within, digit);
+        add_end(terms, &highs, high);
+        add_end(terms, &lows, low ? term_scale(terms, low, -1) : NO_TERM);
     }
     term unit = term_scale(terms, self->strides[at], content);
-    for (size_t i = 0; i < highs.count * lows.count; i++)
-        add_end(terms, &extents,
-                term_multiply(
-                    terms, unit,
-                    term_add(terms, highs.items[i / lows.count], lows.items[i % lows.count])));
+    term guards = term_and(terms, self->members[0].guard, self->members[1].guard);
+    for (size_t i = 0; i < highs.count * lows.count; i++) {
+        term span = term_add(terms, highs.items[i / lows.count], lows.items[i % lows.count]);
+        add_end(terms, &extents, term_multiply(terms, unit, without_rounding(terms, span, guards)));
+    }
     return extents;
 }
 
@@ -274,7 +406,7 @@ static end_list measure_place(nester *self, size_t at, bool avoids_rounding)
 static end_list extents_of_place(nester *self, size_t at)
 {
     end_list rounded = measure_place(self, at, false);
-    return rounded.count > 1 ? measure_place(self, at, true) : rounded;
+    return rounded.count > 1 && !self->made.dense ? measure_place(self, at, true) : rounded;
 }
 
 /* The last parameter in a stride, or minus the first. A stride's factors thus never follow it. */
@@ -308,6 +440,14 @@ static void sort_places(nester *self, size_t *places, bool descends)
     }
 }
 
+/* Whether one digit is a remainder, and the other its quotient. */
+static bool is_lower_part(nester *self, term digit, term other)
+{
+    const term_node *node = term_at(self->terms, digit);
+    return node->kind == TERM_REMAINDER &&
+           other == term_quotient(self->terms, node->operands[0], node->operands[1]);
+}
+
 /* Strides grow with the order of the parameters, unless neighbouring items step by the last. */
 static void order_places(nester *self, size_t *places)
 {
@@ -316,8 +456,18 @@ static void order_places(nester *self, size_t *places)
     term id = self->on->kernel.local_id[0];
     if (!term_is_number(self->terms, id, NULL) &&
         estimate_is_fixed(self->terms, first->digits[0]) &&
-        term_contains(self->terms, first->digits[places[self->stride_count - 1]], id))
+        term_contains(self->terms, first->digits[places[self->stride_count - 1]], id) &&
+        (self->stride_count < 3 || !term_contains(self->terms, first->digits[places[1]], id)))
         sort_places(self, places, true);
+    for (size_t at = 2; at < self->stride_count; at++) {
+        size_t upper = places[at - 1], lower = places[at];
+        term scale = term_number(self->terms, content_of_place(self, lower));
+        if (is_lower_part(self, term_quotient(self->terms, first->digits[lower], scale),
+                          term_quotient(self->terms, first->digits[upper], scale))) {
+            places[at - 1] = lower;
+            places[at] = upper;
+        }
+    }
 }
 
 static void nest_places(nester *self)
@@ -382,7 +532,7 @@ static void nest_within(nester *self, const member *of, size_t at, term apart)
         term_polynomial parts = term_as_polynomial(terms, form.factors[next]);
         bool is_negative = (parts.count ? parts.coefficients[0] : parts.constant) < 0;
         term stride = term_scale(terms, form.factors[next], is_negative ? -1 : 1);
-        term high = estimate_most(within, below), low = estimate_least(within, below);
+        term high = upper_end(within, below), low = lower_end(within, below);
         /* Equal strides need a digit with one value, which only a sub-group's id may be. */
         if (round > 0 && high && low && stride != last)
             add_margin(self, term_subtract(terms, term_add(terms, stride, low),
@@ -407,6 +557,9 @@ static void nest_digits(nester *self)
         term apart = term_subtract(self->terms, second->digits[at], first->digits[at]);
         term fixed = estimate_fixed_part(self->terms, apart);
         nest_within(self, first, at, TERM_ZERO);
+        /* Unlike accesses to a dense row are kept apart by their guards. */
+        if (self->made.dense && fixed != apart)
+            continue;
         if (fixed != TERM_ZERO)
             nest_within(self, first, at, fixed);
         if (fixed != apart)
@@ -414,14 +567,30 @@ static void nest_digits(nester *self)
     }
 }
 
+/* The sign of the one input that stands by itself in the fixed part of a gap; else 0. */
+static int lone_input(term_store *terms, term gap, term *input)
+{
+    term_polynomial parts = term_as_polynomial(terms, estimate_fixed_part(terms, gap));
+    int sign = 0;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        if (parts.count > 1 && term_at(terms, parts.monomials[i])->kind != TERM_APPLY)
+            continue;
+        if (sign || !(term_at(terms, parts.monomials[i])->roles & INPUT_ROLES))
+            return 0;
+        *input = parts.monomials[i];
+        sign = parts.coefficients[i] > 0 ? 1 : -1;
+    }
+    return sign;
+}
+
 /* For an offset that the host passes, and that only one of two unlike accesses adds. */
 static void set_apart(nester *self)
 {
     term_store *terms = self->terms;
     term gap = term_subtract(terms, self->members[1].offset, self->members[0].offset);
-    term_polynomial parts = term_as_polynomial(terms, estimate_fixed_part(terms, gap));
-    if (estimate_is_fixed(terms, gap) || parts.count != 1 ||
-        !(term_at(terms, parts.monomials[0])->roles & INPUT_ROLES))
+    term input = NO_TERM;
+    int sign = lone_input(terms, gap, &input);
+    if (estimate_is_fixed(terms, gap) || sign == 0)
         return;
     /* Accesses that share a row lie apart within it. */
     term_polynomial first = term_as_polynomial(terms, self->members[0].offset);
@@ -432,18 +601,27 @@ static void set_apart(nester *self)
             !term_contains(terms, gap, each))
             return;
     }
-    const member *low = &self->members[parts.coefficients[0] < 0];
-    const member *high = &self->members[parts.coefficients[0] > 0];
+    const member *low = &self->members[sign < 0];
+    const member *high = &self->members[sign > 0];
     for (int i = 0; i < 2; i++) {
         term offset = self->members[i].offset;
         if (term_contains(terms, term_subtract(terms, offset, estimate_fixed_part(terms, offset)),
-                          parts.monomials[0]))
+                          input))
             return;
     }
     term end = estimate_most((estimate_context){&self->on->kernel, low->guard}, low->offset);
     term start = estimate_least((estimate_context){&self->on->kernel, high->guard}, high->offset);
     if (end && start)
         self->made.apart = term_subtract(terms, start, term_shift(terms, end, low->size));
+}
+
+static bool has_strides(nester *self, const member *of)
+{
+    linear_form form = linear_form_of(self, of->offset);
+    for (size_t i = 0; i < form.count; i++)
+        if (term_at(self->terms, form.factors[i])->roles & INPUT_ROLES)
+            return true;
+    return false;
 }
 
 static void read_digits(nester *self)
@@ -453,8 +631,9 @@ static void read_digits(nester *self)
             read_varying_digits(self, &self->members[i], of_sums);
 
     term base = estimate_fixed_part(self->terms, self->members[0].offset);
-    bool has_rows =
-        self->stride_count > 1 && !estimate_is_fixed(self->terms, self->members[0].digits[0]);
+    bool has_rows = false;
+    for (size_t i = 0; self->stride_count > 1 && i < 2; i++)
+        has_rows |= !estimate_is_fixed(self->terms, self->members[i].digits[0]);
     for (size_t i = 0; i < self->member_count; i++)
         read_fixed_digits(self, &self->members[i], base, has_rows);
 }
@@ -462,9 +641,14 @@ static void read_digits(nester *self)
 nesting nesting_of(analysis *on, const summary_access *first, const summary_access *second)
 {
     nester self = {on, on->terms, .strides = {TERM_ONE}, .stride_count = 1};
+    find_dense_stride(&self, first->object);
     add_member(&self, first);
     add_member(&self, second);
     set_apart(&self);
+    /* Regions with strides of their own have no layout in common. */
+    if (self.made.apart && has_strides(&self, &self.members[0]) &&
+        has_strides(&self, &self.members[1]))
+        return self.made;
     for (size_t i = 0; i < on->kernel.accesses.count; i++) {
         const summary_access *each = &on->kernel.accesses.items[i];
         if (each->object == first->object && each->writes && each != first && each != second)

@@ -12,7 +12,10 @@ typedef struct {
     term_list margins; /* each of which should not be negative */
     /* Two regions whose order is not known: the gap from one to the other, and their size. */
     term distance, extent;
-    term apart;    /* a margin that puts one of two unlike regions after the other; or NO_TERM */
+    term apart; /* a margin that puts one of two unlike regions after the other; or NO_TERM */
+    /* A stride in bytes that the kernel takes for the size of an element; or NO_TERM. */
+    term dense;
+    wide element_size;
     bool overlaps; /* the kernel's own guard lets a digit outgrow its stride */
 } nesting;
 

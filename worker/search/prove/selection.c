@@ -50,12 +50,13 @@ static bool is_alignment(const choice *each)
     return each->taken.tier == TIER_ALIGNMENT;
 }
 
-/* Alignment seldom bears on other goals, and nothing else on it. */
+/* Alignment seldom bears on other goals, and of the rest only an equation on it. */
 static choice_set needed_for(selection *self, choice_set which, const goal *asked)
 {
     for (size_t i = 0; asked->asked.kind == FINDING_MISALIGNED_ACCESS && i < self->choice_count;
          i++)
-        if (!is_alignment(&self->choices[i]) && self->choices[i].taken.tier != TIER_DIVISION &&
+        if (self->choices[i].taken.condition->op != CONTRACT_EQUAL &&
+            !is_alignment(&self->choices[i]) && self->choices[i].taken.tier != TIER_DIVISION &&
             self->choices[i].parameters)
             which &= ~CHOICE_BIT(i);
     return relevant(self, which, asked->asked.violation);

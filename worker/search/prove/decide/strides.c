@@ -85,10 +85,34 @@ static term coefficient_of(term_store *store, term polynomial, term index)
     return cofactor;
 }
 
+/* The uniform factors that all products have, as w * h in w * h * (d * z + y) + x. */
+static term common_stride(term_store *store, term_polynomial parts)
+{
+    term common = NO_TERM;
+    for (uint32_t i = 0; i < parts.count && common != TERM_ONE; i++) {
+        term rest = parts.monomials[i];
+        if (term_at(store, rest)->kind != TERM_PRODUCT)
+            continue;
+        term_span factors = term_factors(store, common ? common : rest);
+        common = TERM_ONE;
+        for (uint32_t j = 0; j < factors.count; j++) {
+            term others = strides_cofactor(store, rest, factors.items[j]);
+            if (!others || strides_rank(store, factors.items[j]) != RANK_UNIFORM)
+                continue;
+            common = term_multiply(store, common, factors.items[j]);
+            rest = others;
+        }
+    }
+    return common;
+}
+
 size_t strides_of(term_store *store, term polynomial, term found[MOST_STRIDES])
 {
     term_polynomial parts = term_as_polynomial(store, polynomial);
     size_t count = 0;
+    term common = common_stride(store, parts);
+    if (common && term_at(store, common)->kind == TERM_PRODUCT)
+        offer(found, &count, common);
     for (uint32_t i = 0; i < parts.count; i++) {
         term_span factors = term_factors(store, parts.monomials[i]);
         term index = strides_index(store, parts.monomials[i]);

@@ -195,6 +195,29 @@ static void pin(inversion *self, term zero, term *offset)
     *offset = term_substitute(self->terms, *offset, atom, value);
 }
 
+/* Takes in an equation that fixes one atom once the others are known, such as that of the last lane
+ * of a sub-group whose size depends on its id. */
+static void pin_by_others(inversion *self, term zero)
+{
+    term_store *terms = self->terms;
+    writer_unknowns *unknowns = self->unknowns;
+    term_map known = {0};
+    for (uint32_t i = 0; i < unknowns->count; i++)
+        if (unknowns->values[i])
+            term_map_set(terms, &known, unknowns->atoms[i], unknowns->values[i]);
+    for (uint32_t i = 0; i < unknowns->count; i++) {
+        term weight, rest;
+        wide sign;
+        term_split(terms, zero, unknowns->atoms[i], &weight, &rest);
+        if (!unknowns->values[i] && term_is_number(terms, weight, &sign) &&
+            (sign == 1 || sign == -1) && !term_contains(terms, rest, unknowns->atoms[i])) {
+            unknowns->values[i] =
+                term_scale(terms, term_replace(terms, rest, &known, UINT32_MAX), -sign);
+            return;
+        }
+    }
+}
+
 bool values_invert(term_store *terms, const sure_write *write, const load_piece *piece,
                    bool divides, writer_unknowns *unknowns)
 {
@@ -208,5 +231,8 @@ bool values_invert(term_store *terms, const sure_write *write, const load_piece 
             pin(&self, test->operands[0], &offset);
     }
     solve(&self, offset, piece->offset, term_shift(terms, write->size, -piece->size), 0);
+    for (uint32_t i = 0; i < guard.count; i++)
+        if (term_at(terms, guard.items[i])->kind == TERM_IS_ZERO)
+            pin_by_others(&self, term_at(terms, guard.items[i])->operands[0]);
     return self.has_open_row;
 }
