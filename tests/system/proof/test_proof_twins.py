@@ -136,6 +136,16 @@ def test_a_promise_that_the_first_item_breaks_is_an_error(
     assert result["status"] == "error"
 
 
+@pytest.mark.parametrize(("index", "passes"), [("in[g]", True), ("in[g] + 1", False)])
+def test_a_clause_on_each_element_gives_a_length(
+    phasecheck: Checker, tmp_path: Path, index: str, passes: bool
+) -> None:
+    text = f"{HEADER}// @Requires: each(in) < length(cell)\n"
+    text += f"kernel void k{SIGNATURE} {{ out[g] = cell[{index}]; }}"
+    [result] = check(phasecheck, tmp_path, text)
+    assert (result["status"] == "pass") == passes
+
+
 STATED_IMAGE = "// @Input: image = image(2, 2, CL_RGBA CL_FLOAT, 0)\n"
 
 

@@ -163,12 +163,26 @@ static const contract_node *clause_at(const summary *self, size_t index)
                                  : self->request.clauses[index - stated->count].condition;
 }
 
+/* A buffer has bounds once any clause names its length. */
+static void note_lengths(summary *self, const contract_node *node)
+{
+    if (!node)
+        return;
+    if (node->op == CONTRACT_LENGTH)
+        inputs_length(self, node->parameter);
+    note_lengths(self, node->left);
+    note_lengths(self, node->right);
+}
+
 term clauses_condition(summary *self)
 {
     term all = TERM_TRUE;
-    for (size_t i = 0; i < clause_count(self); i++)
-        if (!buffer_of(clause_at(self, i)))
+    for (size_t i = 0; i < clause_count(self); i++) {
+        if (buffer_of(clause_at(self, i)))
+            note_lengths(self, clause_at(self, i));
+        else
             all = term_and(self->terms, all, summary_contract_term(self, clause_at(self, i)));
+    }
     return all;
 }
 
