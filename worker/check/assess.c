@@ -69,8 +69,16 @@ static bool is_refuted(const assessment *self)
     return false;
 }
 
-/* Whether a search could still give the verdict. With an open launch it cannot pass a kernel, and
- * adds nothing to the prover's examples. */
+static bool has_steered_gap(const proof *made)
+{
+    for (size_t i = 0; i < made->gaps.count; i++)
+        if (made->gaps.items[i].is_steered && made->gaps.items[i].example)
+            return true;
+    return false;
+}
+
+/* Whether a search could still give the verdict. With an open launch, or one that an open input
+ * steers, it cannot pass a kernel, and adds nothing to the prover's examples. */
 static bool needs_verdict(const assessment *self)
 {
     const proof_attempt *attempt = &self->attempt;
@@ -80,6 +88,8 @@ static bool needs_verdict(const assessment *self)
     if (shapes_are_open(self->job->bound))
         return !proof_attempt_is_whole(attempt) &&
                (self->replayed.tried == 0 || !proof_attempt_counts(attempt));
+    if (proof_attempt_counts(attempt) && has_steered_gap(&attempt->made) && self->replayed.is_cut)
+        return false;
     return !proof_attempt_is_whole(attempt) || attempt->made.requires.count || kernel->asked.text ||
            kernel->asked.filter;
 }

@@ -163,6 +163,42 @@ static const char *gap_text(explainer *out, const program *code, const proof_gap
                                       : EXPLAIN(out, "%s at %s and %s", text, first, second);
 }
 
+static const char *harm_text(explainer *out, const proof_gap *gap, const char *object)
+{
+    switch (gap->kind) {
+    case FINDING_DATA_RACE:
+        return EXPLAIN(out, "two items may race on %s", object);
+    case FINDING_OUT_OF_BOUNDS:
+        return EXPLAIN(out, "an access to %s may be out of bounds", object);
+    case FINDING_MISALIGNED_ACCESS:
+        return EXPLAIN(out, "an access to %s may be misaligned", object);
+    case FINDING_UNINITIALIZED_READ:
+        return EXPLAIN(out, "a part of %s may be read that nothing has written", object);
+    case FINDING_MIXED_ATOMICITY:
+        return EXPLAIN(out, "a part of %s may have both plain and atomic accesses", object);
+    case FINDING_BARRIER_DIVERGENCE:
+        return "some items may miss a barrier or a collective that others wait at";
+    case FINDING_DEADLOCK:
+        return "an item may loop for ever";
+    case FINDING_UNAWAITED_COPY:
+        return "the kernel may end before it has waited for a copy";
+    default:
+        return "an undefined value may be used";
+    }
+}
+
+/* The requirement carries the position of the first step, so only a second one is named. */
+static const char *without_text(explainer *out, const program *code, const proof_gap *gap)
+{
+    const char *name = gap->object == NO_INDEX ? NULL : code->objects.items[gap->object].name;
+    const char *text = harm_text(out, gap, name ? EXPLAIN(out, "`%s`", name) : "memory");
+    const char *second = gap->steps[1] ? place_text(out, code, gap->steps[1]) : NULL;
+    if (gap->kind != FINDING_DATA_RACE || !second ||
+        strcmp(second, place_text(out, code, gap->steps[0])) == 0)
+        return explain_text(out, text);
+    return EXPLAIN(out, "%s, with the other access at %s", text, second);
+}
+
 static result_requirement report_requirement(explainer *out, const binding *bound,
                                              const proof_requirement *needed)
 {
@@ -170,8 +206,7 @@ static result_requirement report_requirement(explainer *out, const binding *boun
     const proof_gap *gap = &needed->without;
     return (result_requirement){
         explain_text(out, needed->text),
-        gap->steps[0] ? EXPLAIN(out, "nothing rules out %s", gap_text(out, code, gap))
-                      : explain_text(out, gap->reason),
+        gap->steps[0] ? without_text(out, code, gap) : explain_text(out, gap->reason),
         gap->steps[0] ? program_position(code, gap->steps[0]) : bound->base.kernel->at};
 }
 

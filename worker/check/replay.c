@@ -150,6 +150,16 @@ static bool is_at(const program *code, const instruction *step, const result_eve
            strcmp(at.file, access->at.file) == 0;
 }
 
+/* A missing barrier makes many pairs race on one element, and a search reports the first. */
+static bool is_on_local_object(const program *code, const proof_gap *gap,
+                               const result_finding *finding)
+{
+    const program_object *object =
+        gap->object == NO_INDEX ? NULL : &code->objects.items[gap->object];
+    return gap->example && object && object->space == SPACE_LOCAL && object->name &&
+           finding->location && strcmp(object->name, finding->location) == 0;
+}
+
 /* The use of an unwritten value may be far from its load, and a barrier from the loop that makes it
  * diverge, so only a race must have both of the gap's places. */
 static bool fills(const program *code, const proof_gap *gap, const result_finding *finding)
@@ -158,7 +168,7 @@ static bool fills(const program *code, const proof_gap *gap, const result_findin
     const result_event *one = &finding->accesses[0], *other = &finding->accesses[1];
     if (gap->kind != finding->kind || gap->blames_inputs)
         return false;
-    if (gap->kind == FINDING_DATA_RACE && gap->steps[1])
+    if (gap->kind == FINDING_DATA_RACE && gap->steps[1] && !is_on_local_object(code, gap, finding))
         return (is_at(code, first, one) && is_at(code, second, other)) ||
                (is_at(code, first, other) && is_at(code, second, one));
     return is_at(code, first, one) || is_at(code, second, one) || is_at(code, first, other) ||
@@ -290,8 +300,21 @@ static void add_doubt(replayer *self, const example *lines, const result_finding
     self->out.failed |= !LIST_ADD(self->out.mem, done->doubts, kept);
 }
 
+/* An example meets only the likely clauses that bear on its own gap. So an index or an unwritten
+ * value of another gap counts only beside a finding that is sure. */
+static void drop_foreign(const replayer *self, const proof_gap *gap, finding_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        finding_kind kind = list->items[i].kind;
+        if (kind == gap->kind ||
+            (kind != FINDING_OUT_OF_BOUNDS && kind != FINDING_UNINITIALIZED_READ))
+            return;
+    }
+    list->count = self->done->findings.count > 0 ? list->count : 0;
+}
+
 /* False if it was not searched. With `is_likely`, any other finding is worth a warning. */
-static bool try_filling(replayer *self, example *lines, bool is_likely)
+static bool try_filling(replayer *self, example *lines, const proof_gap *gap, bool is_likely)
 {
     replay *done = self->done;
     concrete_search found;
@@ -313,6 +336,8 @@ static bool try_filling(replayer *self, example *lines, bool is_likely)
     drop_caused_by_host(self, lines, &list, FINDING_OUT_OF_BOUNDS);
     drop_caused_by_host(self, lines, &list, FINDING_UNDEFINED_VALUE);
     drop_caused_by_indices(self, lines, &list);
+    if (gap)
+        drop_foreign(self, gap, &list);
     report(self, lines, &list);
     return true;
 }
@@ -331,7 +356,7 @@ static void try_fillings(replayer *self, const proof_example *given, const proof
         /* A lock or a counter starts at 0, whatever the other buffers hold. */
         for (uint32_t i = 0; i < bound->parameter_count; i++)
             lines.contents[i] = atomic_use_has(self->atomics, bound, i) ? CONTENT_ZEROS : content;
-        if (!try_filling(self, &lines, content == CONTENT_IOTA))
+        if (!try_filling(self, &lines, gap, content == CONTENT_IOTA))
             continue;
         bool is_first = !was_searched;
         was_searched = true;

@@ -183,6 +183,93 @@ CONTRACTS = {
         }""",
         None,
     ),
+    "small_group": (
+        """(global int *v, local int *t) {
+            t[L] = 1;
+            SYNC;
+            if (L == 0) v[get_group_id(0)] = t[0] + t[1];
+        }""",
+        {"local_size(0) >= 2"},
+    ),
+    "filled": (
+        """(global int *v, local int *t, uint n) {
+            t[L] = 1;
+            SYNC;
+            for (uint i = 0; i < n; i++) v[G] += t[i];
+        }""",
+        {"local_size(0) >= n"},
+    ),
+    "filled_square": (
+        """(global int *v, local int *t, ushort n) {
+            uint l = get_local_id(1) * get_local_size(0) + L;
+            if (l < n * n) t[l] = 1;
+            SYNC;
+            for (int i = 0; i < n * n; i++) v[Y * get_global_size(0) + G] += t[i];
+        }""",
+        None,
+    ),
+    "tile_side": (
+        """(global int *v, uint pitch, uint side) {
+            v[(get_group_id(0) * side + L) * pitch + get_group_id(1) * side + get_local_id(1)] = 1;
+        }""",
+        {"local_size(0) <= side", "local_size(1) <= side", "pitch >= num_groups(1) * side"},
+    ),
+    "masked_id": (
+        "(global int *v) { local int t[32]; t[G & 31] = 1; SYNC; v[G] = t[G & 31]; }",
+        {"local_size(0) <= 32"},
+    ),
+    "table": (
+        "(global int *v, uint n) { for (uint i = 1; i < n; i++) v[G] += v[i * 256 + G]; }",
+        {"global_size(0) <= 256"},
+    ),
+    "doubling": (
+        """(global int *v, uint n) {
+            int t[64] = {0};
+            for (uint s = n; s > 0; s /= 2) t[(s ^ 1) & ~1]++;
+            v[G] = t[G % 64];
+        }""",
+        None,
+    ),
+    "interleaved": (
+        """(global int *v, local int *t) {
+            t[L] = 1;
+            for (uint s = 1; s < get_local_size(0); s *= 2) {
+                SYNC;
+                uint i = 2 * s * L;
+                if (i < get_local_size(0)) t[i] += t[i + s];
+            }
+            if (L == 0) v[get_group_id(0)] = t[0];
+        }""",
+        {"power_of_two(local_size(0))", "local_size(0) <= 1024"},
+    ),
+    "tree": (
+        """(global int *v, local int *t, int n) {
+            int l = L, step = 1;
+            t[2 * l] = t[2 * l + 1] = 1;
+            for (int s = n / 2; s > 0; s /= 2, step *= 2) {
+                SYNC;
+                if (l < s) t[step * (2 * l + 2) - 1] += t[step * (2 * l + 1) - 1];
+            }
+            for (int s = 1; s < n; s *= 2) {
+                step /= 2;
+                SYNC;
+                if (l < s) t[step * (2 * l + 1) - 1] += t[step * (2 * l + 2) - 1];
+            }
+            SYNC;
+            v[G] = t[l];
+        }""",
+        {"power_of_two(local_size(0))", "local_size(0) <= 1024", "n == 2 * local_size(0)"},
+    ),
+    "padded": (
+        """(global int *v, local int *t, uint n) {
+            if (G >= n) return;
+            if (get_group_id(0) * get_local_size(0) + get_local_size(0) - 1 - L < n) t[L] = 1;
+            else t[L] = 0;
+            SYNC;
+            v[G] = t[0];
+        }""",
+        {"n % local_size(0) == 0"},
+    ),
     "halving": (
         """(global int *v) {
             local int t[64];
@@ -219,6 +306,7 @@ RACES = {
     "lax_guard": "(global int *v, uint w) { if (G <= w) v[Y * w + G] = G; }",
     "reversal": "(global int *v, uint n) { if (G < n) v[G] = v[n - 1 - G]; }",
     "stencil": "(global int *v, ulong a, ulong b) { v[G * a + Y * b] = v[(G + 1) * a + Y * b]; }",
+    "short_step": "(global int *v, int n) { v += G; for (int i = 0; i < n; i++) *v++ = G; }",
     "flag": "(global int *v, int mode) { if (mode <= 0) v[0] = G; }",
     "masked_histogram": "(global int *v, global const uint *in) { v[in[G] & 255]++; }",
     "byte_histogram": "(global int *v, global const uchar *in) { v[in[G]]++; }",
@@ -248,6 +336,18 @@ def test_each_kind_of_contract_is_inferred_and_suffices(desk: Desk) -> None:
     ]
     for name, result in zip(CONTRACTS, desk.report(*pasted)["results"], strict=True):
         assert result["status"] == "pass", name
+
+
+def test_a_clause_says_what_goes_wrong_without_it(desk: Desk) -> None:
+    expected = {
+        "array": "an access to `t` may be out of bounds",
+        "one_group": "two items may race on `v`",
+        "filled": "a part of `t` may be read that nothing has written",
+        "whole_groups": "some items may miss a barrier or a collective that others wait at",
+    }
+    results = check_all(desk, {name: source(name, CONTRACTS[name][0]) for name in expected})
+    found = {name: each["proof"]["without"][0]["message"] for name, each in results.items()}
+    assert found == expected
 
 
 def test_no_contract_hides_a_race(desk: Desk) -> None:

@@ -17,7 +17,7 @@ typedef struct {
         bool has_model, is_refuted, is_in_group, is_inexact, involves_lanes;
     } last;
     uint32_t least_width;
-    bool has_fixed_size, must_unroll;
+    bool has_fixed_size, must_unroll, is_tied;
     /* What the open size needed: sides of 1, and margins that limit the others. */
     requirement_list units;
     term_list limits;
@@ -62,7 +62,8 @@ static bool involves_lanes(const analysis *on, const goal *failed)
            term_at(on->terms, access->offset)->roles & lanes;
 }
 
-/* It goes past a goal that merely has no answer, unless races or divergence rest on that. */
+/* It goes past a goal that merely has no answer, unless races or divergence rest on that, or a
+ * fixed size is likely to give one. */
 static void run(attempter *self, attempt *made)
 {
     analysis *on = made->chosen.on;
@@ -76,7 +77,9 @@ static void run(attempter *self, attempt *made)
             found.given.model && !self->last.is_refuted && found.failed->rank != RANK_VALUES;
         self->last.involves_lanes = involves_lanes(on, found.failed);
         self->last.is_in_group = found.failed->asked.shared != LEVEL_LAUNCH;
-        if (found.given.model || found.failed->kinds & (RACES | DIVERGENCE))
+        bool may_fix_size = made->fixed.count == 0 && !self->has_fixed_size;
+        if (found.given.model || found.failed->kinds & (RACES | DIVERGENCE) ||
+            (may_fix_size && found.failed->rank == RANK_VALUES))
             return;
     }
 }
@@ -131,7 +134,7 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
     if (fixed.count == 0)
         note_open_size(self, &made->chosen);
     attempt *worse = made;
-    if (!self->best || score(made) > score(self->best)) {
+    if (!self->best || score(made) + self->is_tied > score(self->best)) {
         worse = self->best;
         self->best = made;
     }
@@ -153,7 +156,8 @@ static bool try_loops(attempter *self, group_size size, requirement_list fixed)
     return true;
 }
 
-static bool try_size(attempter *self, group_size size, proof_gap without)
+/* `tie` is a further clause, or NULL. */
+static bool try_size(attempter *self, group_size size, const contract_node *tie, proof_gap without)
 {
     prover *owner = self->owner;
     requirement_list fixed = {0};
@@ -168,6 +172,8 @@ static bool try_size(attempter *self, group_size size, proof_gap without)
     }
     for (size_t i = 0; i < self->units.count; i++)
         PROVER_ADD(owner, fixed, self->units.items[i]);
+    if (tie)
+        PROVER_ADD(owner, fixed, (proof_requirement){{tie}, .without = without});
     return fixed.count > 0 && try_loops(self, size, fixed);
 }
 
@@ -180,14 +186,31 @@ static bool blames_size(const attempter *self, size_t tried)
     return self->last.is_in_group && self->last.has_model ? true : tried < 2;
 }
 
+/* The hosts of a tree give each item one or two of its leaves. */
+static void try_ties(attempter *self, group_size size, proof_gap without)
+{
+    prover *owner = self->owner;
+    term leaves = is_done(self) ? NO_TERM : group_sizes_halved_argument(self->base);
+    const contract_node *name = leaves ? clause_of_term(self->base, leaves) : NULL;
+    const contract_node *width = clause_size(owner, CONTRACT_LOCAL_SIZE, 0);
+    const contract_node *counts[] = {
+        clause_binary(owner, clause_number(owner, 2), CONTRACT_MULTIPLY, width), width};
+    self->is_tied = true;
+    for (size_t i = 0; name && i < 2 && !is_done(self); i++)
+        try_size(self, size, clause_binary(owner, name, CONTRACT_EQUAL, counts[i]), without);
+    self->is_tied = false;
+}
+
 static void try_sub_group(attempter *self)
 {
     prover *owner = self->owner;
     uint64_t limit = owner->work_limit;
     group_size_list sizes = group_sizes_find(self->base, self->limits = (term_list){0});
-    if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
-        prover_allow(owner, WORK_OF_OPEN_SIZE);
     const uint32_t *sides = sizes.items[0].sides;
+    if (group_sizes_are_unrolled(self->base))
+        prover_allow(owner, WORK_OF_UNROLLED_SIZES);
+    else if (sizes.is_implied && prover_work(owner) + WORK_OF_OPEN_SIZE < limit)
+        prover_allow(owner, WORK_OF_OPEN_SIZE);
     self->least_width = sizes.least_width;
     self->has_fixed_size = !sides[0] && !sides[1] && !sides[2];
     bool has_run = try_loops(self, (group_size){0}, (requirement_list){0});
@@ -198,8 +221,9 @@ static void try_sub_group(attempter *self)
         sizes = group_sizes_find(self->base, self->limits);
     proof_gap without = self->last.gap;
     for (size_t i = 0, tried = 0; i < sizes.count && !is_done(self); i++)
-        if (try_size(self, sizes.items[i], without) && !blames_size(self, ++tried))
-            return;
+        if (try_size(self, sizes.items[i], NULL, without) && !blames_size(self, ++tried))
+            break;
+    try_ties(self, sizes.items[0], without);
 }
 
 attempt *attempts_find_best(prover *owner, unsigned kinds)

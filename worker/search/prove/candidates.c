@@ -4,7 +4,7 @@
 #include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
-enum { MOST_CANDIDATES = 96, MOST_FACTORS = 4 };
+enum { MOST_CANDIDATES = 96, MOST_FACTORS = 4, NARROWEST_ROW = 16 };
 
 enum { ID_ROLES = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) };
 
@@ -274,11 +274,27 @@ static void propose_dense_row(proposer *self, const nesting *found)
     }
 }
 
+/* Whether a loop goes through the rows of a table in global memory, whose width is a number. */
+static bool walks_rows(proposer *self, const summary_access *access)
+{
+    term_polynomial parts =
+        term_as_polynomial(self->terms, estimate_plain(self->terms, access->offset));
+    wide size = 0;
+    term_is_number(self->terms, access->size, &size);
+    for (uint32_t i = 0; size > 0 && i < parts.count; i++)
+        if (term_at(self->terms, parts.monomials[i])->kind == TERM_APPLY &&
+            roles_of(self, parts.monomials[i]) == ROLE_BIT(ROLE_COUNTER) &&
+            parts.coefficients[i] >= NARROWEST_ROW * size)
+            return !access->writes && analysis_space(self->on, access->object) != SPACE_LOCAL;
+    return false;
+}
+
 static void propose_nesting(proposer *self)
 {
     nesting found = nesting_of(self->on, self->first, self->second);
     /* A launch so small that no item reads what another writes would hide a missing barrier. */
-    bool needs_input = self->failed->rank == RANK_WRITE_AND_READ;
+    bool needs_input = self->failed->rank == RANK_WRITE_AND_READ &&
+                       !walks_rows(self, self->first) && !walks_rows(self, self->second);
     for (size_t i = 0; i < found.margins.count; i++)
         if (!needs_input || roles_of(self, found.margins.items[i]) & INPUT_ROLES)
             propose_stride(self, found.margins.items[i]);
@@ -566,13 +582,71 @@ static void propose_from_guards(proposer *self, term guards)
             propose_whole_groups(self, term_at(self->terms, found.items[i])->operands[0], d);
 }
 
+static term end_of(proposer *self, const summary_access *access)
+{
+    term_store *terms = self->terms;
+    estimate_context within = {&self->on->kernel, estimate_plain(terms, access->guard)};
+    /* A guard that tightens from one iteration to the next lets most items through at first. */
+    term counter =
+        access->loop == NO_INDEX ? NO_TERM : self->on->kernel.loops.items[access->loop].counter;
+    if (counter && !term_contains(terms, access->offset, counter))
+        within.guard = term_substitute(terms, within.guard, counter, TERM_ZERO);
+    return estimate_most(within,
+                         estimate_plain(terms, term_add(terms, access->offset, access->size)));
+}
+
+/* That a group is large enough to fill the local memory that it reads. An array with a size implies
+ * that of the group by itself. */
+static void propose_filled(proposer *self, const summary_access *reader,
+                           const summary_access *writer)
+{
+    term_store *terms = self->terms;
+    const summary *kernel = &self->on->kernel;
+    term read = end_of(self, reader), written = end_of(self, writer);
+    if (!read || !written || !(roles_of(self, writer->offset) & ROLE_BIT(ROLE_LOCAL_ID)))
+        return;
+    term margin = term_subtract(terms, written, read), rows = margin, rest = margin;
+    if (!term_is_number(terms, kernel->local_size[0], NULL))
+        term_split(terms, margin, kernel->local_size[0], &rows, &rest);
+    margin = rest == TERM_ZERO ? rows : margin;
+    term_polynomial gap = term_as_polynomial(terms, margin);
+    bool is_linear = true;
+    for (uint32_t i = 0; i < gap.count; i++)
+        is_linear &= term_at(terms, gap.monomials[i])->kind == TERM_APPLY;
+    if (is_linear && (roles_of(self, read) & INPUT_ROLES || !kernel->sizes[writer->object]))
+        propose_at_most(self, TIER_COVER, TERM_ZERO, margin);
+    /* Each item of a group with several sides may fetch one element of a table. */
+    term most = estimate_most((estimate_context){&self->on->kernel, TERM_TRUE},
+                              estimate_plain(terms, term_add(terms, writer->offset, writer->size)));
+    if (most && roles_of(self, read) == ROLE_BIT(ROLE_ARGUMENT) &&
+        !(roles_of(self, most) & INPUT_ROLES))
+        propose_at_most(self, TIER_COVER, read, most);
+    /* An argument that is the side of a tile is also that of the group. */
+    term_list sides = {0};
+    term_collect(terms, read, ROLE_BIT(ROLE_ARGUMENT), &(term_map){0}, &sides);
+    for (size_t i = 0; !is_linear && i < sides.count; i++)
+        for (uint32_t d = 0; d < 3; d++)
+            if (kernel->asks_local_id >> d & 1 &&
+                term_contains(terms, writer->offset, sides.items[i]))
+                propose_at_most(self, TIER_COVER, sides.items[i], kernel->local_size[d]);
+}
+
 static void propose_from_writers(proposer *self)
 {
     const summary *kernel = &self->on->kernel;
+    size_t pairs = 0;
     for (size_t i = 0; i < kernel->accesses.count; i++) {
         const summary_access *each = &kernel->accesses.items[i];
-        if (each->writes && each->object == self->failed->asked.object)
-            propose_from_guards(self, estimate_plain(self->terms, each->guard));
+        if (!each->writes || each->object != self->failed->asked.object)
+            continue;
+        propose_from_guards(self, estimate_plain(self->terms, each->guard));
+        for (size_t k = i + 1; analysis_space(self->on, each->object) == SPACE_LOCAL &&
+                               k < kernel->accesses.count && pairs < MOST_CANDIDATES;
+             k++) {
+            const summary_access *reader = &kernel->accesses.items[k];
+            if (reader->reads && reader->object == each->object && ++pairs)
+                propose_filled(self, reader, each);
+        }
     }
 }
 

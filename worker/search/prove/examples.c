@@ -6,7 +6,7 @@
 #include "worker/search/prove/nesting.h"
 #include "worker/search/prove/summary/inputs.h"
 
-enum { USUAL_GROUP = 4, FEW_INPUTS = 3 };
+enum { USUAL_GROUP = 4, FEW_INPUTS = 3, SMALL_ARGUMENT = 4 };
 
 enum {
 
@@ -111,6 +111,10 @@ static term own_race(analysis *on, const goal *failed)
     term_list indices = {0};
     candidates_find_indices(on, difference, &indices);
     size_t input_count = fixed_inputs(on, difference).count;
+    /* An index with no closed form may be made of any of the inputs. */
+    if (indices.count == 0 && term_at(terms, difference)->roles & ROLE_BIT(ROLE_UNKNOWN) &&
+        fixed_inputs(on, failed->asked.violation).count > 1)
+        return TERM_FALSE;
     if (indices.count == 0 &&
         (input_count <= 1 || (input_count <= FEW_INPUTS && nesting_of(on, first, second).overlaps)))
         return TERM_TRUE;
@@ -212,6 +216,45 @@ static term suits_smaller_group(selection *chosen, const goal *failed)
     return all;
 }
 
+/* Whether the input is compared with a group's position, and so is the size of the whole problem.
+ */
+static bool limits_launch(analysis *on, term violation, term input)
+{
+    term_list tests = {0};
+    estimate_collect(on->terms, violation, TERM_AT_LEAST_ZERO, &(term_map){0}, &tests);
+    for (size_t i = 0; i < tests.count; i++)
+        if (term_at(on->terms, tests.items[i])->roles & ROLE_BIT(ROLE_GROUP_ID) &&
+            term_contains(on->terms, tests.items[i], input))
+            return true;
+    return false;
+}
+
+/* A host that is free to choose both makes its groups large enough for the sizes that it passes. So
+ * local memory must stay unwritten even where the arguments are small beside the group. */
+static term suits_larger_group(selection *chosen, const goal *failed)
+{
+    analysis *on = chosen->on;
+    const binding *bound = on->owner->task->bound;
+    term_store *terms = on->terms;
+    term_list inputs = fixed_inputs(on, failed->asked.violation);
+    term all = TERM_TRUE;
+    if (failed->asked.kind != FINDING_UNINITIALIZED_READ || failed->asked.object == NO_INDEX ||
+        analysis_space(on, failed->asked.object) != SPACE_LOCAL || bound->requires.count > 0 ||
+        bound->local.dimensions > 0 || bound->base.kernel->required_local[0] || inputs.count == 0)
+        return all;
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!limits_launch(on, failed->asked.violation, inputs.items[i]))
+            all =
+                term_and(terms, all,
+                         term_at_most(terms, inputs.items[i], term_number(terms, SMALL_ARGUMENT)));
+    term width = on->kernel.local_size[0];
+    return term_is_number(terms, width, NULL)
+               ? all
+               : term_and(terms, all,
+                          term_at_most(terms, term_number(terms, SMALL_ARGUMENT * SMALL_ARGUMENT),
+                                       width));
+}
+
 term examples_own_fault(selection *chosen, const goal *failed)
 {
     term violation = failed->asked.violation;
@@ -221,6 +264,7 @@ term examples_own_fault(selection *chosen, const goal *failed)
         violation = term_and(chosen->on->terms, violation, suits_smaller_group(chosen, failed));
     if (failed->asked.kind == FINDING_DATA_RACE)
         return term_and(chosen->on->terms, violation, own_race(chosen->on, failed));
+    violation = term_and(chosen->on->terms, violation, suits_larger_group(chosen, failed));
     return is_own_fault(chosen, failed) ? violation : TERM_FALSE;
 }
 

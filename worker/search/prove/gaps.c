@@ -56,13 +56,32 @@ static const char *keep(prover *owner, const char *text)
     return prover_check(owner, copy) ? copy : "";
 }
 
+static bool is_steered(analysis *on, const goal *failed)
+{
+    const uint32_t inputs = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT);
+    term_list found = {0};
+    term_map seen = {0};
+    for (int i = 0; i < 2; i++) {
+        const summary_access *access = analysis_access(on, failed, i);
+        if (!access)
+            continue;
+        term_collect(on->terms, access->offset, inputs, &seen, &found);
+        term_collect(on->terms, access->guard, inputs, &seen, &found);
+    }
+    for (size_t i = 0; i < found.count; i++)
+        if (!term_symbol_of(on->terms, found.items[i])->table)
+            return true;
+    return false;
+}
+
 proof_gap gap_of_goal(analysis *on, const goal *failed, answer given)
 {
     const obligation *asked = &failed->asked;
     return (proof_gap){asked->kind,
                        asked->object,
                        {asked->steps[0], asked->steps[1]},
-                       keep(on->owner, reason_of(on, failed, given))};
+                       keep(on->owner, reason_of(on, failed, given)),
+                       .is_steered = given.model && is_steered(on, failed)};
 }
 
 static const instruction *step_at(const program *code, source_pos at)

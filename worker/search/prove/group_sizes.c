@@ -6,6 +6,7 @@
 enum {
     MOST_SIDES = 5,
     MOST_NESTED = 24,
+    MOST_UNUSED_ACCESSES = 500,
     USUAL_ROW = 256,
     USUAL_SIDE = 16,
     USUAL_CUBE = 4,
@@ -174,6 +175,53 @@ static void shrink_to_device(uint32_t sides[3])
     }
 }
 
+unsigned group_sizes_that_matter(const analysis *on)
+{
+    const summary *kernel = &on->kernel;
+    for (size_t i = 0; !kernel->asks_local_id && !kernel->lane && i < kernel->accesses.count; i++)
+        if (analysis_space(on, kernel->accesses.items[i].object) == SPACE_LOCAL)
+            return kernel->asks_global_id;
+    return kernel->asks_local_id;
+}
+
+bool group_sizes_are_unrolled(const analysis *on)
+{
+    size_t count = 0;
+    for (size_t i = 0; !on->refusal.code && i < on->kernel.accesses.count; i++) {
+        term_span tests = term_conjuncts(on->terms, on->kernel.accesses.items[i].guard);
+        for (uint32_t k = 0; k < tests.count; k++) {
+            const term_node *test = term_at(on->terms, tests.items[k]);
+            count += test->kind == TERM_AT_LEAST_ZERO && test->roles == ROLE_BIT(ROLE_LOCAL_SIZE) &&
+                     term_as_polynomial(on->terms, test->operands[0]).constant < -2 * LARGEST_GROUP;
+        }
+    }
+    return count > MOST_UNUSED_ACCESSES;
+}
+
+term group_sizes_halved_argument(analysis *on)
+{
+    term_store *terms = on->terms;
+    for (size_t i = 0; i < on->kernel.accesses.count; i++) {
+        const summary_access *each = &on->kernel.accesses.items[i];
+        if (each->loop == NO_INDEX || !each->writes ||
+            analysis_space(on, each->object) != SPACE_LOCAL)
+            continue;
+        term_span tests = term_conjuncts(terms, estimate_plain(terms, each->guard));
+        for (uint32_t k = 0; k < tests.count; k++) {
+            term_list powers = {0}, arguments = {0};
+            if (!(term_at(terms, tests.items[k])->roles & ROLE_BIT(ROLE_LOCAL_ID)))
+                continue;
+            estimate_collect(terms, tests.items[k], TERM_POWER, &(term_map){0}, &powers);
+            term_collect(terms, tests.items[k], ROLE_BIT(ROLE_ARGUMENT), &(term_map){0},
+                         &arguments);
+            if (powers.count > 0 && arguments.count == 1 &&
+                !(term_at(terms, tests.items[k])->roles & ROLE_BIT(ROLE_GROUP_ID)))
+                return arguments.items[0];
+        }
+    }
+    return NO_TERM;
+}
+
 group_size_list group_sizes_find(analysis *on, term_list margins)
 {
     const summary *kernel = &on->kernel;
@@ -183,7 +231,7 @@ group_size_list group_sizes_find(analysis *on, term_list margins)
         note_margin(on, found, margins.items[i]);
     group_size first = {0};
     group_size_list list = {.count = 1};
-    unsigned asked = kernel->asks_local_id | (kernel->lane ? 1 : 0);
+    unsigned asked = group_sizes_that_matter(on) | (kernel->lane ? 1 : 0);
     static const wide usual[] = {0, USUAL_ROW, USUAL_SIDE, USUAL_CUBE};
     for (int d = 0; d < 3; d++) {
         if (!(asked >> d & 1) || term_is_number(on->terms, kernel->local_size[d], NULL))

@@ -21,4 +21,17 @@ typedef struct {
 /* `margins` are further terms of `on` that should not be negative. */
 group_size_list group_sizes_find(analysis *on, term_list margins);
 
+/* A bit for each dimension in which the kernel tells the items of a group apart. One that asks for
+ * no local id may index its local memory by a part of the global id. */
+unsigned group_sizes_that_matter(const analysis *on);
+
+/* The argument that a tree in local memory starts from, as in `for (s = n / 2; s; s /= 2) if (id <
+ * s)`; or NO_TERM. */
+term group_sizes_halved_argument(analysis *on);
+
+/* Whether loops were unrolled into many accesses for groups larger than any device has. A proof for
+ * each real size is then far shorter than one for all. */
+bool group_sizes_are_unrolled(const analysis *on);
+enum { WORK_OF_UNROLLED_SIZES = 100 * WORK_MILLISECOND };
+
 #endif

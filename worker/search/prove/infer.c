@@ -108,6 +108,28 @@ static void add_gaps(prover *owner, attempt *best, proof *made)
         prover_check(owner, LIST_ADD(owner->task->mem, made->examples, *usual));
 }
 
+static bool is_bound(const contract_node *condition)
+{
+    return condition->op == CONTRACT_LESS_EQUAL || condition->op == CONTRACT_GREATER_EQUAL;
+}
+
+/* Makes one equation of an upper and a lower bound that meet. */
+static bool join_bounds(prover *owner, proof *made, const contract_node *next)
+{
+    for (size_t i = 0; i < made->requires.count; i++) {
+        const contract_node **other = &made->requires.items[i].clause.condition;
+        bool is_swapped = (*other)->op == next->op;
+        if (!is_bound(*other) || !is_bound(next) ||
+            !contract_equal((*other)->left, is_swapped ? next->right : next->left) ||
+            !contract_equal((*other)->right, is_swapped ? next->left : next->right))
+            continue;
+        const contract_node *both = clause_binary(owner, next->left, CONTRACT_EQUAL, next->right);
+        *other = both ? both : *other;
+        return true;
+    }
+    return false;
+}
+
 static void add_requirements(prover *owner, attempt *best, unsigned kinds, proof *made)
 {
     selection *chosen = &best->chosen;
@@ -121,7 +143,7 @@ static void add_requirements(prover *owner, attempt *best, unsigned kinds, proof
         require(owner, made, best->fixed.items[i].clause.condition, best->fixed.items[i].without);
     for (size_t i = 0; i < chosen->choice_count; i++) {
         const choice *each = &chosen->choices[i];
-        if (chosen->active >> i & 1)
+        if (chosen->active >> i & 1 && !join_bounds(owner, made, each->taken.condition))
             require(owner, made, each->taken.condition,
                     gap_of_goal(chosen->on, each->blamed, each->without));
     }

@@ -424,7 +424,10 @@ static int64_t order_of(nester *self, term stride, bool descends)
     term_polynomial parts = term_as_polynomial(self->terms, stride);
     if (has_both_signs(parts))
         order = INT32_MAX;
-    return order * MOST_PLACES + term_factors(self->terms, parts.monomials[parts.count - 1]).count;
+    term leading = parts.monomials[parts.count - 1];
+    /* A fraction of a size comes before the size itself. */
+    bool is_fraction = term_at(self->terms, leading)->kind == TERM_QUOTIENT;
+    return order * MOST_PLACES + (is_fraction ? 0 : term_factors(self->terms, leading).count);
 }
 
 static void sort_places(nester *self, size_t *places, bool descends)
@@ -448,10 +451,35 @@ static bool is_lower_part(nester *self, term digit, term other)
            other == term_quotient(self->terms, node->operands[0], node->operands[1]);
 }
 
+/* Whether a stride is the side of a tile, as in `(group * side + item) * pitch`, and yet comes
+ * after that pitch. */
+static bool has_late_tile(nester *self, const size_t *places)
+{
+    const summary *kernel = &self->on->kernel;
+    const term *digits = self->members[0].digits;
+    for (size_t pitch = 1; pitch < self->stride_count; pitch++)
+        for (size_t side = pitch + 1; side < self->stride_count; side++) {
+            size_t both = find_stride(self, term_multiply(self->terms, self->strides[places[pitch]],
+                                                          self->strides[places[side]]));
+            for (int d = 0; both < self->stride_count && d < 3; d++)
+                if (!term_is_number(self->terms, kernel->local_id[d], NULL) &&
+                    !term_is_number(self->terms, kernel->group_id[d], NULL) &&
+                    term_contains(self->terms, digits[both], kernel->group_id[d]) &&
+                    !term_contains(self->terms, digits[both], kernel->local_id[d]) &&
+                    term_contains(self->terms, digits[places[pitch]], kernel->local_id[d]))
+                    return true;
+        }
+    return false;
+}
+
 /* Strides grow with the order of the parameters, unless neighbouring items step by the last. */
 static void order_places(nester *self, size_t *places)
 {
     sort_places(self, places, false);
+    if (has_late_tile(self, places)) {
+        sort_places(self, places, true);
+        return;
+    }
     const member *first = &self->members[0];
     term id = self->on->kernel.local_id[0];
     if (!term_is_number(self->terms, id, NULL) &&

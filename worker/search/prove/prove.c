@@ -2,6 +2,7 @@
 
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/gaps.h"
+#include "worker/search/prove/group_sizes.h"
 #include "worker/search/prove/infer.h"
 #include "worker/search/prove/lengths.h"
 
@@ -204,6 +205,8 @@ static verification prove_kinds(prover *owner, proof *made)
     verify_request request = {.kinds = owner->kinds & (RACES | LOCAL_RACES | DIVERGENCE),
                               .needs_all = true,
                               .is_hasty = states_nothing(owner)};
+    if (request.is_hasty && owner->kept.count > 0 && group_sizes_are_unrolled(owner->kept.items[0]))
+        prover_allow(owner, WORK_OF_UNROLLED_SIZES);
     verification core = request.kinds ? verify_contract(owner, request) : (verification){0};
     if (core.kinds == request.kinds) {
         request.kinds = owner->kinds;

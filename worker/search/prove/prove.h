@@ -45,6 +45,7 @@ typedef struct {
     /* It needs inputs to coincide in a way that a host may well rule out, so that it is no finding
      * even where a replay shows it. */
     bool blames_inputs;
+    bool is_steered; /* an open input decides where or whether one of its accesses happens */
 } proof_gap;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "worker/search/prove/candidates.h"
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/estimates.h"
+#include "worker/search/prove/group_sizes.h"
 
 static decision can_hold(reasonable *self, term condition, contract clauses)
 {
@@ -98,6 +99,35 @@ static term have_positive_arguments(analysis *on, contract clauses)
     return all;
 }
 
+/* A loop that doubles up to the size of the group has iterations for sizes that no device has. */
+static bool suits_device(reasonable *self, const summary_access *access)
+{
+    analysis *on = self->on;
+    term fits =
+        term_at_most(on->terms, on->kernel.local_size[0], term_number(on->terms, LARGEST_GROUP));
+    return can_hold(self, term_and(on->terms, reached(on, access), fits), (contract){0}) !=
+           DECISION_IMPOSSIBLE;
+}
+
+/* A loop that the host's inputs end, alike for all items, is there to run more than once. */
+static bool keeps_iterations(reasonable *self, const summary_access *access, contract clauses)
+{
+    analysis *on = self->on;
+    for (uint32_t i = access->loop; i != NO_INDEX; i = on->kernel.loops.items[i].parent) {
+        const summary_loop *loop = &on->kernel.loops.items[i];
+        uint32_t roles = term_at(on->terms, loop->repeats)->roles;
+        if (!(roles & INPUT_ROLES) || roles & ~(INPUT_ROLES | ROLE_BIT(ROLE_COUNTER)) ||
+            !term_contains(on->terms, access->offset, loop->counter))
+            continue;
+        term again = term_and(on->terms, reached(on, access),
+                              term_less(on->terms, TERM_ZERO, loop->counter));
+        if (can_hold(self, again, clauses) == DECISION_IMPOSSIBLE &&
+            can_hold(self, again, (contract){0}) == DECISION_POSSIBLE)
+            return false;
+    }
+    return true;
+}
+
 bool reasonable_for_goal(reasonable *self, contract clauses, const goal *failed)
 {
     term usual =
@@ -108,7 +138,11 @@ bool reasonable_for_goal(reasonable *self, contract clauses, const goal *failed)
         return can_hold(self, failed->asked.fault->guard, clauses) != DECISION_IMPOSSIBLE;
     for (int i = 0; i < 2; i++) {
         const summary_access *access = analysis_access(self->on, failed, i);
-        if (access && can_hold(self, reached(self->on, access), clauses) == DECISION_IMPOSSIBLE)
+        if (access && can_hold(self, reached(self->on, access), clauses) == DECISION_IMPOSSIBLE &&
+            suits_device(self, access))
+            return false;
+        if (access && failed->asked.kind == FINDING_DATA_RACE &&
+            !keeps_iterations(self, access, clauses))
             return false;
     }
     return true;
@@ -138,6 +172,23 @@ static bool tests_group_size(analysis *on, term guard)
     return false;
 }
 
+/* A store that pads a tile has a twin for the elements that exist, and whole tiles need no padding.
+ */
+static bool has_reachable_twin(reasonable *self, const summary_access *store, contract clauses)
+{
+    const summary *kernel = &self->base->kernel;
+    if (store->reads || analysis_space(self->base, store->object) != SPACE_LOCAL)
+        return false;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each->writes && each->step != store->step && each->object == store->object &&
+            each->offset == store->offset && each->loop == store->loop &&
+            term_and(kernel->terms, each->guard, store->guard) == TERM_FALSE)
+            return can_reach(self, each->step, clauses, false);
+    }
+    return false;
+}
+
 bool reasonable_keeps_accesses(reasonable *self, contract clauses)
 {
     analysis *base = self->base;
@@ -151,7 +202,8 @@ bool reasonable_keeps_accesses(reasonable *self, contract clauses)
             continue;
         term_map_set(base->terms, &seen, each->guard, each->guard);
         if (!can_reach(self, each->step, clauses, true) &&
-            can_reach(&stated, each->step, (contract){0}, false))
+            can_reach(&stated, each->step, (contract){0}, false) &&
+            !has_reachable_twin(self, each, clauses))
             return false;
     }
     return true;

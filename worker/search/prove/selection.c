@@ -1,9 +1,10 @@
 #include "worker/search/prove/selection.h"
 
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/estimates.h"
 #include "worker/search/prove/group_sizes.h"
 
-enum { MOST_ROUNDS = 24, MOST_LIKE_FAILURES = 3 };
+enum { MOST_ROUNDS = 24, MOST_LIKE_FAILURES = 3, LARGEST_LIMIT = 65536 };
 
 #define CHOICE_BIT(index) ((choice_set)1 << (index))
 
@@ -152,44 +153,61 @@ static bool take_more(search *in)
     return has_taken;
 }
 
-static bool fits(search *in, term condition, choice_set under, uint32_t dimension, wide side)
+static bool fits(search *in, term condition, choice_set under, term size, wide most)
 {
     analysis *on = in->self->on;
-    term is_small =
-        term_at_most(on->terms, on->kernel.local_size[dimension], term_number(on->terms, side));
+    term is_small = term_at_most(on->terms, size, term_number(on->terms, most));
     return analysis_ask(on, term_and(on->terms, condition, is_small),
                         selection_contract(in->self, under), false)
                .verdict == DECISION_IMPOSSIBLE;
 }
 
-/* Where an index is too intricate to estimate, bisection finds the largest group that fits. */
+/* Bisection finds the largest value of a size that fits. One that is halved or doubled is likely to
+ * be a power of two. */
+static bool take_limit(search *in, term condition, choice_set under, term size, wide ceiling)
+{
+    analysis *on = in->self->on;
+    wide least = SMALLEST_LIKELY_SIDE, most = term_evaluate(on->terms, in->given.model, size) - 1;
+    if (most < least || term_is_number(on->terms, size, NULL) ||
+        !fits(in, condition, under, size, least))
+        return false;
+    term_list powers = {0};
+    if (term_at(on->terms, size)->roles & INPUT_ROLES)
+        estimate_collect(on->terms, condition, TERM_POWER, &(term_map){0}, &powers);
+    most = most < ceiling ? most : ceiling;
+    while (least < most) {
+        wide middle = powers.count ? 2 * least : (least + most + 1) / 2;
+        bool is_safe = middle <= most && fits(in, condition, under, size, middle);
+        least = is_safe ? middle : least;
+        most = is_safe ? most : powers.count ? least : middle - 1;
+    }
+    candidate made = {
+        clause_compare(on->owner, clause_of_term(on, size), CONTRACT_LESS_EQUAL, least),
+        TIER_COVER};
+    made.meaning = made.condition ? summary_contract_term(&on->kernel, made.condition) : NO_TERM;
+    search alone = {in->self, in->failed, in->given, {&made, 1}};
+    return made.condition && take_together(&alone, &(size_t){0}, 1);
+}
+
+/* Where an index is too intricate to estimate, the group or an argument may just be too large. */
 static bool take_size_limit(search *in, term condition, choice_set under)
 {
     analysis *on = in->self->on;
     if (!in->given.model ||
         (in->failed->rank != RANK_BOUNDS && in->failed->rank != RANK_TWO_WRITES))
         return false;
-    for (uint32_t d = 0; d < 3; d++) {
-        wide least = SMALLEST_LIKELY_SIDE,
-             most = term_evaluate(on->terms, in->given.model, on->kernel.local_size[d]) - 1;
-        if (!(on->kernel.asks_local_id >> d & 1) || most < least ||
-            term_is_number(on->terms, on->kernel.local_size[d], NULL) ||
-            !fits(in, condition, under, d, least))
-            continue;
-        most = most < LARGEST_GROUP ? most : LARGEST_GROUP;
-        while (least < most) {
-            wide middle = (least + most + 1) / 2;
-            bool is_safe = fits(in, condition, under, d, middle);
-            least = is_safe ? middle : least;
-            most = is_safe ? most : middle - 1;
-        }
-        candidate made = {clause_local_size(on->owner, d, CONTRACT_LESS_EQUAL, least), TIER_COVER};
-        made.meaning =
-            made.condition ? summary_contract_term(&on->kernel, made.condition) : NO_TERM;
-        search alone = {in->self, in->failed, in->given, {&made, 1}};
-        if (made.condition && take_together(&alone, &(size_t){0}, 1))
+    for (uint32_t d = 0; d < 3; d++)
+        if (group_sizes_that_matter(on) >> d & 1 &&
+            take_limit(in, condition, under, on->kernel.local_size[d], LARGEST_GROUP))
             return true;
-    }
+    term_list arguments = {0};
+    if (in->failed->rank == RANK_BOUNDS && in->failed->asked.object != NO_INDEX &&
+        analysis_space(on, in->failed->asked.object) != SPACE_GLOBAL)
+        term_collect(on->terms, in->failed->asked.violation, ROLE_BIT(ROLE_ARGUMENT),
+                     &(term_map){0}, &arguments);
+    for (size_t i = 0; i < arguments.count; i++)
+        if (take_limit(in, condition, under, arguments.items[i], LARGEST_LIMIT))
+            return true;
     return false;
 }
 
