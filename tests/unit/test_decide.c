@@ -98,6 +98,22 @@ static term random_condition(generator *self, int depth)
     return kind < 9 ? term_less(store, a, b) : term_at_most(store, a, b);
 }
 
+/* That a number splits into a sub-group and a lane, which may lack a value or be tested too. */
+static term random_lane(generator *self)
+{
+    term_store *store = &self->store;
+    term_symbol lane = {ROLE_LANE, LEVEL_ITEM, {0, 1 + below(self, 2)}};
+    term_symbol sub_group = {ROLE_SUB_GROUP_ID, LEVEL_SUB_GROUP, {below(self, 2), 2}};
+    term low = term_apply(store, term_declare(store, lane), NULL, 0);
+    term high = term_apply(store, term_declare(store, sub_group), NULL, 0);
+    term digits = term_add(store, term_scale(store, high, 2 + below(self, 2)), low);
+    term splits = term_equal(store, random_integer(self, 1), digits);
+    if (below(self, 3))
+        return splits;
+    term tested = below(self, 2) ? low : high;
+    return term_and(store, splits, term_less(store, tested, random_integer(self, 0)));
+}
+
 static term random_formula(generator *self, uint64_t seed, arena *mem)
 {
     static const uint8_t entries[] = {3, 0, 7, 1, 1, 4, 2, 6};
@@ -125,7 +141,7 @@ static term random_formula(generator *self, uint64_t seed, arena *mem)
         left -= longer != formula && longer != TERM_FALSE;
         formula = longer == TERM_FALSE ? formula : longer;
     }
-    return formula;
+    return seed % 7 ? formula : term_and(store, formula, random_lane(self));
 }
 
 static bool is_congruent(term_store *store, const term_model *model, term_list applied)
@@ -213,7 +229,7 @@ static decision decide_by_step(query *asked, term formula, unsigned step)
         purify_divisions,   equations_split_digits, rewrite_under_facts,
         purify_tables,      rewrite_cases,          powers_separate_exponents,
         powers_recognize,   equations_parametrize,  bounds_fix_monotone,
-        facts_drop_implied, equations_bound_digits};
+        facts_drop_implied, equations_bound_digits, purify_order_quotients};
     if (step % 2) {
         formula = steps[step / 2 % (sizeof steps / sizeof *steps)](asked, formula);
         facts known = facts_of(asked, formula);

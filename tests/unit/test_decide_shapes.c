@@ -227,6 +227,8 @@ static const char *const plain_shapes[] = {
 
 static const char *const hard_shapes[] = {
     "same((x % w*h + x/w % h)*d + x/(w*h)), 0 < w, 0 < h, both(x [<;<=] w*h*d), " DIFFER_1,
+    "same(x/w + x % w*p + y*p*q), 0 < w, (N0*L0 - 1)/w [<;<=] p, w <= q, " DIFFER_2,
+    "same(x + w*h*(y % n*a + y/n*b)), 0 < n, 0 < a, a*n <= b, both(x [<;<=] w*h), " DIFFER_2,
     "same(x % w*h + x/w), 0 < w, both(x [<;<=] w*h), " DIFFER_1,
     "same(2*s*(x/s) + x % s[; - x/s*(s + 1)]), 0 < s, " DIFFER_1,
     "2*s*(x/s) + x % s + s[; - 1] = (2*s*(x/s) + x % s)', 0 < s",

@@ -292,6 +292,13 @@ RACES = {
     "forgotten_height": """(global int *v, ulong w) {
         if (G < w) v[(get_group_id(2) + get_group_id(1)) * w + G] = G;
     }""",
+    "shared_by_sub_groups": """(global int *v) {
+        local int t[128];
+        uint lane = get_sub_group_local_id();
+        t[lane] = 1;
+        SYNC;
+        if (lane == 0) v[2 * get_group_id(0) + get_sub_group_id()] = t[0];
+    }""",
     "missing_barrier": "(global int *v) { local int t[64]; t[L] = 1; v[G] = t[63 - L]; }",
     "missing_loop_barrier": """(global int *v) {
         local int t[64];

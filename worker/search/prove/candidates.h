@@ -35,6 +35,9 @@ candidate_list candidates_for(analysis *on, const goal *failed);
 bool candidates_allow_one_item(const summary *kernel, uint32_t dimension);
 bool candidates_allow_one_group(const summary *kernel, uint32_t dimension);
 
+/* Whether a write leaves room for several sub-groups in each group's part of a buffer. */
+bool candidates_expect_sub_groups(const summary *kernel);
+
 /* Adds the loaded integers of 32 or 64 bits that reach an offset as they are. */
 void candidates_find_indices(analysis *on, term offset, term_list *found);
 

@@ -40,8 +40,8 @@ static bool has_barriers(const summary *kernel)
 }
 
 /* The sizes that should be able to be 2 or more; the others are 2. */
-enum { PLURAL_SIZES = 8 };
-static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
+enum { PLURAL_SIZES = 9 };
+static void list_plural_sizes(summary *kernel, bool has_sub_groups, term sizes[PLURAL_SIZES])
 {
     term_store *terms = kernel->terms;
     term two = term_number(terms, 2), all = TERM_ONE;
@@ -52,14 +52,19 @@ static void list_plural_sizes(summary *kernel, term sizes[PLURAL_SIZES])
     }
     sizes[6] = has_barriers(kernel) && !kernel->asks_local_id ? estimate_group_size(kernel) : two;
     sizes[7] = has_atomics(kernel) && !kernel->asks_anything ? all : two;
+    /* This is above 1 if the group has more items than one sub-group. */
+    sizes[8] = has_sub_groups ? term_shift(terms, estimate_group_size(kernel),
+                                           1 - (wide)kernel->request.sub_group)
+                              : two;
 }
 
 reasonable reasonable_start(analysis *on, analysis *base)
 {
     reasonable self = {on, base}, stated = {base, base};
     term own[PLURAL_SIZES], others[PLURAL_SIZES], wanted = TERM_TRUE, possible = TERM_TRUE;
-    list_plural_sizes(&on->kernel, own);
-    list_plural_sizes(&base->kernel, others);
+    bool has_sub_groups = candidates_expect_sub_groups(&base->kernel);
+    list_plural_sizes(&on->kernel, has_sub_groups, own);
+    list_plural_sizes(&base->kernel, has_sub_groups, others);
     const binding *bound = base->owner->task->bound;
     bool is_free = bound->requires.count == 0 && bound->global.dimensions == 0 &&
                    !(base->kernel.assumes & ASSUMES_SOURCE);

@@ -5,7 +5,11 @@
 
 #include <assert.h>
 
-enum { MOST_CASES = 12, WORK_BEFORE_CASES = 200 * WORK_MILLISECOND };
+enum {
+    MOST_CASES = 12,
+    WORK_BEFORE_CASES = 200 * WORK_MILLISECOND,
+    WORK_UNROLLED_BEFORE_CASES = 800 * WORK_MILLISECOND,
+};
 
 typedef struct {
     unsigned open; /* the dimensions whose sides are listed */
@@ -19,7 +23,7 @@ typedef struct {
     verification made;
     /* The kinds that a finer summary may yet prove. */
     unsigned undecided;
-    bool has_loops;
+    bool has_loops, met_unsupported;
 } verifier;
 
 static void note_gap(verification *made, unsigned lost, proof_gap gap)
@@ -49,6 +53,7 @@ static void note_failure(verifier *self, analysis *on, const goal *failed, answe
 {
     proof_gap gap = gap_of_goal(on, failed, given);
     note_gap(&self->made, lost & failed->kinds, gap);
+    self->met_unsupported |= failed->asked.unsupported != NULL;
     gap.reason = failed->asked.kind == FINDING_BARRIER_DIVERGENCE
                      ? "it rests on the absence of barrier divergence, which is not proved"
                      : "it rests on the absence of races in local memory, which is not proved";
@@ -178,6 +183,13 @@ static unsigned settle_sizes(verifier *self, analysis_setting setting)
     prover_allow(owner, WORK_BEFORE_CASES);
     verifier glance = *self;
     unsigned proved = settle_trust(&glance, setting);
+    /* What only unrolling lets the summary follow is no reason to try each size. */
+    if (glance.met_unsupported && glance.has_loops) {
+        analysis_setting unrolled = setting;
+        unrolled.unrolls = true;
+        prover_allow(owner, WORK_UNROLLED_BEFORE_CASES);
+        proved |= settle_trust(&glance, unrolled);
+    }
     owner->work_limit = limit;
     owner->question_work = question_work;
     self->made.assumes |= glance.made.assumes;

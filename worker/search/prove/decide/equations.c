@@ -107,6 +107,15 @@ term equations_choose(query *self, const flat_term *formula, term polynomial, te
     return best;
 }
 
+static bool is_used_once(const flat_term *formula, term part)
+{
+    unsigned uses = 0;
+    for (size_t i = 0; i < formula->nodes.count && uses < 2; i++)
+        for (uint32_t k = 0; k < formula->nodes.items[i].node->count; k++)
+            uses += formula->nodes.items[i].node->operands[k] == part;
+    return uses == 1;
+}
+
 /* A variable that is in no other sum, so that solving for it changes nothing else; or NO_TERM. */
 static term slack_of(const flat_term *formula, term polynomial)
 {
@@ -116,14 +125,68 @@ static term slack_of(const flat_term *formula, term polynomial)
         if (!is_variable(term_at(formula->store, variable)) ||
             wide_magnitude(parts.coefficients[i]) != 1)
             continue;
-        unsigned uses = 0;
-        for (size_t j = 0; j < formula->nodes.count && uses < 2; j++)
-            for (uint32_t k = 0; k < formula->nodes.items[j].node->count; k++)
-                uses += formula->nodes.items[j].node->operands[k] == variable;
-        if (uses == 1)
+        if (is_used_once(formula, variable))
             return variable;
     }
     return NO_TERM;
+}
+
+/* The variable of the polynomial that has this coefficient and no other use; or NO_TERM. */
+static term idle_variable(const flat_term *formula, term_polynomial parts, wide coefficient)
+{
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (parts.coefficients[i] == coefficient &&
+            is_variable(term_at(formula->store, parts.monomials[i])) &&
+            is_used_once(formula, parts.monomials[i]))
+            return parts.monomials[i];
+    return NO_TERM;
+}
+
+/* For `polynomial = 0`, which says `x = c * high + low` of two variables that nothing else names,
+ * and of which `low` takes the values below c: the range that this leaves to x. Else NO_TERM. */
+static term without_idle_digits(query *self, const flat_term *formula, term polynomial)
+{
+    term_store *store = self->store;
+    term_polynomial parts = term_as_polynomial(store, polynomial);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        term low = parts.monomials[i];
+        term_range range = term_range_of(store, low);
+        wide sign = parts.coefficients[i], radix = range.most + 1;
+        if (wide_magnitude(sign) != 1 || range.least != 0 || radix < 2 || radix > WIDEST ||
+            !is_variable(term_at(store, low)))
+            continue;
+        term high = idle_variable(formula, parts, sign * radix);
+        if (!high || !is_used_once(formula, low))
+            continue;
+        term digits = term_add(store, term_scale(store, high, radix), low);
+        term whole = term_subtract(store, digits, term_scale(store, polynomial, sign));
+        term base = term_number(store, radix);
+        QUERY_ADD(self, self->definitions, (definition){high, term_quotient(store, whole, base)});
+        QUERY_ADD(self, self->definitions, (definition){low, term_remainder(store, whole, base)});
+        return query_within(self, whole, term_range_of(store, digits));
+    }
+    return NO_TERM;
+}
+
+/* An item's lane and sub-group are often of no concern. Without them, the question is the same for
+ * each size of sub-group. */
+term equations_drop_idle_digits(query *self, term formula)
+{
+    term_store *store = self->store;
+    if (!(term_at(store, formula)->roles & ROLE_BIT(ROLE_LANE)))
+        return formula;
+    flat_term flat = flat_make(self, store, formula);
+    term_span conjuncts = term_conjuncts(store, formula);
+    term_list kept = {0};
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(store, conjuncts.items[i]);
+        bool may_be_idle = node->kind == TERM_IS_ZERO && node->roles & ROLE_BIT(ROLE_LANE) &&
+                           is_used_once(&flat, node->operands[0]) &&
+                           (conjuncts.count == 1 || is_used_once(&flat, node->self));
+        term rest = may_be_idle ? without_idle_digits(self, &flat, node->operands[0]) : NO_TERM;
+        QUERY_ADD(self, kept, rest ? rest : node->self);
+    }
+    return term_all(store, kept.items, kept.count);
 }
 
 /* A long equation between indices is left to the solver, since solving it would mix its digits into

@@ -247,6 +247,23 @@ bool facts_imply(facts *known, term at_least_zero)
     return verdict == TERM_TRUE;
 }
 
+/* The fact that bounds the same polynomial from the other side, or else the fact itself. */
+static size_t opposite_of(const facts *known, size_t fact)
+{
+    const term_store *store = known->owner->store;
+    term_polynomial own = term_as_polynomial(store, known->slacks.items[fact]);
+    for (size_t i = 0; i < known->slacks.count; i++) {
+        term_polynomial other = term_as_polynomial(store, known->slacks.items[i]);
+        bool matches = other.count == own.count && other.constant + own.constant >= 0;
+        for (uint32_t j = 0; matches && j < own.count; j++)
+            matches = other.monomials[j] == own.monomials[j] &&
+                      other.coefficients[j] == -own.coefficients[j];
+        if (matches)
+            return i;
+    }
+    return fact;
+}
+
 bool facts_contradict(facts *known)
 {
     term_store *store = known->owner->store;
@@ -255,9 +272,11 @@ bool facts_contradict(facts *known)
          i < known->slacks.count && !is_refuted && known->sample_count == 0 && !store->failed;
          i++) {
         term opposite = term_shift(store, term_scale(store, known->slacks.items[i], -1), -1);
-        known->is_used[i] = true;
+        /* The other side of a window resembles the goal most, and only leads the search astray. */
+        size_t other = opposite_of(known, i);
+        known->is_used[i] = known->is_used[other] = true;
         is_refuted = attempt(known, opposite, CONTRADICTION_STEPS);
-        known->is_used[i] = false;
+        known->is_used[i] = known->is_used[other] = false;
     }
     return is_refuted;
 }

@@ -92,6 +92,42 @@ static term purify_division(query *self, const flat_term *flat, term formula, co
                            term_scale(store, rest, cofactor == TERM_ONE ? -1 : 1));
 }
 
+/* An index's quotient is at most that of its limit. Once both are variables, that would take a
+ * product to see. */
+term purify_order_quotients(query *self, term formula)
+{
+    term_store *store = self->store;
+    flat_term flat = flat_make(self, store, formula);
+    term_list limits = {0}, indices = {0}, orders = {0};
+    for (size_t i = 0; i < flat.nodes.count; i++) {
+        const term_node *node = flat.nodes.items[i].node;
+        if (node->kind != TERM_QUOTIENT || term_is_number(store, node->operands[1], NULL) ||
+            term_range_of(store, node->operands[1]).least < 0)
+            continue;
+        term_list *list = strides_rank(store, node->self) == RANK_UNIFORM ? &limits : &indices;
+        if (list->count < MOST_DIVISIONS)
+            QUERY_ADD(self, *list, node->self);
+    }
+    if (limits.count == 0 || indices.count == 0)
+        return formula;
+    facts known = facts_of(self, formula);
+    for (size_t i = 0; i < limits.count * indices.count && query_spend(self, 1); i++) {
+        const term_node *limit = term_at(store, limits.items[i / indices.count]);
+        const term_node *index = term_at(store, indices.items[i % indices.count]);
+        if (limit->operands[1] != index->operands[1] ||
+            !facts_imply(&known, term_subtract(store, limit->operands[0], index->operands[0])))
+            continue;
+        term order = term_at_most(store, index->self, limit->self);
+        term divisor = index->operands[1];
+        term is_less =
+            term_less(store, term_remainder(store, index->operands[0], divisor), divisor);
+        QUERY_ADD(self, orders, order);
+        if (term_range_of(store, divisor).least > 0)
+            QUERY_ADD(self, orders, is_less);
+    }
+    return term_and(store, formula, term_all(store, orders.items, orders.count));
+}
+
 /* A wrap that can go round more than once is a remainder. */
 static term without_far_wraps(query *self, term formula)
 {

@@ -206,6 +206,8 @@ term rewrite_cases(query *self, term formula);
 term powers_recognize(query *self, term formula);
 term powers_separate_exponents(query *self, term formula);
 term purify_applications(query *self, term formula);
+term equations_drop_idle_digits(query *self, term formula);
+term purify_order_quotients(query *self, term formula);
 term purify_divisions(query *self, term formula);
 term purify_tables(query *self, term formula);
 

@@ -239,7 +239,10 @@ static bool is_refuted(query *self, term formula)
 static decision solve_purified(query *self, term formula, flat_term *flat, stage at)
 {
     size_t mark = self->definitions.count;
-    term pure = purify_divisions(self, purify_tables(self, facts_drop_implied(self, formula)));
+    term lean = facts_drop_implied(self, formula), ordered = purify_order_quotients(self, lean);
+    if (ordered != lean && is_refuted(self, ordered))
+        return DECISION_IMPOSSIBLE;
+    term pure = purify_divisions(self, purify_tables(self, ordered));
     pure = pure == formula ? pure : simplify(self, pure);
     for (int round = 0; round < DIGIT_ROUNDS && pure != TERM_FALSE; round++) {
         term bounded = equations_bound_digits(self, pure);
@@ -370,5 +373,10 @@ static decision solve(query *self, term formula, stage at)
 
 decision strategy_solve(query *self, term formula)
 {
-    return solve(self, formula, (stage){0});
+    size_t mark = self->definitions.count;
+    decision answer = solve(self, equations_drop_idle_digits(self, formula), (stage){0});
+    if (answer == DECISION_POSSIBLE)
+        flat_apply_definitions(self, mark);
+    self->definitions.count = mark;
+    return self->store->failed ? DECISION_UNKNOWN : answer;
 }
