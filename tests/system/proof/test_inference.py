@@ -214,6 +214,22 @@ CONTRACTS = {
         }""",
         {"local_size(0) <= side", "local_size(1) <= side", "pitch >= num_groups(1) * side"},
     ),
+    "halo": (
+        """(global int *v, local int *t) {
+            t[L] = 1;
+            if (L < 3) t[get_local_size(0) + L] = 1;
+            SYNC;
+            v[G] = t[L + 3];
+        }""",
+        {"local_size(0) >= 3"},
+    ),
+    "row_above": (
+        """(global int *v, int row, int n) {
+            int i = G;
+            if (i < n) v[row * n + i] = v[(row - 1) * n + i];
+        }""",
+        {"row > 0"},
+    ),
     "masked_id": (
         "(global int *v) { local int t[32]; t[G & 31] = 1; SYNC; v[G] = t[G & 31]; }",
         {"local_size(0) <= 32"},

@@ -4,7 +4,7 @@
 #include "worker/search/prove/estimates.h"
 #include "worker/search/prove/nesting.h"
 
-enum { MOST_CANDIDATES = 96, MOST_FACTORS = 4, NARROWEST_ROW = 16 };
+enum { MOST_CANDIDATES = 96, MOST_FACTORS = 4, NARROWEST_ROW = 16, WIDEST_HALO = 15 };
 
 enum { ID_ROLES = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) };
 
@@ -412,12 +412,27 @@ static void propose_alignment(proposer *self, const summary_access *access)
         }
 }
 
+/* `row * width - width` is clearer as `row - 1`. */
+static term in_rows(proposer *self, term margin)
+{
+    term_polynomial parts = margin ? term_as_polynomial(self->terms, margin) : (term_polynomial){0};
+    term_span atoms =
+        parts.count > 1 ? term_factors(self->terms, parts.monomials[0]) : (term_span){0};
+    for (uint32_t i = 0; i < atoms.count; i++) {
+        term rows, rest;
+        term_split(self->terms, margin, atoms.items[i], &rows, &rest);
+        if (rest == TERM_ZERO && roles_of(self, atoms.items[i]) == ROLE_BIT(ROLE_ARGUMENT))
+            return rows;
+    }
+    return margin;
+}
+
 /* That `margin`, which may differ from item to item, is never negative under a guard. */
 static void propose_margin(proposer *self, term margin, term guard)
 {
     estimate_context within = {&self->on->kernel, guard, .keeps_elements = true};
     term least = estimate_least(within, margin);
-    propose_at_most(self, TIER_LAYOUT, TERM_ZERO, least);
+    propose_at_most(self, TIER_LAYOUT, TERM_ZERO, in_rows(self, least));
     /* Where the guard is too lax, a local array may still imply the size of a group. */
     within.guard = TERM_TRUE;
     least = estimate_least(within, margin);
@@ -499,6 +514,14 @@ static void propose_whole_rows(proposer *self, term margin, term group)
         propose_multiple(self, TIER_DIVISION, limit, term_scale(terms, rows, -1));
 }
 
+/* The first few items fetch a halo or a small table. A larger number implies the size of a group.
+ */
+static bool is_narrow_halo(proposer *self, term limit)
+{
+    wide items;
+    return term_is_number(self->terms, limit, &items) && items >= 2 && items <= WIDEST_HALO;
+}
+
 /* For a comparison of an item's id with a limit, that all items of a group come out alike. */
 static void propose_whole_groups(proposer *self, term margin, uint32_t dimension)
 {
@@ -519,7 +542,8 @@ static void propose_whole_groups(proposer *self, term margin, uint32_t dimension
     if (limit == rest) {
         if (self->failed->rank == RANK_DIVERGENCE || roles_of(self, limit) & INPUT_ROLES)
             propose_at_most(self, TIER_COVER, span, limit);
-        if (self->failed->rank == RANK_VALUES && roles_of(self, limit) & INPUT_ROLES)
+        if (self->failed->rank == RANK_VALUES &&
+            (roles_of(self, limit) & INPUT_ROLES || is_narrow_halo(self, limit)))
             propose_at_most(self, TIER_COVER, limit, span);
         return;
     }

@@ -28,7 +28,8 @@ typedef struct {
 
 static uint64_t work_of(const value_analysis *self)
 {
-    return self->own_work + self->search->terms->nodes.count + decider_work(self->search->solver);
+    return self->own_work + self->search->visited + self->search->terms->nodes.count +
+           decider_work(self->search->solver);
 }
 
 /* When a mark is 1, in terms of its load's own counters. `store` copies the value, or is NULL. */
@@ -95,6 +96,8 @@ static term is_origin(value_analysis *self, term applied, const summary_access *
     if (mark->kind != self->kind || (self->excuses && launch_allows(stated, mark->kind, named)))
         return TERM_FALSE;
     if (mark->access == NO_INDEX)
+        return TERM_TRUE;
+    if (!self->unwritten[mark->access] && work_of(self) > self->work_limit)
         return TERM_TRUE;
     if (!self->unwritten[mark->access])
         self->unwritten[mark->access] = values_unwritten(self->search, mark->access);

@@ -54,6 +54,7 @@ typedef struct {
     term_map stand_ins; /* from an item's symbol to one for any item; each index is 1 too high */
     index_map places;   /* numbers the lists in `unions` */
     LIST(byte_sets) unions;
+    uint64_t visited; /* parts of terms, as a measure of work */
 } write_search;
 
 /* Any part of a load that lies wholly inside or wholly outside each write. */

@@ -48,13 +48,21 @@ static term replace_variable(term_store *terms, term_map *map, term atom, term v
     return term_and(terms, inside, term_at_most(terms, value, term_number(terms, range.most)));
 }
 
+/* The symbols other than ids. A walk of a large term makes no new one, and so is counted here. */
+static void collect_others(witness_search *self, term made, term_list *symbols)
+{
+    term_map seen = {0};
+    term_collect(self->search->terms, made, ~ID_ROLES, &seen, symbols);
+    self->search->visited += seen.count;
+}
+
 /* What only the writer knows, such as a value that it loaded, becomes a function of its ids. */
 static void replace_own_symbols(witness_search *self, const witness *writer, term made,
                                 term_map *map)
 {
     term_store *terms = self->search->terms;
     term_list symbols = {0};
-    term_collect(terms, made, ~ID_ROLES, &(term_map){0}, &symbols);
+    collect_others(self, made, &symbols);
     for (size_t i = 0; i < symbols.count && !terms->failed; i++) {
         const term_node *applied = term_at(terms, symbols.items[i]);
         const term_symbol *symbol = term_symbol_of(terms, symbols.items[i]);
@@ -136,7 +144,7 @@ static term passes_guard(witness_search *self, const witness *writer, term_map *
         term part = parts.items[i];
         term_list symbols = {0};
         if (!writer->is_reader)
-            term_collect(terms, part, ~ID_ROLES, &(term_map){0}, &symbols);
+            collect_others(self, part, &symbols);
         bool has_facts = false;
         for (size_t j = 0; j < symbols.count; j++) {
             const term_symbol *symbol = term_symbol_of(terms, symbols.items[j]);
