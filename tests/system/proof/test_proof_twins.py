@@ -39,6 +39,21 @@ CASES = {
         "data_race",
         "for (int i = 0; i < «0x3fffffff|0x7fffffff»; i += 1 << 30) if (i < 0) { race; break; }",
     ),
+    "halved_divisor": (
+        "undefined_value",
+        "for (uint s = u, i = 0; i < 40 «&& s|»; i++, s >>= 1) out[g] = 9 / s;",
+    ),
+    "stored_divisor": (
+        "undefined_value",
+        "if (l == 0) out[g] = 0; int d = out[g]; «if (d)|» out[g] = 9u / d;",
+    ),
+    "both_null": ("data_race", "if ((global void *)in == out «&& in|») race;"),
+    "null_as_a_number": ("data_race", "if ((ulong)in < 9 «&& in|») race;"),
+    "copied_padding": (
+        "uninitialized_read",
+        "typedef struct { char c; int i; } pair; local pair t[1]; pair p; p.c = 1; p.i = n;"
+        " if (l == 0) t[0] = p; barrier(CLK_LOCAL_MEM_FENCE); out[g] = ((local char *)t)[«0|1»];",
+    ),
     "scaled_group_id": (
         "data_race",
         "uint h = (uint)get_group_id(0) << «2|20»; if (h == 0 && l == 0) race;",

@@ -104,7 +104,9 @@ term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
             return is_null(self, pointer);
     }
     if (is_known_pointer(self, a) && is_known_pointer(self, b))
-        return term_and(terms, term_equal(terms, a.object, b.object),
+        return term_and(terms,
+                        term_or(terms, term_equal(terms, a.object, b.object),
+                                term_and(terms, is_null(self, a), is_null(self, b))),
                         term_equal(terms, a.bits, b.bits));
     symbolic left = value_of(value_bits(self, a, width), width);
     symbolic right = value_of(value_bits(self, b, width), width);

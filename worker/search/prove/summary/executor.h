@@ -238,6 +238,12 @@ term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
 symbolic arithmetic_binary(executor *self, const instruction *step, symbolic a, symbolic b);
 symbolic arithmetic_function(executor *self, const instruction *step, const symbolic operands[3]);
 
+/* definedness.c, for OP_UNDEFINED, OP_DEFINED_IF and OP_ASSUME */
+
+symbolic definedness_none(executor *self, const instruction *step);
+symbolic definedness_test(executor *self, const state *at, const instruction *step);
+void definedness_assume(executor *self, const state *at, symbolic promise);
+
 /* paths.c */
 
 const path *path_extend(executor *self, const path *way, term condition);
@@ -295,7 +301,7 @@ void records_undo(executor *self, const record_counts *since);
 void records_amend(executor *self, const record_counts *since, term condition, term_map *carried);
 void records_finish(executor *self);
 
-/* memory.c, cells.c, images.c, groups.c and async.c; each runs the executor's `step`. */
+/* Memory, images, groups and asynchronous copies. Each of these runs the executor's `step`. */
 
 void memory_access(executor *self, state *at);
 void memory_copy(executor *self, state *at);

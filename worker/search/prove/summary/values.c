@@ -78,10 +78,14 @@ term value_bits(executor *self, symbolic any, unsigned width)
     term_store *terms = self->terms;
     if (!any.bits)
         return executor_unknown(self, value_level(self, any), term_range_of_width(width));
-    if (any.object)
-        return term_add(
-            terms, any.bits,
-            term_scale(terms, term_shift(terms, any.object, 1), (wide)1 << POINTER_OFFSET_BITS));
+    if (any.object) {
+        wide object = OBJECT_UNKNOWN;
+        term is_null = term_is_number(terms, any.object, &object) && object >= 0
+                           ? inputs_is_null(self->made, (uint32_t)object)
+                           : TERM_FALSE;
+        term base = term_choice(terms, is_null, TERM_ZERO, term_shift(terms, any.object, 1));
+        return term_add(terms, any.bits, term_scale(terms, base, (wide)1 << POINTER_OFFSET_BITS));
+    }
     return any.width < width ? view(self, any.bits, any.width) : any.bits;
 }
 
@@ -131,6 +135,12 @@ symbolic value_as_pointer(executor *self, symbolic any)
         return any;
     any.bits = value_bits(self, any, WIDEST);
     any.width = WIDEST;
+    /* It is to be accessed, so the argument that it was made from is not null. */
+    for (uint32_t i = 0;
+         term_at(terms, any.bits)->roles & ROLE_BIT(ROLE_UNKNOWN) && i < self->code->objects.count;
+         i++)
+        if (inputs_is_null(self->made, i) != TERM_FALSE)
+            any.bits = term_substitute(terms, any.bits, inputs_is_null(self->made, i), TERM_FALSE);
     int64_t constant = (int64_t)term_as_polynomial(terms, any.bits).constant;
     uint32_t object = pointer_object(constant);
     if (object < self->code->objects.count) {
