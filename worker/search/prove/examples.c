@@ -6,7 +6,7 @@
 #include "worker/search/prove/nesting.h"
 #include "worker/search/prove/summary/inputs.h"
 
-enum { USUAL_GROUP = 4, FEW_INPUTS = 3, SMALL_ARGUMENT = 4 };
+enum { USUAL_GROUP = 4, FEW_INPUTS = 3, SMALL_ARGUMENT = 4, LARGE_GROUP = 16 };
 
 enum {
 
@@ -250,9 +250,7 @@ static term suits_larger_group(selection *chosen, const goal *failed)
     term width = on->kernel.local_size[0];
     return term_is_number(terms, width, NULL)
                ? all
-               : term_and(terms, all,
-                          term_at_most(terms, term_number(terms, SMALL_ARGUMENT * SMALL_ARGUMENT),
-                                       width));
+               : term_and(terms, all, term_at_most(terms, term_number(terms, LARGE_GROUP), width));
 }
 
 term examples_own_fault(selection *chosen, const goal *failed)

@@ -192,7 +192,8 @@ bool group_sizes_are_unrolled(const analysis *on)
         for (uint32_t k = 0; k < tests.count; k++) {
             const term_node *test = term_at(on->terms, tests.items[k]);
             count += test->kind == TERM_AT_LEAST_ZERO && test->roles == ROLE_BIT(ROLE_LOCAL_SIZE) &&
-                     term_as_polynomial(on->terms, test->operands[0]).constant < -2 * LARGEST_GROUP;
+                     term_as_polynomial(on->terms, test->operands[0]).constant <
+                         -2 * (wide)LARGEST_GROUP;
         }
     }
     return count > MOST_UNUSED_ACCESSES;
