@@ -93,7 +93,7 @@ static term purify_division(query *self, const flat_term *flat, term formula, co
 }
 
 /* An index's quotient is at most that of its limit. Once both are variables, that would take a
- * product to see. */
+ * product to see. A digit of a digit is left alone, since the order slows the solver there. */
 term purify_order_quotients(query *self, term formula)
 {
     term_store *store = self->store;
@@ -102,7 +102,8 @@ term purify_order_quotients(query *self, term formula)
     for (size_t i = 0; i < flat.nodes.count; i++) {
         const term_node *node = flat.nodes.items[i].node;
         if (node->kind != TERM_QUOTIENT || term_is_number(store, node->operands[1], NULL) ||
-            term_range_of(store, node->operands[1]).least < 0)
+            term_range_of(store, node->operands[1]).least < 0 ||
+            is_division(term_at(store, node->operands[0])))
             continue;
         term_list *list = strides_rank(store, node->self) == RANK_UNIFORM ? &limits : &indices;
         if (list->count < MOST_DIVISIONS)
@@ -118,12 +119,7 @@ term purify_order_quotients(query *self, term formula)
             !facts_imply(&known, term_subtract(store, limit->operands[0], index->operands[0])))
             continue;
         term order = term_at_most(store, index->self, limit->self);
-        term divisor = index->operands[1];
-        term is_less =
-            term_less(store, term_remainder(store, index->operands[0], divisor), divisor);
         QUERY_ADD(self, orders, order);
-        if (term_range_of(store, divisor).least > 0)
-            QUERY_ADD(self, orders, is_less);
     }
     return term_and(store, formula, term_all(store, orders.items, orders.count));
 }

@@ -239,9 +239,7 @@ static bool is_refuted(query *self, term formula)
 static decision solve_purified(query *self, term formula, flat_term *flat, stage at)
 {
     size_t mark = self->definitions.count;
-    term lean = facts_drop_implied(self, formula), ordered = purify_order_quotients(self, lean);
-    if (ordered != lean && is_refuted(self, ordered))
-        return DECISION_IMPOSSIBLE;
+    term ordered = purify_order_quotients(self, facts_drop_implied(self, formula));
     term pure = purify_divisions(self, purify_tables(self, ordered));
     pure = pure == formula ? pure : simplify(self, pure);
     for (int round = 0; round < DIGIT_ROUNDS && pure != TERM_FALSE; round++) {
