@@ -246,8 +246,12 @@ static interval_starts starts_of(start_finder *finder, term barriers)
     executor *self = finder->run;
     term_store *terms = self->terms;
     uint32_t known = term_map_get(&finder->known, barriers);
-    if (known || terms->failed)
-        return terms->failed ? (interval_starts){0} : finder->lists.items[known - 1];
+    if (terms->failed)
+        return (interval_starts){0};
+    if (known) {
+        assert(finder->lists.items && known <= finder->lists.count);
+        return finder->lists.items[known - 1];
+    }
     const term_node *node = term_at(terms, barriers);
     start_list list = {0};
     assert(node->kind == TERM_CHOICE || node->kind == TERM_APPLY);

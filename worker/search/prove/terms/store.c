@@ -59,6 +59,7 @@ static void gather_traits(const term_store *store, term_node *node)
         node->roles = ROLE_BIT(store->symbols.items[node->detail]->role);
         node->level = store->symbols.items[node->detail]->level;
     }
+    assert(node->operands || node->count == 0);
     for (uint32_t i = 0; i < node->count; i++) {
         const term_node *operand = term_at(store, node->operands[i]);
         node->roles |= operand->roles;
