@@ -54,6 +54,10 @@ CASES = {
         "typedef struct { char c; int i; } pair; local pair t[1]; pair p; p.c = 1; p.i = n;"
         " if (l == 0) t[0] = p; barrier(CLK_LOCAL_MEM_FENCE); out[g] = ((local char *)t)[«0|1»];",
     ),
+    "size_times_data": (
+        "data_race",
+        "if (g < u && u <= 1024 && (int)(u * (in[0] >> «12|6»)) < 0) race;",
+    ),
     "scaled_group_id": (
         "data_race",
         "uint h = (uint)get_group_id(0) << «2|20»; if (h == 0 && l == 0) race;",

@@ -129,7 +129,11 @@ static estimate of_atom(const estimator *self, term atom, int depth)
 static estimate of_monomial(const estimator *self, term monomial, int depth)
 {
     term_span factors = term_factors(self->run->terms, monomial);
-    wide closed = 1, open = 0;
+    const uint32_t positions = ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_GROUP_ID) |
+                               ROLE_BIT(ROLE_LANE) | ROLE_BIT(ROLE_SUB_GROUP_ID) |
+                               ROLE_BIT(ROLE_COUNTER);
+    /* A size beside an id of a large stated launch may be small, but not one beside data. */
+    wide closed = 1, data = 1, open = 0;
     for (uint32_t i = 0; i < factors.count; i++) {
         estimate each = of_atom(self, factors.items[i], depth);
         bool is_square = i > 0 && factors.items[i] == factors.items[i - 1] &&
@@ -140,12 +144,16 @@ static estimate of_monomial(const estimator *self, term monomial, int depth)
             return (estimate){(wide)NOMINAL_SIZE * NOMINAL_SIZE, true};
         if (each.is_open)
             open = is_square ? times(open, each.most) : wide_max(open, each.most);
-        else
+        else if (self->is_index ||
+                 !(term_at(self->run->terms, factors.items[i])->roles & ~positions))
             closed = times(closed, each.most);
+        else
+            data = times(data, each.most);
     }
     if (open == 0)
-        return (estimate){closed, false};
-    return (estimate){wide_max(open, times(closed, wide_min(open, NOMINAL_LEAST))), true};
+        return (estimate){times(closed, data), false};
+    return (estimate){times(data, wide_max(open, times(closed, wide_min(open, NOMINAL_LEAST)))),
+                      true};
 }
 
 static estimate of_sum(const estimator *self, term sum, int depth)
