@@ -12,6 +12,7 @@ enum {
     STEPS_PER_ITEM = 1000, /* on top of both, for a launch that is stated */
     STEPS_TO_START = 200000,
     MOST_GROWTHS = 8,
+    MIB_PER_SEARCH = 640,
     EVERY_PARAMETER = NO_INDEX - 1,
 };
 
@@ -95,6 +96,15 @@ static void vary(binding *stated, const example *lines, variation how)
     }
 }
 
+/* An example keeps a stated launch, and one of millions of racing items takes gigabytes. */
+static size_t memory_for_search(const memory_budget *whole)
+{
+    size_t most = (size_t)MIB_PER_SEARCH << 20;
+    size_t used = whole ? whole->used : 0;
+    size_t left = !whole ? most : whole->limit > used ? whole->limit - used : 0;
+    return left < most ? left : most;
+}
+
 /* False if the lines cannot be searched, or break an assumption in the source. It uses one thread,
  * so that the overruns need no lock. */
 static bool search(replayer *self, const example *lines, variation how, concrete_search *found)
@@ -108,7 +118,9 @@ static bool search(replayer *self, const example *lines, variation how, concrete
     binding stated;
     kernel_case job = *self->job;
     job.bound = &stated;
-    job.work = arena_create(job.limits.budget);
+    memory_budget own = {.limit = memory_for_search(job.limits.budget)};
+    job.limits.budget = &own;
+    job.work = arena_create(&own);
     job.report = how.is_reported ? job.report : self->scratch;
     job.limits.steps = how.is_reported ? NULL : &self->steps;
     job.limits.spare_cores = NULL;
