@@ -83,6 +83,13 @@ typedef enum {
     SHORTCUT_MERGED_STORES
 } result_shortcut;
 
+/* Why a buffer's final content may differ from run to run. */
+typedef enum {
+    VARIATION_TICKET, /* which item gets which result of an atomic */
+    VARIATION_ORDER,  /* the order of atomics that do not commute, as in a sum of floats */
+    VARIATION_RACE,   /* a race that is allowed */
+} variation_cause;
+
 /* Why a file that may hold kernels or tests has no result. Reports name each such file. Stored
  * tasks hold these numbers, so a new one goes last. */
 typedef enum {

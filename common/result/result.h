@@ -120,6 +120,13 @@ typedef struct {
     size_t size;
 } result_buffer;
 
+/* A buffer whose final content may differ from run to run, and one reason. */
+typedef struct {
+    const char *location;
+    variation_cause cause;
+    source_pos at; /* of the atomic or the racing access whose order decides */
+} result_variation;
+
 /* The outcome of the search for a counterexample to one law. The result's name is the law's. */
 typedef struct {
     const char *statement;
@@ -233,6 +240,9 @@ typedef struct {
     const char *compilers;        /* the versions of those that ran, or NULL */
     const result_buffer *buffers; /* as one execution ends, if they were asked for */
     size_t buffer_count;
+    /* NULL unless the search worked out what varies. Every other buffer always ends the same. */
+    const result_variation *variations;
+    size_t variation_count;
     const result_proof *proof;           /* NULL if the prover did not run */
     const result_law *law;               /* or NULL */
     const result_refinement *refinement; /* or NULL */
