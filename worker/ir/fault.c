@@ -44,7 +44,6 @@ void fault_note_overrun(const launch *kernel, const item_fault *fault)
     launch_overrun *known = &kernel->overruns[fault->object];
     uint64_t end = (uint64_t)fault->offset + fault->size;
     known->end = end > known->end ? end : known->end;
-    known->is_read |= !fault->is_write;
 }
 
 /* With no condition the terms are all of memory, where a copy may leave a union partly unwritten.

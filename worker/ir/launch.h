@@ -29,7 +29,6 @@ typedef struct {
 /* How far past its end an object was accessed. */
 typedef struct {
     uint64_t end; /* of the furthest such access, in bytes from the object's start; or 0 */
-    bool is_read;
 } launch_overrun;
 
 typedef struct {
