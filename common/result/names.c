@@ -7,6 +7,7 @@ static const char *const FINDING_NAMES[FINDING_KIND_COUNT] = {FINDING_KINDS(NAME
 static const char *const CAUSE_NAMES[CAUSE_NEW_FAULT] = {FINDING_CAUSES(NAMES_ROW)};
 const char *const LIMIT_NAMES[] = {LIMIT_KINDS(NAMES_ROW)};
 const char *const SHORTCUT_NAMES[] = {NULL, "batches", "merged_states", "merged_stores"};
+const char *const VARIATION_NAMES[] = {"ticket", "order", "race", "other"};
 const char *const QUANTIFIER_NAMES[] = {"exists", "~exists", "forall"};
 const char *const EVENT_NAMES[] = {"read", "write", "fence", "barrier"};
 

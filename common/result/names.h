@@ -30,6 +30,7 @@ typedef enum {
     X(CAUSE_DIFFERENT_REFERENCES, "different_references")                                          \
     X(CAUSE_NOT_AVAILABLE, "not_available")                                                        \
     X(CAUSE_COPY_NOT_AWAITED, "copy_not_awaited")                                                  \
+    X(CAUSE_NOT_RESIDENT, "not_resident")   /* of a deadlock */                                    \
     X(CAUSE_ALLOWED_FAULT, "allowed_fault") /* from here, of an undefined value */                 \
     X(CAUSE_DIVISION_BY_ZERO, "division_by_zero")                                                  \
     X(CAUSE_DIVISION_OVERFLOW, "division_overflow")                                                \
@@ -70,6 +71,8 @@ enum {
     X(LIMIT_ALLOW, "allow")                                                                        \
     X(LIMIT_MODEL, "model")                                                                        \
     X(LIMIT_UNDEFINED, "undefined")                                                                \
+    X(LIMIT_ORDER, "order") /* the condition asks about a value that varies with the order */      \
+    X(LIMIT_RESIDENT, "resident") /* it is not known whether --resident groups are enough */       \
     X(LIMIT_TERMS, "terms")                                                                        \
     X(LIMIT_ERROR, "error")                                                                        \
     X(LIMIT_CANCELLED, "cancelled")                                                                \
@@ -88,6 +91,7 @@ typedef enum {
     VARIATION_TICKET, /* which item gets which result of an atomic */
     VARIATION_ORDER,  /* the order of atomics that do not commute, as in a sum of floats */
     VARIATION_RACE,   /* a race that is allowed */
+    VARIATION_OTHER,  /* read from a report of a later version */
 } variation_cause;
 
 /* Why a file that may hold kernels or tests has no result. Reports name each such file. Stored
@@ -115,6 +119,7 @@ typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } res
 extern const char *const QUANTIFIER_NAMES[QUANTIFIER_FORALL + 1];
 extern const char *const LIMIT_NAMES[LIMIT_OTHER + 1];
 extern const char *const SHORTCUT_NAMES[SHORTCUT_MERGED_STORES + 1];
+extern const char *const VARIATION_NAMES[VARIATION_OTHER + 1];
 extern const char *const EVENT_NAMES[EVENT_BARRIER + 1];
 extern const char *const SKIP_NAMES[SKIP_REASON_COUNT], *const SKIP_MESSAGES[SKIP_REASON_COUNT];
 

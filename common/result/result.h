@@ -127,6 +127,13 @@ typedef struct {
     source_pos at; /* of the atomic or the racing access whose order decides */
 } result_variation;
 
+/* How many work-groups must be resident at once, in a kernel where one waits for another. */
+typedef struct {
+    uint32_t groups; /* 0 if no such wait was seen */
+    bool is_exact;   /* or else it is a lower bound */
+    source_pos at;   /* of a wait that needs so many */
+} result_residency;
+
 /* The outcome of the search for a counterexample to one law. The result's name is the law's. */
 typedef struct {
     const char *statement;
@@ -243,6 +250,7 @@ typedef struct {
     /* NULL unless the search worked out what varies. Every other buffer always ends the same. */
     const result_variation *variations;
     size_t variation_count;
+    result_residency residency;
     const result_proof *proof;           /* NULL if the prover did not run */
     const result_law *law;               /* or NULL */
     const result_refinement *refinement; /* or NULL */
