@@ -70,8 +70,10 @@ typedef struct {
 
     uint64_t max_work_items;
     option_sizes global, local;
-    uint32_t sub_group; /* or 0 */
-    unsigned checks;    /* a bit for each finding_kind that --checks names; 0 stands for all */
+    uint32_t sub_group;  /* or 0 */
+    bool lanes_converge; /* --lock-step */
+    uint32_t resident;   /* the work-groups that can run at once; 0 for no limit */
+    unsigned checks;     /* a bit for each finding_kind that --checks names; 0 stands for all */
     bool wants_buffers;
     bool without_lockstep;     /* --no-batches */
     option_when caches_states; /* --merge-states */

@@ -35,6 +35,9 @@ typedef struct {
     program code; /* the module's, with an object for each buffer after its own */
     const kernel_entry *kernel;
     launch_sizes sizes;
+    /* --lock-step: a sub-group's lanes run each instruction together, and reconverge. */
+    bool lanes_converge;
+    uint32_t resident;               /* the work-groups that can run at once; 0 for no limit */
     LIST(launch_argument) arguments; /* the kernel function's first registers */
     /* With no @Output, `claim` is true and `text` is NULL. */
     final_condition asked;

@@ -229,6 +229,9 @@ bool binder_settle_sizes(binder *self, error_info *err)
         bound->local = options->local;
     if (options->sub_group)
         bound->sub_group = options->sub_group;
+    bound->base.lanes_converge |= options->lanes_converge;
+    if (options->resident)
+        bound->base.resident = options->resident;
     const kernel_entry *kernel = self->request->kernel;
     bool is_shader = bound->base.code.family == FAMILY_VULKAN;
     if ((!is_shader && !check_local_dimensions(bound, err)) || !settle_sub_group(self, err) ||
