@@ -32,6 +32,7 @@ typedef struct {
     FILE *out;
     const char *root;
     uint64_t count; /* of results, with those past GitHub's limit, which are left out */
+    json_t *notes;  /* for the closing, or NULL; the owner of the writer releases them */
     bool failed;
 } sarif_writer;
 

@@ -1,6 +1,7 @@
 #include "common/report/formats.h"
 
 #include "common/report/text.h"
+#include "common/result/schedule_notes.h"
 #include "common/result/status.h"
 
 #include <inttypes.h>
@@ -76,6 +77,24 @@ static char *text_of(const report_entry *entry)
     return NULL;
 }
 
+static bool put_schedule_notes(FILE *out, const check_result *result)
+{
+    if (schedule_notes_count(result) == 0)
+        return true;
+    byte_buffer text = {0};
+    for (size_t i = 0; i < schedule_notes_count(result); i++) {
+        schedule_notes_spell(&text, result, i);
+        bytes_add_text(&text, "\n");
+    }
+    bytes_add(&text, "", 1);
+    bool ok = !text.failed;
+    fputs("<system-out>", out);
+    put_escaped(out, ok ? text.data : "");
+    fputs("</system-out>", out);
+    bytes_free(&text);
+    return ok;
+}
+
 /* Leaves `*type` NULL if the case does not fail. */
 static const char *find_failure(const report_entry *entry, const char **type)
 {
@@ -113,12 +132,13 @@ bool junit_write_case(FILE *out, const report_entry *entry, junit_totals *totals
                     result->limit ? result->limit_detail : result->error.message, text);
     else if (is_skipped)
         fputs("<skipped message=\"the law applied to no program that was tried\"/>", out);
+    bool ok = put_schedule_notes(out, result);
     fputs("</testcase>\n", out);
     free(text);
     *totals = (junit_totals){totals->tests + 1, totals->failures + (failure != NULL),
                              totals->errors + is_error, totals->skipped + is_skipped,
                              totals->seconds + result->seconds};
-    return true;
+    return ok;
 }
 
 void junit_write_missing(FILE *out, const change *missing, junit_totals *totals)

@@ -59,6 +59,7 @@ bool reporter_open(reporter *self, const report_plan *plan, error_info *err)
 
 void reporter_release(reporter *self)
 {
+    json_decref(self->sarif.notes);
     if (self->deferred)
         fclose(self->deferred);
     json_decref(self->laws);

@@ -4,6 +4,7 @@
 #include "common/base/bytes.h"
 #include "common/report/events.h"
 #include "common/report/proof.h"
+#include "common/result/schedule_notes.h"
 #include "common/result/status.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@
 #include <string.h>
 #include <unistr.h>
 
-enum { MOST_RESULTS = 25000, MESSAGE_BYTES = 4096 };
+enum { MOST_RESULTS = 25000, MOST_NOTES = 1000, MESSAGE_BYTES = 4096 };
 enum {
     RULE_CONDITION = FINDING_KIND_COUNT,
     RULE_INCOMPLETE,
@@ -335,6 +336,37 @@ static void write_graded(sarif_writer *writer, const report_entry *entry, alert 
     write_alert(writer, &what, words);
 }
 
+/* Takes the reference to `locations`, which may be NULL. */
+static void notify(sarif_writer *writer, json_t *list, const char *level, const char *text,
+                   json_t *locations)
+{
+    writer->failed |=
+        json_array_append_new(list, json_pack("{ss so so*}", "level", level, "message",
+                                              message_of(text), "locations", locations)) != 0;
+}
+
+/* They are notifications, since a result of any level would open an alert. */
+static void keep_schedule_notes(sarif_writer *writer, const report_entry *entry)
+{
+    const check_result *result = result_of(entry);
+    for (size_t i = 0;
+         i < schedule_notes_count(result) && json_array_size(writer->notes) < MOST_NOTES; i++) {
+        byte_buffer text = {0};
+        bytes_add_format(&text, "%s%s under %s: ", result->name ? result->name : result->file,
+                         launch_number_suffix(entry->launch).text,
+                         result->model ? result->model : "the default model");
+        schedule_notes_spell(&text, result, i);
+        bytes_add(&text, ".", sizeof ".");
+        writer->notes = writer->notes ? writer->notes : json_array();
+        writer->failed |= text.failed;
+        if (!text.failed)
+            notify(writer, writer->notes, "note", text.data,
+                   json_pack("[o]", location_of(writer, schedule_notes_position(result, i),
+                                                result->file)));
+        bytes_free(&text);
+    }
+}
+
 void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
 {
     const check_result *result = result_of(entry);
@@ -379,6 +411,7 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
         if (entry->changes[i].result == entry->index && entry->changes[i].kind == CHANGE_CHANGED &&
             entry->changes[i].is_deviation)
             write_alert(writer, &what, entry->changes[i].message);
+    keep_schedule_notes(writer, entry);
 }
 
 void sarif_write_missing(sarif_writer *writer, const change *missing)
@@ -387,15 +420,6 @@ void sarif_write_missing(sarif_writer *writer, const change *missing)
                 &(alert){RULE_DEVIATION, "error", missing->file, missing->name, missing->model,
                          missing->at, .launch = missing->launch},
                 missing->message);
-}
-
-/* Takes the reference to `locations`, which may be NULL. */
-static void notify(sarif_writer *writer, json_t *list, const char *level, const char *text,
-                   json_t *locations)
-{
-    writer->failed |=
-        json_array_append_new(list, json_pack("{ss so so*}", "level", level, "message",
-                                              message_of(text), "locations", locations)) != 0;
 }
 
 /* These are about the run, and do not become alerts. */
@@ -420,6 +444,7 @@ static json_t *notifications_of(sarif_writer *writer, const omissions *omitted)
         notify(writer, list, "note", text,
                json_pack("[o]", location_of(writer, NO_POS, each->file)));
     }
+    writer->failed |= writer->notes && json_array_extend(list, writer->notes) != 0;
     return list;
 }
 

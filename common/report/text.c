@@ -4,6 +4,7 @@
 #include "common/report/laws.h"
 #include "common/report/outcomes.h"
 #include "common/report/proof.h"
+#include "common/result/schedule_notes.h"
 #include "common/result/status.h"
 
 #include <inttypes.h>
@@ -144,6 +145,16 @@ static void write_refinement(const terminal_writer *terminal, const check_result
                   held->before, held->before_model);
 }
 
+static void write_schedule_notes(const terminal_writer *terminal, const check_result *result)
+{
+    for (size_t i = 0; i < schedule_notes_count(result); i++) {
+        byte_buffer text = {0};
+        schedule_notes_spell(&text, result, i);
+        terminal_line(terminal, "  %.*s", (int)text.size, bytes_span(&text).data);
+        bytes_free(&text);
+    }
+}
+
 static void write_result(const terminal_writer *terminal, const file_report *report,
                          const check_result *result)
 {
@@ -165,6 +176,7 @@ static void write_result(const terminal_writer *terminal, const file_report *rep
     report_condition(terminal, result);
     for (size_t i = 0; i < result->phasing_count; i++)
         report_phasing(terminal, &result->phasings[i]);
+    write_schedule_notes(terminal, result);
     for (size_t i = 0; i < result->assume_count; i++)
         terminal_line(terminal, "  assumes: %s", result->assumes[i]);
 }

@@ -405,6 +405,20 @@ static const result_proof *read_proof(reader *in, const json_t *object)
     return proof;
 }
 
+static result_variation read_variation(reader *in, const json_t *object)
+{
+    return (result_variation){
+        text_of(in, GET(object, "location")),
+        NAMES_FIND(VARIATION_NAMES, optional_text(object, "cause"), VARIATION_OTHER),
+        position_of(object)};
+}
+
+static result_residency read_residency(const json_t *object)
+{
+    return (result_residency){(uint32_t)count_of(object, "groups"),
+                              json_is_true(GET(object, "exact")), position_of(object)};
+}
+
 static check_result read_result(reader *in, const json_t *object)
 {
     check_result result = {
@@ -433,6 +447,10 @@ static check_result read_result(reader *in, const json_t *object)
     READ_ALL(in, result.capabilities, result.capability_count, GET(object, "capabilities"),
              text_of);
     read_buffers(in, &result, GET(object, "buffers"));
+    if (json_is_array(GET(object, "varies")))
+        READ_ALL(in, result.variations, result.variation_count, GET(object, "varies"),
+                 read_variation);
+    result.residency = read_residency(GET(object, "resident"));
     READ_ALL(in, result.findings, result.finding_count, GET(object, "findings"), read_finding);
     READ_ALL(in, result.phasings, result.phasing_count, GET(object, "phases"), read_phasing);
     READ_ALL(in, result.assumes, result.assume_count, GET(object, "assumes"), text_of);

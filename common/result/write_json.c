@@ -4,6 +4,7 @@
  * can never give a result with a finding missing. */
 #include "common/result/result.h"
 
+#include "common/result/schedule_notes.h"
 #include "common/result/status.h"
 
 #include <math.h>
@@ -359,6 +360,34 @@ static json_t *proof_json(const result_proof *proof)
     return with(object, "insert", insert);
 }
 
+static json_t *with_schedule_note(json_t *object, const check_result *result, size_t index)
+{
+    byte_buffer text = {0};
+    schedule_notes_spell(&text, result, index);
+    object = with(object, "message", text.failed ? NULL : json_stringn(text.data, text.size));
+    bytes_free(&text);
+    return with_position(object, schedule_notes_position(result, index));
+}
+
+static json_t *variations_json(const check_result *result)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < result->variation_count; i++) {
+        const result_variation *each = &result->variations[i];
+        json_t *object =
+            json_pack("{ss ss}", "location", each->location, "cause", VARIATION_NAMES[each->cause]);
+        array = append(array, with_schedule_note(object, result, i));
+    }
+    return array;
+}
+
+static json_t *residency_json(const check_result *result)
+{
+    json_t *object = json_pack("{sI sb}", "groups", (json_int_t)result->residency.groups, "exact",
+                               result->residency.is_exact);
+    return with_schedule_note(object, result, result->variation_count);
+}
+
 json_t *result_to_json(const check_result *result)
 {
     json_t *object = with(json_object(), "file", json_string(result->file));
@@ -380,6 +409,10 @@ json_t *result_to_json(const check_result *result)
     object = with(object, "model_hash", text_or_null(result->model_hash));
     if (result->buffers)
         object = with(object, "buffers", buffers_json(result));
+    if (result->variations)
+        object = with(object, "varies", variations_json(result));
+    if (result->residency.groups)
+        object = with(object, "resident", residency_json(result));
     if (result->law)
         object = with(object, "law", result_law_to_json(result));
     if (result->refinement)

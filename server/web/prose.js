@@ -97,6 +97,12 @@ const listOf = (title, clauses) =>
       ]
     : [];
 
+/** A message starts with the name of its buffer, which must keep its case.
+ * @param {Result} result
+ */
+const variationsOf = ({ varies = [] }) =>
+  varies.map(({ location, message }) => `\`${location}\`${message.slice(location.length)}`);
+
 /** @param {Result[]} results */
 export function caveatsOf(results) {
   const warnings = results.flatMap(({ warnings, file }) =>
@@ -107,6 +113,8 @@ export function caveatsOf(results) {
   );
   return [
     ...listOf("Warnings", [...new Set(warnings)]),
+    ...listOf("From run to run", [...new Set(results.flatMap(variationsOf))]),
+    ...listOf("Resident work-groups", [...new Set(results.flatMap(({ resident }) => resident?.message ?? []))]),
     ...listOf("What this assumes", assumptionsOf([...new Set(results.flatMap((result) => result.assumes))])),
   ];
 }

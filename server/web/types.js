@@ -24,6 +24,7 @@
  *   complete: boolean, cached: boolean, executions: number, limit: {kind: string, message: string} | null,
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
+ *   varies?: (Position & {location: string, message: string})[], resident?: Position & {message: string},
  *   observed?: {device: string, placement: string, runs: number, unfinished: number,
  *     outcomes: {state: Record<string, unknown>, runs: number, allowed: boolean | null}[]},
  *   omitted?: {outcomes: number, observed: number},

@@ -2,6 +2,7 @@
 #include "worker/check/assess_parts.h"
 
 #include "common/base/deadline.h"
+#include "common/result/schedule_notes.h"
 #include "worker/check/allowances.h"
 #include "worker/check/notes.h"
 #include "worker/search/axiomatic/verdict.h"
@@ -213,6 +214,8 @@ bool assess_answer(assessment *self, check_result *result)
     if (self->steps && searched->status != STATUS_ERROR)
         next.searched = searched;
     *result = next.searched ? *next.searched : self->replayed.shown;
+    if (!next.searched)
+        schedule_notes_clear(result);
     notes_begin(&next.out, job);
     result_proof *shown = proof_attempt_report(&next.out, attempt);
     if (shown && next.searched && shown->require_count == 0 && !result_first_fault(searched))

@@ -1,5 +1,6 @@
 #include "worker/check/concrete.h"
 
+#include "common/result/schedule_notes.h"
 #include "worker/check/allowances.h"
 #include "worker/check/coverage.h"
 #include "worker/check/notes.h"
@@ -205,6 +206,7 @@ static void limit_by_guess(trial_set *self, const char *dependence, check_result
         result->condition.holds = ANSWER_UNKNOWN;
     if (self->found->doubts.count)
         doubt_phases(self, result);
+    schedule_notes_clear(result);
 }
 
 /* For a search that is the same with all inputs. */
@@ -247,8 +249,10 @@ static bool search_sized(void *context, const kernel_case *job, check_result *re
         dependence = "the guess for what is open breaks an assumption in the source";
     }
     notes_begin(&self.out, job);
-    for (size_t t = 0; t < self.count; t++)
+    for (size_t t = 0; t < self.count; t++) {
         explain_take_notes(&self.out, &self.trials[t]->result);
+        self.out.failed |= !schedule_notes_join(result, &self.trials[t]->result, job->report);
+    }
     notes_end(&self.out, job);
     sort_findings(&self, result);
     if (self.count > 1)

@@ -1,5 +1,6 @@
 /* Makes one result of a kernel's results at each size of sub-group. A message that holds for only
  * some sizes names them. */
+#include "common/result/schedule_notes.h"
 #include "worker/check/sub_groups.h"
 #include "worker/findings/explain.h"
 #include "worker/search/axiomatic/outcomes.h"
@@ -272,8 +273,10 @@ bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena 
     }
     *result = all->results[erring >> all->usual & 1 ? (size_t)__builtin_ctz(~erring) : all->usual];
     gather_findings(&self);
-    for (size_t i = 0; i < all->count; i++)
+    for (size_t i = 0; i < all->count; i++) {
         gather_remarks(&self, i);
+        self.out.failed |= !schedule_notes_join(result, &all->results[i], mem);
+    }
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;
     write_outcomes(&self, result);
