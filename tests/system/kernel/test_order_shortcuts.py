@@ -1,0 +1,144 @@
+"""The shortcuts for kernels that depend on the order of atomics agree with the exhaustive search.
+
+PHASECHECK_ORDER_COUNT says how many random kernels to try (default 300). As a script, this prints
+each disagreement as a file, and the share of the kernels that a shortcut settled:
+
+    PYTHONPATH=tests python3 tests/system/kernel/test_order_shortcuts.py --count 5000
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from generators.ordered_kernels import HEADER, OrderedKernel, ordered_kernel
+from support.checker_cli import Checker, Json
+from support.paths import ROOT
+
+COUNT = int(os.environ.get("PHASECHECK_ORDER_COUNT", "300"))
+KERNELS_PER_FILE = 100
+EXHAUSTIVE = ("--no-batches", "--merge-states", "never")
+
+
+@dataclass
+class Comparison:
+    counts: Counter[str] = field(default_factory=Counter)
+    disagreements: dict[str, str] = field(default_factory=dict)
+    """For a kernel's name, a file that has it, under a comment that says what differs."""
+
+    def disagree(self, kernel: OrderedKernel, *reasons: object) -> None:
+        comment = "".join(f"// {reason}\n" for reason in reasons)
+        self.disagreements[kernel.name] = HEADER + kernel.text(kernel.condition) + comment
+
+
+def findings(result: Json) -> set[tuple[object, ...]]:
+    return {
+        (
+            finding["kind"],
+            finding["location"],
+            tuple(sorted(access["line"] for access in finding["accesses"])),
+            finding.get("allowed", False),
+        )
+        for finding in result["findings"]
+    }
+
+
+def answer(result: Json) -> tuple[object, ...]:
+    return result["status"], findings(result), (result["condition"] or {}).get("holds")
+
+
+def agrees(ours: Json, theirs: Json) -> bool:
+    if theirs["complete"]:
+        return answer(ours) == answer(theirs)
+    # What a search saw before it was cut is real.
+    return not ours["complete"] or (
+        findings(theirs) <= findings(ours)
+        and (theirs["status"], ours["status"]) != ("fail", "pass")
+    )
+
+
+def check(phasecheck: Checker, file: Path, kernels: list[str], *options: object) -> list[Json]:
+    file.write_text(HEADER + "".join(kernels))
+    results: list[Json] = phasecheck.document("check", file, "--timeout", 600, *options)["results"]
+    for result in results:
+        assert result["status"] != "error", result["error"]
+    return results
+
+
+def varying_buffers(kernel: OrderedKernel, result: Json) -> set[str]:
+    states = [outcome["state"] for outcome in result["outcomes"]]
+    return {
+        buffer
+        for buffer, cells in kernel.cells.items()
+        if any(state[cell] != states[0][cell] for state in states for cell in cells)
+    }
+
+
+def compare(phasecheck: Checker, file: Path, kernels: list[OrderedKernel]) -> Comparison:
+    found = Comparison()
+    texts = [kernel.text(kernel.condition) for kernel in kernels]
+    usual, exhaustive = check(phasecheck, file, texts), check(phasecheck, file, texts, *EXHAUSTIVE)
+    listed = []
+    for kernel, ours, theirs in zip(kernels, usual, exhaustive, strict=True):
+        found.counts[theirs["status"]] += 1
+        found.counts["settled"] += ours.get("shortcut") == "batches"
+        if not agrees(ours, theirs):
+            found.disagree(kernel, f"by default: {answer(ours)}", f"exhaustive: {answer(theirs)}")
+        elif ours.get("varies") is not None:
+            listed.append((kernel, {entry["location"] for entry in ours["varies"]}))
+    texts = [kernel.observing_everything() for kernel, _ in listed]
+    observed = check(phasecheck, file, texts, *EXHAUSTIVE) if listed else []
+    for (kernel, varies), result in zip(listed, observed, strict=True):
+        if missed := varying_buffers(kernel, result) - varies:
+            found.disagree(kernel, f"these vary, and are not listed: {sorted(missed)}")
+    return found
+
+
+@pytest.mark.parametrize("first", range(0, COUNT, KERNELS_PER_FILE))
+def test_random_kernels_that_depend_on_order(
+    phasecheck: Checker, tmp_path: Path, first: int
+) -> None:
+    # Eight contenders have 40,320 orders, which only a longer run has the time for.
+    most = 5 if first < 300 else 8
+    kernels = [ordered_kernel(first + i, most) for i in range(KERNELS_PER_FILE)]
+    found = compare(phasecheck, tmp_path / "random.cl", kernels)
+    assert not found.disagreements, "\n".join(found.disagreements.values())
+    assert min(found.counts["pass"], found.counts["fail"]) > KERNELS_PER_FILE / 5
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Holds the shortcuts against the full search.")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=COUNT)
+    parser.add_argument("--most", type=int, default=8, help="the most contenders")
+    parser.add_argument("--out", type=Path, help="a folder for the files, in place of printing")
+    options = parser.parse_args()
+    phasecheck = Checker(ROOT / os.environ.get("PHASECHECK_BIN", "build/bin") / "phasecheck")
+    seeds = range(options.first, options.first + options.count)
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for start in range(0, len(seeds), KERNELS_PER_FILE):
+            some = seeds[start : start + KERNELS_PER_FILE]
+            kernels = [ordered_kernel(seed, options.most) for seed in some]
+            found = compare(phasecheck, Path(folder) / "random.cl", kernels)
+            counts += found.counts + Counter(disagree=len(found.disagreements))
+            for name, text in found.disagreements.items():
+                if options.out:
+                    (options.out / f"{name}.cl").write_text(text)
+                else:
+                    print(f"// {name}.cl\n{text}", flush=True)
+    print(
+        f"{len(seeds)} kernels: {counts['pass']} pass, {counts['fail']} fail, "
+        f"{counts['disagree']} disagree. A shortcut settled {counts['settled']}, "
+        f"or {counts['settled'] / len(seeds):.0%}."
+    )
+    return 1 if counts["disagree"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
