@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     finding_kind kind;
     uint32_t object; /* or NO_INDEX for any */
+    bool same_value; /* it allows only races between stores of equal bytes */
 } launch_allowance;
 
 /* How far past its end an object was accessed. */
@@ -42,6 +43,9 @@ typedef struct {
     /* With no @Output, `claim` is true and `text` is NULL. */
     final_condition asked;
     LIST(launch_allowance) allowed;
+    /* The fast search runs one execution to its end, and no other. The result has `executions` 1
+     * if every item finished, and is never complete. */
+    bool runs_once;
     bool wants_buffers, watches_terms; /* see launch_coverage */
     /* In the fast search, a plain load that races is no finding, and gives an unwritten value. */
     bool tracks_racy_loads;
@@ -61,14 +65,29 @@ typedef struct {
     launch_overrun *overruns;
 } launch;
 
-static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)
+static inline bool launch_has_allowance(const launch *kernel, launch_allowance wanted)
 {
     for (size_t i = 0; i < kernel->allowed.count; i++) {
         const launch_allowance *each = &kernel->allowed.items[i];
-        if (each->kind == kind && (each->object == NO_INDEX || each->object == object))
+        if (each->kind == wanted.kind && each->same_value == wanted.same_value &&
+            (each->object == NO_INDEX || each->object == wanted.object))
             return true;
     }
     return false;
+}
+
+/* Whether every such finding is allowed, whatever its values. */
+static inline bool launch_allows(const launch *kernel, finding_kind kind, uint32_t object)
+{
+    return launch_has_allowance(kernel, (launch_allowance){kind, object, false});
+}
+
+/* Whether a race on the object is allowed if, and only if, it is between two stores of equal values
+ * to the same bytes. An update is no store. */
+static inline bool launch_allows_only_same_value(const launch *kernel, uint32_t object)
+{
+    return launch_has_allowance(kernel, (launch_allowance){FINDING_DATA_RACE, object, true}) &&
+           !launch_allows(kernel, FINDING_DATA_RACE, object);
 }
 
 /* What a search saw, beyond its result. The caller zeroes it and provides the arrays. */
