@@ -80,7 +80,7 @@ static void a_built_function_verifies_and_runs(void **state)
     launch kernel = {module.code,
                      module.kernels.items,
                      {1, {1, 1, 1}, {1, 1, 1}, 1},
-                     {&(launch_argument){5}, 1}};
+                     .arguments = {&(launch_argument){5}, 1}};
     machine *item = machine_create(machine_plan_create(&kernel.code, &kernel, mem), mem);
     machine_start(item, 0, 0);
     const machine_request *request = machine_run(item, &(int64_t){1000});
