@@ -23,6 +23,7 @@ uint climb(uint x) {
   return x;
 }
 void meet(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+void meet_near(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 """
 
 Lines = list[str]
@@ -125,6 +126,31 @@ class Writer:
         ]
         return [barrier, self.random.choice([*collectives, *[""] * 8])]
 
+    def exchange(self) -> Lines:
+        """Items pass values round their sub-group. The sub-groups do not keep in step."""
+        cell = self.random.choice(
+            ["l[%s]", "l[%s]" if "," in self.launch else "out[gid - id + %s]"]
+        )
+        region = "CLK_LOCAL_MEM_FENCE" if cell[0] == "l" else "CLK_GLOBAL_MEM_FENCE"
+        near = self.usually("id / 4 * 4 + (id + t + 1) % get_sub_group_size()", "(id + 1) % size")
+
+        def barrier() -> str:
+            return self.usually(
+                self.random.choice(["meet_near();", f"sub_group_barrier({region});"]),
+                f"sub_group_barrier({region} ^ (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE));",
+                f"sub_group_barrier({region}, memory_scope_work_item);",
+                "if (id != 2) meet_near();",
+                "if (id / 4 != 1) meet_near();",
+                "for (uint i = 0; i < 2; i++) if (i == id % 2) meet_near();",
+                "",
+            )
+
+        turns = self.random.choice(["2", "id / 4 % 3", "(id < 8)"])
+        collective = self.random.choice(["r += sub_group_reduce_add(r);", ""])
+        late = self.usually("", f"r += {cell % '0'};", f"if (id == size - 1) r += {cell % '0'};")
+        turn = [f"{cell % 'id'} = r;", barrier(), f"r += {cell % near};", collective, barrier()]
+        return [f"for (uint t = 0; t < {turns}; t++) {{", *turn, "}", late]
+
     def body(self) -> Lines:
         lines = [
             f"local uint l[{self.group}];",
@@ -135,7 +161,11 @@ class Writer:
             self.usually("l[id] = r;", "if (id) l[id] = r;"),
         ]
         for _ in range(self.random.randint(1, 4)):
-            phase = [*self.meeting(), *self.work(self.accesses())]
+            is_exchange = self.random.random() < 0.25
+            phase = [
+                *self.meeting(),
+                *(self.exchange() if is_exchange else self.work(self.accesses())),
+            ]
             repeats = self.random.random() < 0.25
             lines += ["for (uint t = 0; t < n; t++) {", *phase, "}"] if repeats else phase
         return [*lines, "result[gid] = r + own[id % 3];"]

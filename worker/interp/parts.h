@@ -101,10 +101,11 @@ typedef struct routine {
     const operation *code;
     flow_graph graph;
     uint32_t function, frame, parameter_count;
-    uint32_t context_count; /* chains of calls that begin in it, with the empty one */
-    uint32_t height;        /* the length of the longest */
-    bool has_rendezvous;    /* itself, or through a call */
-    LIST(uint32_t) zeroed;  /* registers that it may read before it writes them */
+    uint32_t context_count;    /* chains of calls that begin in it, with the empty one */
+    uint32_t height;           /* the length of the longest */
+    bool has_rendezvous;       /* itself, or through a call */
+    bool has_group_rendezvous; /* one at which more than a sub-group meets */
+    LIST(uint32_t) zeroed;     /* registers that it may read before it writes them */
 } routine;
 
 typedef struct {

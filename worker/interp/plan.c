@@ -41,6 +41,7 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
     if (callee->height >= caller->height)
         caller->height = callee->height + 1;
     caller->has_rendezvous |= callee->has_rendezvous;
+    caller->has_group_rendezvous |= callee->has_group_rendezvous;
     caller->context_count += callee->context_count;
     return caller->context_count <= MAX_CONTEXTS;
 }
@@ -49,6 +50,8 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
 {
     machine_plan *plan = run->plan;
     self->has_rendezvous |= opcode_has(step->op, OPCODE_RENDEZVOUS);
+    self->has_group_rendezvous |=
+        opcode_has(step->op, OPCODE_RENDEZVOUS) && step->group != SCOPE_SUB_GROUP;
     if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&

@@ -133,9 +133,10 @@ static bool enter(lockstep_machine *self, const operation *op)
 /* The lanes at a rendezvous go on once no other lane of their call can come to it. */
 static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const operation *op)
 {
-    if (call->parked.at && call->parked.at != op)
-        return false;
-    if (call->parked.at || self->waiting_count > call->first_waiting) {
+    bool are_others = call->parked.at || self->waiting_count > call->first_waiting;
+    if (are_others && !lockstep_is_complete(self, op)) {
+        if (call->parked.at && call->parked.at != op)
+            return false;
         if (!call->parked.at)
             call->parked = (waiting_lanes){.at = op};
         add_lanes(self, &call->parked.mask, &self->active.mask);

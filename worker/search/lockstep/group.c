@@ -13,11 +13,24 @@ static bool create_locals(lockstep_machine *self, arena *mem)
         if (setting->plan->objects[i].space != SPACE_LOCAL)
             continue;
         self->locals[i] = (lockstep_local){ARENA_NEW(mem, uint8_t, setting->plan->objects[i].size),
-                                           ARENA_NEW(mem, uint32_t, cell_count(setting, i))};
-        if (!self->locals[i].bytes || !self->locals[i].shadow)
+                                           ARENA_NEW(mem, uint64_t, cell_count(setting, i)),
+                                           ARENA_NEW(mem, uint8_t, cell_count(setting, i))};
+        if (!self->locals[i].bytes || !self->locals[i].shadow || !self->locals[i].states)
             return false;
     }
     return true;
+}
+
+static bool create_sub_groups(lockstep_machine *self, size_t lanes, arena *mem)
+{
+    const launch_sizes *sizes = &self->setting->plan->kernel->sizes;
+    uint16_t *sub_group_of = ARENA_NEW(mem, uint16_t, lanes);
+    for (size_t lane = 0; sub_group_of && lane < lanes; lane++)
+        sub_group_of[lane] = (uint16_t)(lane / sizes->sub_group);
+    self->layout = shadow_layout_for(launch_group_count(sizes), sub_group_of);
+    for (int region = 0; region < 2; region++)
+        self->sub_epochs[region] = ARENA_NEW(mem, uint32_t, lanes);
+    return sub_group_of && self->sub_epochs[0] && self->sub_epochs[1];
 }
 
 lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena *mem)
@@ -51,7 +64,8 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
     if (!made.values || !made.taint || !made.is_tainted || !made.private_bytes ||
         !made.private_taint || !made.locals || !made.every_lane || !made.some_lanes ||
         !made.local_ids[0] || !made.local_ids[1] || !made.local_ids[2] || !made.waiting ||
-        !made.site_groups || !made.mixings || !create_locals(&made, mem))
+        !made.site_groups || !made.mixings || !create_locals(&made, mem) ||
+        !create_sub_groups(&made, lanes, mem))
         return NULL;
     for (size_t lane = 0; lane < lanes; lane++)
         made.every_lane[lane] = (uint16_t)lane;
@@ -102,12 +116,16 @@ static void start(lockstep_machine *self, const routine *entry)
         all.words[first / 64] =
             UINT64_MAX >> (self->size - first < 64 ? first + 64 - self->size : 0);
     lockstep_activate(self, &all);
-    self->epochs[0] = self->epochs[1] = 1;
+    for (int region = 0; region < 2; region++) {
+        self->epochs[region] = 1;
+        memset(self->sub_epochs[region], 0,
+               (self->layout.sub_group_of[self->size - 1] + 1U) * sizeof(uint32_t));
+    }
     self->turns = self->distinct_sites = 0;
     self->work_before_group = self->work;
     for (uint32_t i = 0; i < plan->object_count; i++)
-        if (self->locals[i].shadow)
-            memset(self->locals[i].shadow, 0, cell_count(setting, i) * sizeof(uint32_t));
+        if (self->locals[i].states)
+            memset(self->locals[i].states, 0, cell_count(setting, i));
     for (size_t i = 0; i < plan->privates.count; i++)
         lockstep_declare(self, &plan->objects[plan->privates.items[i]]);
     for (size_t i = 0; i < entry->zeroed.count; i++)

@@ -16,8 +16,10 @@ typedef struct {
     const plan_object *object;
     uint32_t index;
     uint64_t start, last_offset; /* a pointer to it, and the last offset at which this fits */
-    uint32_t item_visit, group_visit;
-    uint8_t *bytes;
+    shadow_layout layout;
+    uint64_t visit; /* without the lane and its sub-group's epoch */
+    const uint32_t *sub_epochs;
+    uint8_t *bytes, *states;
     void *shadow;
     uint32_t seen; /* the taints of all results, and SHADOW_MIXED if some cell is mixed */
 } access;
@@ -54,27 +56,36 @@ HOT uint32_t taint_after(const access *what, access_kind kind, uint32_t before, 
     return what->operand_taint[lane] | (keeps ? before : 0);
 }
 
-/* Updates a cell's word, and adds its value's previous taint to `*taint`. */
-HOT bool visit_cell(access *what, access_kind kind, uint32_t *word, size_t lane, uint32_t initial,
-                    uint32_t *taint)
+HOT uint64_t visit_of(const access *what, size_t lane)
 {
-    if (!shadow_note_item(word, what->item_visit | (uint32_t)lane << SHADOW_LANE_SHIFT))
-        return false;
-    uint32_t before = (*word & SHADOW_TAINT) ^ initial;
+    uint64_t sub_epoch = what->sub_epochs[what->layout.sub_group_of[lane]];
+    return what->visit | lane << SHADOW_LANE_SHIFT |
+           (sub_epoch << SHADOW_SUB_EPOCH_SHIFT & what->layout.sub_epoch_bits);
+}
+
+/* Returns a cell's next state, and adds its value's previous taint to `*taint`. */
+HOT uint32_t next_state(access *what, access_kind kind, uint32_t state, size_t lane,
+                        uint32_t initial, uint32_t *taint)
+{
+    uint32_t before = (state & SHADOW_TAINT) ^ initial;
     *taint |= before;
-    *word ^= before ^ taint_after(what, kind, before, lane);
-    what->seen |= (*word & SHADOW_MIXED) == SHADOW_MIXED ? SHADOW_MIXED : 0;
-    return true;
+    state ^= before ^ taint_after(what, kind, before, lane);
+    state |= what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN;
+    what->seen |= (state & SHADOW_MIXED) == SHADOW_MIXED ? SHADOW_MIXED : 0;
+    return state;
 }
 
 HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offset, size_t size,
                      size_t granule)
 {
-    uint32_t *words = (uint32_t *)what->shadow + (offset >> __builtin_ctzll(granule));
+    size_t at = offset >> __builtin_ctzll(granule);
     uint32_t taint = 0;
-    for (size_t at = 0; at < size; at += granule)
-        if (!visit_cell(what, kind, words++, lane, LANE_UNWRITTEN, &taint))
+    for (size_t done = 0; done < size; done += granule, at++) {
+        if (!shadow_note(&what->layout, (uint64_t *)what->shadow + at, visit_of(what, lane), true))
             return false;
+        what->states[at] =
+            (uint8_t)next_state(what, kind, what->states[at], lane, LANE_UNWRITTEN, &taint);
+    }
     uint64_t old = read_bytes(what->bytes + offset, size);
     if (kind != LOADS) {
         int64_t operand = what->operands[lane];
@@ -92,15 +103,12 @@ HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, si
 {
     uint64_t known = atomic_load_explicit(shared, memory_order_relaxed);
     for (;;) {
-        uint32_t of_groups = (uint32_t)(known >> 32);
-        uint32_t of_items = (uint32_t)known;
-        if (!cell_usage_add_group(&of_groups, what->group_visit) ||
-            !visit_cell(what, kind, &of_items, lane, what->object->is_open ? LANE_OPEN : 0, taint))
+        uint64_t next = known;
+        if (!shadow_note(&what->layout, &next, visit_of(what, lane), false))
             return false;
-        /* Groups that share a cell all use it alike, so their items need not be told apart. */
-        if (of_groups >> USAGE_BITS == USAGE_SEVERAL_GROUPS)
-            of_items &= SHADOW_TAINT | SHADOW_MIXED;
-        uint64_t next = (uint64_t)of_groups << 32 | of_items;
+        next = (next & ~(uint64_t)SHADOW_STATE) | next_state(what, kind, next & SHADOW_STATE, lane,
+                                                             what->object->is_open ? LANE_OPEN : 0,
+                                                             taint);
         if (next == known || atomic_compare_exchange_weak_explicit(
                                  shared, &known, next, memory_order_relaxed, memory_order_relaxed))
             return true;
@@ -231,7 +239,7 @@ static const uint16_t *serve(const lockstep_machine *self, access *what, access_
     size_t granule = self->setting->facts[what->index].granule;
     assert(where != IN_INITIAL_BYTES || kind == LOADS);
     assert(where < IN_LOCAL || (what->shadow && (size & (granule - 1)) == 0));
-    assert(where < IN_LOCAL || what->item_visit >> SHADOW_EPOCH_SHIFT != 0); /* 0 is unused */
+    assert(where < IN_LOCAL || what->visit & SHADOW_EPOCH); /* 0 is unused */
     switch (where) {
     case IN_INITIAL_BYTES:
         return serve_sized(self, what, LOADS, IN_INITIAL_BYTES, next, size, size);
@@ -254,6 +262,22 @@ static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alig
     self->corrected_object = what->index;
     self->correction = (lockstep_facts){cell_usage_granule(facts.granule, alignment), true};
     return false;
+}
+
+static void prepare_visit(const lockstep_machine *self, access *what, access_kind kind,
+                          bool is_local)
+{
+    /* No barrier orders a private access, so such an object stays in its first epoch. */
+    bool is_incoherent = self->setting->plan->code->objects.items[what->index].is_incoherent;
+    uint8_t commuting_class = kind == UPDATES ? cell_usage_commuting_class(what->step) : USAGE_NONE;
+    uint64_t usage = cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_WORK_GROUP);
+    bool is_kept = usage != cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_DEVICE);
+    static const uint32_t no_epochs[MAX_LANES];
+    what->layout = self->layout;
+    what->sub_epochs = is_incoherent ? no_epochs : self->sub_epochs[is_local];
+    what->visit = (uint64_t)self->group << self->layout.group_shift |
+                  (uint64_t)(is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
+                  usage << SHADOW_USE_SHIFT | (is_kept ? SHADOW_KEPT_BY_GROUP : 0);
 }
 
 /* Sets `what` up for the object that a pointer is in. */
@@ -284,15 +308,8 @@ static bool select_object(lockstep_machine *self, access *what, access_kind kind
         is_local ? self->locals[what->index].bytes : setting->buffers[what->index].changes;
     what->shadow = is_local ? (void *)self->locals[what->index].shadow
                             : (void *)setting->buffers[what->index].shadow;
-    /* No barrier orders a private access, so such an object stays in its first epoch. */
-    bool is_incoherent = setting->plan->code->objects.items[what->index].is_incoherent;
-    uint8_t commuting_class = kind == UPDATES ? cell_usage_commuting_class(what->step) : USAGE_NONE;
-    what->item_visit = (is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
-                       cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_WORK_GROUP)
-                           << SHADOW_USE_SHIFT |
-                       (what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN);
-    what->group_visit = (self->group + 1) << USAGE_BITS |
-                        cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_DEVICE);
+    what->states = self->locals[what->index].states;
+    prepare_visit(self, what, kind, is_local);
     return (kind != UPDATES || size >= sizeof(int32_t)) &&
            facts_hold(self, what, (uint64_t)pointer | size);
 }

@@ -9,7 +9,7 @@
 #include "worker/search/lockstep/shadow.h"
 
 enum { MAX_LANES = 1024, LANE_WORDS = MAX_LANES / 64 };
-static_assert(MAX_LANES <= SHADOW_LANE >> SHADOW_LANE_SHIFT, "no lane's number means several");
+static_assert(MAX_LANES - 1 <= SHADOW_LANE >> SHADOW_LANE_SHIFT, "a word has room for a lane");
 
 /* A lane's taint. A value counts as unwritten if any of its bytes is, which errs towards giving
  * up. */
@@ -48,8 +48,14 @@ typedef struct {
 
 typedef struct {
     uint8_t *bytes;
-    uint32_t *shadow;
+    uint64_t *shadow;
+    uint8_t *states; /* the SHADOW_STATE of each cell */
 } lockstep_local;
+
+/* How many barriers on one region a lane has passed, of its group and of its sub-group. */
+typedef struct {
+    uint32_t group, sub_group;
+} lockstep_epoch;
 
 typedef struct {
     uint64_t rank; /* the higher the better; 0 for none */
@@ -84,12 +90,14 @@ typedef struct {
     uint8_t *private_bytes, *private_taint;
     lockstep_local *locals;
     uint16_t *every_lane, *some_lanes;
+    shadow_layout layout;
     int64_t *local_ids[3];
 
     /* Of the group that is running. */
     uint32_t group, size;
     item_place place;
-    uint32_t epochs[2]; /* of global and of local memory */
+    uint32_t epochs[2];      /* of global and of local memory */
+    uint32_t *sub_epochs[2]; /* likewise, for each sub-group */
     lane_set active;
     const routine *running;
     waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
@@ -115,6 +123,26 @@ static inline int64_t *lockstep_values(const lockstep_machine *self, uint32_t re
 static inline uint8_t *lockstep_taint(const lockstep_machine *self, uint32_t reg)
 {
     return self->taint + reg * self->stride;
+}
+
+static inline lockstep_epoch lockstep_epoch_of(const lockstep_machine *self, bool is_local,
+                                               size_t lane)
+{
+    return (lockstep_epoch){self->epochs[is_local],
+                            self->sub_epochs[is_local][self->layout.sub_group_of[lane]]};
+}
+
+/* Whether neither program order nor a barrier orders two accesses of one group to one region.
+ * Epochs are only tested for equality, so a caller may keep just their low bits. shadow_note
+ * applies the same rule to all the earlier accesses of a cell at once. */
+static inline bool lockstep_are_unordered(const lockstep_machine *self, size_t lane,
+                                          lockstep_epoch epoch, size_t other_lane,
+                                          lockstep_epoch other_epoch)
+{
+    const uint16_t *sub_group_of = self->layout.sub_group_of;
+    return lane != other_lane && epoch.group == other_epoch.group &&
+           (sub_group_of[lane] != sub_group_of[other_lane] ||
+            epoch.sub_group == other_epoch.sub_group);
 }
 
 /* Runs the statement with `lane` as each active lane. */
@@ -165,7 +193,10 @@ bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
 bool lockstep_access(lockstep_machine *self, const operation *op);
 bool lockstep_copy(lockstep_machine *self, const operation *op);
 
-/* rendezvous.c: every lane that can come to `op` has come. */
+/* rendezvous.c. `op` is a rendezvous, or a call that leads to one. */
+/* Whether only sub-groups meet there, and all lanes of the active ones have come. */
+bool lockstep_is_complete(const lockstep_machine *self, const operation *op);
+/* For these two, every lane that can come to `op` has come. */
 bool lockstep_in_step(const lockstep_machine *self, const operation *op);
 bool lockstep_rendezvous(lockstep_machine *self, const operation *op);
 

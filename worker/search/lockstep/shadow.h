@@ -1,41 +1,97 @@
-/* Records who has used a cell, and how, in one word. A zeroed word is an unused cell.
- *
- * Local memory has the 32 bits that concern the items of one group. Global memory has 32 more above
- * them, which cell_usage_add_group keeps. */
+/* Records who has used a cell, and how, in one word. A zeroed word is an unused cell. */
 #ifndef WORKER_SEARCH_LOCKSTEP_SHADOW_H
 #define WORKER_SEARCH_LOCKSTEP_SHADOW_H
 
 #include "worker/ir/cell_usage.h"
 
 enum {
+    /* The cell's state. Local memory keeps it in a byte beside the word. */
     SHADOW_TAINT = 3, /* its value's taint XOR its initial taint */
     SHADOW_PLAIN = 4,
     SHADOW_ATOMIC = 8,
     SHADOW_MIXED = SHADOW_PLAIN | SHADOW_ATOMIC,
+    SHADOW_STATE = SHADOW_TAINT | SHADOW_MIXED,
+
+    /* The usage and the user in the last epoch. */
     SHADOW_USE_SHIFT = 4,
     SHADOW_USE = USAGE_EXCLUSIVE << SHADOW_USE_SHIFT,
     SHADOW_LANE_SHIFT = 10,
-    SHADOW_LANE = 0x7ff << SHADOW_LANE_SHIFT, /* all ones for several */
-    SHADOW_EPOCH_SHIFT = 21,
+    SHADOW_LANE = 0x3ff << SHADOW_LANE_SHIFT,
+    SHADOW_SEVERAL_LANES = 1 << 20, /* of that lane's sub-group */
+    SHADOW_SEVERAL_SUB_GROUPS = 1 << 21,
+    SHADOW_SEVERAL_GROUPS = 1 << 22,
+
+    /* A barrier hides an earlier usage only from those who met at it. */
+    SHADOW_KEPT_BY_SUB_GROUP = 1 << 23, /* until the group's next barrier */
+    SHADOW_KEPT_BY_GROUP = 1 << 24,
+
     /* Epochs count from 1 and wrap. Mistaking an old one for the present can only add conflicts. */
+    SHADOW_EPOCH_SHIFT = 25,
     SHADOW_LAST_EPOCH = 0x7ff,
 
+    /* The highest bits number the group, and the sub-group's epoch has those that are left. */
+    SHADOW_SUB_EPOCH_SHIFT = 36,
 };
 
-/* `visit` has the epoch, the lane, the usage, and SHADOW_PLAIN or SHADOW_ATOMIC. False if the items
- * may not share the cell. */
-static inline bool shadow_note_item(uint32_t *word, uint32_t visit)
+#define SHADOW_EPOCH ((uint64_t)SHADOW_LAST_EPOCH << SHADOW_EPOCH_SHIFT)
+
+typedef struct {
+    unsigned group_shift;
+    uint64_t group_bits, sub_epoch_bits;
+    const uint16_t *sub_group_of; /* for each lane */
+} shadow_layout;
+
+static inline shadow_layout shadow_layout_for(uint64_t group_count, const uint16_t *sub_group_of)
 {
-    uint32_t differs = *word ^ visit;
-    if (differs >> SHADOW_EPOCH_SHIFT == 0) {
-        if (!(differs & SHADOW_LANE))
-            visit |= differs & SHADOW_USE ? SHADOW_USE : 0;
-        else if (differs & SHADOW_USE || (visit & SHADOW_USE) == SHADOW_USE)
-            return false;
-        else
-            visit |= SHADOW_LANE;
+    unsigned shift = (unsigned)__builtin_clzll(group_count);
+    return (shadow_layout){shift, UINT64_MAX << shift,
+                           (1ULL << shift) - (1ULL << SHADOW_SUB_EPOCH_SHIFT), sub_group_of};
+}
+
+static inline uint32_t shadow_sub_group(const shadow_layout *layout, uint64_t word)
+{
+    return layout->sub_group_of[(word & SHADOW_LANE) >> SHADOW_LANE_SHIFT];
+}
+
+/* Adds an access to a word, and leaves its state alone. `visit` has the access's group, epochs,
+ * lane and usage, and SHADOW_KEPT_BY_GROUP if its scope keeps other groups from sharing the cell.
+ * False if it conflicts with an earlier access. */
+static inline bool shadow_note(const shadow_layout *layout, uint64_t *word, uint64_t visit,
+                               bool is_local)
+{
+    uint64_t known = *word;
+    uint64_t differs = known ^ visit;
+    bool is_alike = !(differs & SHADOW_USE) && (visit & SHADOW_USE) != SHADOW_USE;
+    uint64_t next = visit | (known & SHADOW_STATE);
+    if (!(known & SHADOW_EPOCH) || (is_local && differs & layout->group_bits)) {
+        *word = next;
+        return true;
     }
-    *word = visit | (*word & (SHADOW_TAINT | SHADOW_MIXED));
+    if (differs & (layout->group_bits | SHADOW_SEVERAL_GROUPS)) {
+        *word |= SHADOW_SEVERAL_GROUPS;
+        return is_alike && !((known | visit) & SHADOW_KEPT_BY_GROUP);
+    }
+    next |= is_alike ? known & SHADOW_KEPT_BY_GROUP : SHADOW_KEPT_BY_GROUP;
+    if (differs & SHADOW_EPOCH) {
+        *word = next;
+        return true;
+    }
+    if (known & SHADOW_SEVERAL_SUB_GROUPS ||
+        (differs & SHADOW_LANE &&
+         shadow_sub_group(layout, known) != shadow_sub_group(layout, visit))) {
+        *word |= SHADOW_SEVERAL_SUB_GROUPS | (visit & SHADOW_KEPT_BY_GROUP);
+        return is_alike && !(known & SHADOW_KEPT_BY_SUB_GROUP);
+    }
+    next |= is_alike ? known & SHADOW_KEPT_BY_SUB_GROUP : SHADOW_KEPT_BY_SUB_GROUP;
+    if (differs & layout->sub_epoch_bits) {
+        *word = next;
+        return true;
+    }
+    if (differs & (SHADOW_LANE | SHADOW_SEVERAL_LANES)) {
+        *word |= SHADOW_SEVERAL_LANES | (visit & SHADOW_KEPT_BY_GROUP);
+        return is_alike;
+    }
+    *word = is_alike ? next : next | SHADOW_USE;
     return true;
 }
 
