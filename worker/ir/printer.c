@@ -2,6 +2,7 @@
 
 #include "common/report/terminal.h"
 #include "worker/ir/fault.h"
+#include "worker/ir/retry_loop.h"
 #include "worker/ir/scalar.h"
 
 #include <inttypes.h>
@@ -148,6 +149,25 @@ static void put_code(printer *self, uint32_t index)
     }
 }
 
+static bool put_retry_loops(const printer *self, uint32_t index, arena *scratch)
+{
+    const program_function *function = &self->code->functions.items[index];
+    flow_graph graph;
+    if (!flow_build(&graph, function, scratch))
+        return false;
+    for (uint32_t loop = 0; loop < graph.loops.count; loop++) {
+        retry_loop found;
+        if (!retry_loop_find(self->code, function, &graph, loop, &found, scratch))
+            return false;
+        if (!found.is_retry)
+            continue;
+        PUT(self, "  retry loop around %u", found.exchange);
+        put_name(self, "commutes_as=", opcode_table[found.commutes_as].name);
+        terminal_end(self->to);
+    }
+    return true;
+}
+
 bool printer_write_kernel(const printer_target *target, const program *code,
                           const kernel_entry *kernel, arena *scratch)
 {
@@ -170,8 +190,11 @@ bool printer_write_kernel(const printer_target *target, const program *code,
             put_registers(&self, " ", (register_range){each->first_register, 1});
         terminal_end(to);
     }
-    for (uint32_t i = 0; i < self.queued; i++)
+    for (uint32_t i = 0; i < self.queued; i++) {
         put_code(&self, self.queue[i]);
+        if (!put_retry_loops(&self, self.queue[i], scratch))
+            return false;
+    }
     for (size_t i = 0; i < code->objects.count; i++) {
         const program_object *each = &code->objects.items[i];
         if (self.is_named[i])
