@@ -157,6 +157,7 @@ static bool is_matched(const check_result *result, const bound_allowance *allowa
     for (size_t i = 0; i < result->finding_count; i++) {
         const result_finding *each = &result->findings[i];
         if (each->allowed && each->kind == allowance->allows.kind &&
+            (each->same_value || !allowance->allows.same_value) &&
             (!allowance->location ||
              (each->location && strcmp(each->location, allowance->location) == 0)))
             return true;
@@ -171,7 +172,8 @@ void allowances_warn_of_idle(explainer *out, const binding *bound, const check_r
         if (!is_matched(result, each))
             explain_warn(out, each->at,
                          EXPLAIN(out, "this @Allow matches nothing: no %s was found%s%s",
-                                 result_finding_name(each->allows.kind),
+                                 each->allows.same_value ? "race of equal stores"
+                                                         : result_finding_name(each->allows.kind),
                                  each->location ? " on " : "",
                                  each->location ? each->location : ""));
     }

@@ -156,6 +156,10 @@ bool trial_same_finding(const result_finding *a, const result_finding *b)
 {
     if (a->kind != b->kind || !same_text(a->name, b->name) || !same_text(a->location, b->location))
         return false;
+    /* Where only equal stores may race, two lines can have a race that is allowed and one that is
+     * not. */
+    if (a->kind == FINDING_DATA_RACE && a->allowed != b->allowed)
+        return false;
     if (a->access_count == 0 || b->access_count == 0)
         return a->access_count == b->access_count;
     source_pos a_last = a->accesses[a->access_count - 1].at;

@@ -38,6 +38,20 @@ static void word_flag(explainer *out, const finding_record *record, bool is_kern
         race_cause_explain(out, record->race, finding);
 }
 
+static void advise_on_equal_stores(explainer *out, const launch *kernel,
+                                   const finding_record *record, result_finding *finding)
+{
+    if (finding->allowed || !finding->why || !finding->fix || !finding->location)
+        return;
+    if (launch_allows_only_same_value(kernel, record->object))
+        finding->why = EXPLAIN(out, "%s; `same_value` allows only two stores of one value and size",
+                               finding->why);
+    else if (record->same_value)
+        finding->fix =
+            EXPLAIN(out, "%s; or, if equal stores are meant to race, add `@Allow: same_value %s`",
+                    finding->fix, finding->location);
+}
+
 static const char *word_litmus_index(explainer *out, const finding_record *record,
                                      const char *array)
 {
@@ -155,8 +169,10 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
         return finding;
     }
     locate(out, kernel, record, &finding);
-    finding.allowed = kernel && record->kind != FINDING_NO_EXECUTION &&
-                      launch_allows(kernel, record->kind, record->object);
+    finding.allowed =
+        kernel && record->kind != FINDING_NO_EXECUTION &&
+        (launch_allows(kernel, record->kind, record->object) ||
+         (record->same_value && launch_allows_only_same_value(kernel, record->object)));
     if (record->kind == FINDING_DATA_RACE || record->kind == FINDING_FLAG)
         word_flag(out, record, kernel != NULL, &finding);
     else if (record->kind == FINDING_OUT_OF_BOUNDS)
@@ -169,6 +185,8 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
         word_mixing(out, record->accesses, &finding);
     else if (record->kind == FINDING_NO_EXECUTION)
         word_no_execution(out, record, kernel != NULL, &finding);
+    if (kernel && record->kind == FINDING_DATA_RACE)
+        advise_on_equal_stores(out, kernel, record, &finding);
     /* For new behaviour, a search only shows the write. The refinement words it. */
     assert(finding.message || record->kind == FINDING_NEW_BEHAVIOUR);
     return finding;

@@ -259,7 +259,7 @@ static finding_kind read_finding_kind(line_reader *in)
     for (finding_kind kind = 0; kind < FINDING_NEW_BEHAVIOUR; kind++)
         if (reader_accept(in, result_finding_name(kind)))
             return kind;
-    reader_fail_expected(in, "a kind of finding, such as data_race");
+    reader_fail_expected(in, "a kind of finding, such as data_race, or same_value");
     return FINDING_DATA_RACE;
 }
 
@@ -295,7 +295,9 @@ static void read_allowances(binder *self)
     line_reader *in = &self->in;
     do {
         bound_allowance allowance = {.at = reader_position(in, in->at)};
-        allowance.allows = (launch_allowance){read_finding_kind(in), NO_INDEX};
+        bool same_value = reader_accept(in, "same_value");
+        allowance.allows = (launch_allowance){
+            same_value ? FINDING_DATA_RACE : read_finding_kind(in), NO_INDEX, same_value};
         if (!reader_sees_name(in))
             add_allowance(self, allowance);
         while (reader_sees_name(in))

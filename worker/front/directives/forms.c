@@ -76,12 +76,12 @@ static bool sees_option(line_reader in)
            (strchr("DUI", in.at[1]) || strncmp(in.at, "-cl-", 4) == 0);
 }
 
-static bool accept_finding_kind(line_reader *in)
+static bool accept_allowed_kind(line_reader *in)
 {
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
         if (reader_accept(in, result_finding_name(kind)))
             return true;
-    return false;
+    return reader_accept(in, "same_value");
 }
 
 static const char *const OPERATORS[] = {"and", "or", "&&", "||", "==", "!=", "<=", ">=", "<<", "<",
@@ -140,7 +140,7 @@ static bool sees_form(directive_kind kind, line_reader in)
     case DIRECTIVE_REQUIRES:
         return is_formula(in) && has_condition(in.at);
     default:
-        return accept_finding_kind(&in);
+        return accept_allowed_kind(&in);
     }
 }
 
@@ -217,7 +217,7 @@ static bool accept_location(line_reader *in, const kernel_module *module)
 static bool is_allowance_list(line_reader in, const kernel_module *module)
 {
     while (*in.at)
-        if (!reader_accept(&in, ",") && !accept_finding_kind(&in) && !accept_location(&in, module))
+        if (!reader_accept(&in, ",") && !accept_allowed_kind(&in) && !accept_location(&in, module))
             return false;
     return true;
 }

@@ -107,8 +107,8 @@ static bool add_race(accumulator *self, const execution *found, uint32_t first, 
 {
     const event *events[] = {&found->shape->events[first], &found->shape->events[second]};
     if (found->shape->space->kernel)
-        return accumulator_add_finding(self, found, kernel_race_identity(found, first, second),
-                                       first, second);
+        return accumulator_add_finding(
+            self, found, kernel_race_identity(self, found, first, second), first, second);
     finding_identity identity = {.kind = FINDING_DATA_RACE};
     for (size_t i = 0; i < 2; i++) {
         identity.lines_and_columns[2 * i] = events[i]->origin ? events[i]->origin->line : 0;
@@ -125,7 +125,8 @@ static bool repeats_races(accumulator *self, const execution *found, const cat_c
                           const word *pairs)
 {
     size_t size = matrix_size(found->shape->graph.shape) * sizeof *pairs;
-    if (self->last_races.flag != flag || self->last_races.loads != found->shape->loads ||
+    if (self->last_races.rests_on_values || self->last_races.flag != flag ||
+        self->last_races.loads != found->shape->loads ||
         self->last_races.stretch != found->stretch ||
         memcmp(self->last_races.pairs, pairs, size) != 0)
         return false;
@@ -145,6 +146,7 @@ static bool add_races(accumulator *self, const execution *found, const cat_check
     matrix_shape shape = found->shape->graph.shape;
     self->last_races.flag = NULL;
     self->last_races.findings.count = 0;
+    self->last_races.rests_on_values = false;
     for (uint32_t a = 0; a < shape.events; a++) {
         EACH_IN (shape, b, pairs + matrix_row(shape, a)) {
             bool is_repeat = b < a && matrix_has(shape, pairs, b, a);

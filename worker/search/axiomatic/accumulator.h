@@ -21,6 +21,7 @@ typedef struct {
     uint32_t lines_and_columns[4];
     uint32_t object;
     uint32_t files[2];
+    uint32_t is_same_value; /* only where that decides whether a race is allowed */
 } finding_identity;
 
 typedef struct {
@@ -66,6 +67,7 @@ typedef struct {
         uint64_t loads, stretch;
         word *pairs;
         LIST(uint32_t) findings;
+        bool rests_on_values;
     } last_races;
     LIST(finding_accumulator) findings;
     phase_accumulator *phases; /* for each mixed location */
@@ -111,6 +113,11 @@ bool kernel_accumulator_count(accumulator *self, const execution *found);
  * drops it notes what open inputs decided, since other inputs might let it through. */
 bool kernel_accumulator_admits(accumulator *self, const execution *found);
 
-finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second);
+/* After kernel_accumulator_count, for the same execution. */
+finding_identity kernel_race_identity(accumulator *self, const execution *found, uint32_t first,
+                                      uint32_t second);
+
+/* Whether two accesses of one location store one value, and are of one size. */
+bool kernel_stores_same_value(const execution *found, uint32_t first, uint32_t second);
 
 #endif

@@ -68,8 +68,7 @@ static void record_race(explainer *out, const execution *found, const uint32_t p
     const kernel_space *kernel = shape->space->kernel;
     const event *a = &shape->events[pair[0]];
     const event *b = &shape->events[pair[1]];
-    record->same_value = kernel && a->kind == EVENT_WRITE && b->kind == EVENT_WRITE &&
-                         execution_value(found, pair[0]) == execution_value(found, pair[1]);
+    record->same_value = kernel && kernel_stores_same_value(found, pair[0], pair[1]);
     record->same_sub_group = kernel && a->origin && b->origin &&
                              same_sub_group(&graph->threads[a->thread], &graph->threads[b->thread]);
     if (!a->origin || !event_is_access(a) || !event_is_access(b) || a->thread == b->thread)
@@ -180,6 +179,8 @@ static result_finding report_one(explainer *out, const execution *found,
             record.accesses[record.access_count++] = axiomatic_explain_event(out, found, shown[i]);
         if (record.kind == FINDING_DATA_RACE && record.access_count == 2)
             record_race(out, found, shown, &evidence, &record);
+        if (kernel && launch_allows_only_same_value(kernel->known->kernel, record.object))
+            record.same_value = seen->identity.is_same_value;
     } else if (!kernel) {
         record_index(out, found, shown[0], &record);
     } else if (record.kind == FINDING_DEADLOCK) {

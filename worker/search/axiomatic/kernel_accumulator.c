@@ -7,7 +7,43 @@ static finding_identity identity_at(finding_kind kind, const instruction *step, 
     return (finding_identity){kind, 0, {step->line, step->column}, object, {step->file}};
 }
 
-finding_identity kernel_race_identity(const execution *found, uint32_t first, uint32_t second)
+static bool is_store(const event *what)
+{
+    return what->kind == EVENT_WRITE && what->origin && !what->in_update;
+}
+
+bool kernel_stores_same_value(const execution *found, uint32_t first, uint32_t second)
+{
+    const event *a = &found->shape->events[first];
+    const event *b = &found->shape->events[second];
+    if (!is_store(a) || !is_store(b) ||
+        (a->origin->op == OP_STORE && b->origin->op == OP_STORE &&
+         program_type_size(a->origin->type) != program_type_size(b->origin->type)))
+        return false;
+    uint32_t size = found->shape->space->kernel->locations.items[a->location].size;
+    return sign_extend(execution_value(found, first), size) ==
+           sign_extend(execution_value(found, second), size);
+}
+
+/* Whether the stores are equal may depend on an open input, as a branch may. */
+static bool is_allowed_as_equal(accumulator *self, const execution *found, uint32_t first,
+                                uint32_t second)
+{
+    const pre_execution *shape = found->shape;
+    if (!is_store(&shape->events[first]) || !is_store(&shape->events[second]))
+        return false;
+    self->last_races.rests_on_values = true;
+    uint32_t taint = shape->space->kernel->has_taint
+                         ? self->taint[shape->values.of_event[first]] |
+                               self->taint[shape->values.of_event[second]]
+                         : 0;
+    if (taint & TAINT_OPEN)
+        coverage_keep_earlier(&self->covered.open_branch, shape->events[second].origin);
+    return !(taint & TAINT_UNWRITTEN) && kernel_stores_same_value(found, first, second);
+}
+
+finding_identity kernel_race_identity(accumulator *self, const execution *found, uint32_t first,
+                                      uint32_t second)
 {
     static const instruction nowhere;
     const event *events = found->shape->events;
@@ -15,13 +51,17 @@ finding_identity kernel_race_identity(const execution *found, uint32_t first, ui
     const instruction *b = events[second].origin ? events[second].origin : &nowhere;
     const instruction *early = coverage_is_earlier(b, a) ? b : a;
     const instruction *late = early == a ? b : a;
-    const kernel_location *locations = found->shape->space->kernel->locations.items;
-    return (finding_identity){
-        FINDING_DATA_RACE,
-        0,
-        {early->line, early->column, late->line, late->column},
-        event_is_access(&events[first]) ? locations[events[first].location].start.object : NO_INDEX,
-        {early->file, late->file}};
+    const kernel_space *space = found->shape->space->kernel;
+    uint32_t object = event_is_access(&events[first])
+                          ? space->locations.items[events[first].location].start.object
+                          : NO_INDEX;
+    return (finding_identity){FINDING_DATA_RACE,
+                              0,
+                              {early->line, early->column, late->line, late->column},
+                              object,
+                              {early->file, late->file},
+                              launch_allows_only_same_value(space->known->kernel, object) &&
+                                  is_allowed_as_equal(self, found, first, second)};
 }
 
 bool kernel_accumulator_steer(accumulator *self, const execution *found)

@@ -1,9 +1,10 @@
 /* The fast search from the top: which rounds to run, and what to say when they do not finish.
  *
  * Most kernels are settled by one lock-step run, or end within a first short round of the stateless
- * search. Next, the stateful search may show that the kernel is clean. If not, it is tried under
- * random schedules, since a depth-first search varies only the end of a large launch; and then
- * searched in full, unless that is hopeless or it has already failed. */
+ * search. Next, the stateful search may show that the kernel is clean. If not, it gets a few serial
+ * runs, which come first if its graph is large. It is then tried under random schedules, since a
+ * depth-first search varies only the end of a large launch; and then searched in full, unless that
+ * is hopeless or it has already failed. */
 #include "worker/search/fast/fast.h"
 
 #include "common/base/deadline.h"
@@ -25,6 +26,11 @@ enum {
     /* Unless it is tiny and has a condition, which a full search would settle. */
     FUEL_TO_SETTLE_CONDITION = 400000000,
     FUEL_FOR_SMALLER_LAUNCH = 100000000,
+    FUEL_FOR_ALL_SMALLER_LAUNCHES = 200000000,
+    /* The time for a run can grow with the square of its graph. */
+    EVENTS_IN_LARGE_GRAPH = 2048,
+    EVENTS_IN_LARGE_GROUP = 16384,
+    EVENTS_IN_SMALLER_LAUNCH = 131072,
     FAILED_GUESS_DIVISOR = 8,
     TINY_LAUNCH = 16,
     LARGEST_LAUNCH_TO_JOIN = 64,
@@ -92,8 +98,9 @@ static bool is_exhausted(const run_accumulator *gathered, const explore_setting 
     return gathered->groups_exhausted == setting->group_count;
 }
 
-/* Whether the search of a launch with these sizes ends within a fixed amount of work. */
-static bool finishes(const explore_setting *whole, launch_sizes sizes)
+/* Whether the search of a launch with these sizes ends within a fixed amount of work. It adds that
+ * work to `*spent`. */
+static bool finishes(const explore_setting *whole, launch_sizes sizes, uint64_t *spent)
 {
     launch smaller = *whole->kernel;
     smaller.sizes = sizes;
@@ -109,10 +116,13 @@ static bool finishes(const explore_setting *whole, launch_sizes sizes)
     run_accumulator gathered;
     run_accumulator_create(&gathered, (explainer){0}, NULL);
     error_info ignored;
-    bool ends = facts &&
-                round_run(&setting, facts, &gathered,
-                          (round_rules){.fuel = FUEL_FOR_SMALLER_LAUNCH}, &ignored) &&
+    round_rules rules = {.fuel = FUEL_FOR_SMALLER_LAUNCH,
+                         .most_run_fuel = FUEL_FOR_SMALLER_LAUNCH,
+                         .most_events_alone = EVENTS_IN_SMALLER_LAUNCH,
+                         .most_events_together = EVENTS_IN_SMALLER_LAUNCH};
+    bool ends = facts && round_run(&setting, facts, &gathered, rules, &ignored) &&
                 is_exhausted(&gathered, &setting) && gathered.gap == GAP_NONE;
+    *spent += gathered.fuel_used;
     run_accumulator_destroy(&gathered);
     arena_destroy(mem);
     return ends;
@@ -123,6 +133,7 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
 {
     const launch_sizes *whole = &setting->kernel->sizes;
     launch_sizes best = {0};
+    uint64_t spent = 0;
     for (uint32_t items = 1; items < setting->item_count && items <= whole->global[0];
          items += items < TINY_LAUNCH ? 1 : items) {
         uint32_t local = items < whole->local[0] ? items : whole->local[0];
@@ -132,7 +143,7 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
                               {items, 1, 1},
                               {local, 1, 1},
                               local < whole->sub_group ? local : whole->sub_group};
-        if (!finishes(setting, sizes))
+        if (spent > FUEL_FOR_ALL_SMALLER_LAUNCHES || !finishes(setting, sizes, &spent))
             break;
         best = sizes;
     }
@@ -188,37 +199,92 @@ typedef struct {
     result_shortcut shortcut;
     uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
     const char *smaller_launch; /* the advice, once it has been sought */
+    uint32_t suspect;           /* the group at which the lock-step search gave up */
+    serial_summary serial;
+    bool cuts_runs; /* a run of the whole graph would take too long, and could not settle more */
 } exploration;
 
 static bool run_round(exploration *self, round_rules rules)
 {
+    if (self->cuts_runs)
+        rules.most_run_fuel = FUEL_FOR_SAMPLES;
     self->is_cut = !round_run(&self->setting, self->facts, &self->gathered, rules, &self->cut);
     *(rules.is_sampling ? &self->sampled : &self->searched) = self->gathered.runs;
     return !self->is_cut && !is_exhausted(&self->gathered, &self->setting);
+}
+
+static void run_serially(exploration *self)
+{
+    const explore_setting *setting = &self->setting;
+    self->is_cut =
+        !serial_runs_forward(setting, self->facts, &self->gathered, &self->serial, &self->cut) ||
+        (!setting->kernel->runs_once &&
+         !serial_runs_vary(setting, self->facts, &self->gathered, self->suspect, &self->serial,
+                           &self->cut));
+}
+
+/* Whether the kernel has failed in a run that is longer than the budget of any later round. */
+static bool has_failed_late(const exploration *self)
+{
+    return self->serial.fuel > FUEL_FOR_SAMPLES &&
+           summary_has_failed(&self->gathered, &self->setting);
+}
+
+/* The round stops at a large graph. It is run again once serial runs have reached the launch's end,
+ * unless those show that it cannot finish. Returns whether there is more to do. */
+static bool run_first_round(exploration *self, atomic_int *spare_cores)
+{
+    round_rules rules = {false,
+                         FUEL_FOR_FIRST_ROUND,
+                         spare_cores,
+                         self->suspect,
+                         .most_events_alone = EVENTS_IN_LARGE_GROUP,
+                         .most_events_together = EVENTS_IN_LARGE_GRAPH};
+    bool is_open = run_round(self, rules);
+    rules.most_events_alone = 0;
+    if (is_open && self->gathered.has_cut_run && !self->setting.together)
+        is_open = run_round(self, rules);
+    if (!is_open || !self->gathered.has_cut_run)
+        return is_open;
+    run_serially(self);
+    if (self->is_cut || has_failed_late(self))
+        return false;
+    bool is_hopeless = self->serial.log_size > HOPELESS_LOG_SIZE;
+    self->cuts_runs = is_hopeless || summary_has_failed(&self->gathered, &self->setting);
+    rules.most_events_together = 0;
+    return is_hopeless || run_round(self, rules);
+}
+
+/* The first round has varied only the end of a launch that is not small. */
+static bool wants_serial_runs(const exploration *self, bool is_open)
+{
+    return !self->is_cut && self->serial.started == 0 && self->setting.together &&
+           !self->setting.joins && !self->gathered.has_failure &&
+           (is_open ? self->gathered.log_size > LONG_LOG_SIZE : self->gathered.gap == GAP_RACE);
 }
 
 /* Returns whether there is more to do. */
 static bool try_quick_ways(exploration *self, const check_options *options, atomic_int *spare_cores)
 {
     explore_setting *setting = &self->setting;
-    uint32_t suspect = 0;
     if (setting->kernel->exhibited) /* which the shortcuts cannot show */
         return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
                !self->gathered.has_failure;
     if (!options->without_lockstep &&
-        single_run_settle(setting, self->facts, &self->gathered, spare_cores, &suspect)) {
+        single_run_settle(setting, self->facts, &self->gathered, spare_cores, &self->suspect)) {
         self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
     }
-    bool is_open =
-        run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND, spare_cores, suspect});
+    bool is_open = run_first_round(self, spare_cores);
     bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
     if (caches && !self->is_cut && stateful_settle(setting, &self->gathered)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }
-    return is_open;
+    if (wants_serial_runs(self, is_open))
+        run_serially(self);
+    return is_open && !self->is_cut && !has_failed_late(self);
 }
 
 /* A guess that has failed is only compared with other guesses, so it gets little more fuel. */
@@ -231,11 +297,15 @@ static uint64_t fuel_for(const exploration *self, uint64_t usual)
 static void search_kernel(exploration *self, const check_options *options, atomic_int *spare_cores)
 {
     explore_setting *setting = &self->setting;
+    if (setting->kernel->runs_once) {
+        run_serially(self);
+        return;
+    }
     if (!try_quick_ways(self, options, spare_cores) ||
         (setting->kernel->overruns && self->gathered.has_failure))
         return;
-    bool is_hopeless =
-        self->gathered.log_size > HOPELESS_LOG_SIZE || self->gathered.gap == GAP_ENDLESS;
+    bool is_hopeless = self->cuts_runs || self->gathered.log_size > HOPELESS_LOG_SIZE ||
+                       self->gathered.gap == GAP_ENDLESS;
     bool is_long = self->gathered.log_size > LONG_LOG_SIZE;
     if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
@@ -255,33 +325,40 @@ static void explain_effort(exploration *self, check_result *result)
     const char *advice = self->smaller_launch;
     if (!advice && !self->setting.steps)
         advice = suggest_smaller_launch(out, &self->setting);
-    result->limit_detail = EXPLAIN(out,
-                                   "%s; it covered %" PRIu64 " random schedules and %" PRIu64
-                                   " executions in order%s%s%s",
-                                   result->limit_detail, self->sampled, self->searched,
-                                   self->setting.together ? "" : ", of single groups",
-                                   advice ? "; " : "", advice ? advice : "");
+    result->limit_detail = EXPLAIN(
+        out,
+        "%s; it covered %s%" PRIu64 " random schedules and %" PRIu64 " executions in order%s%s%s",
+        result->limit_detail,
+        self->serial.ended ? EXPLAIN(out, "%" PRIu64 " serial runs, ", self->serial.ended) : "",
+        self->sampled, self->searched, self->setting.together ? "" : ", of single groups",
+        advice ? "; " : "", advice ? advice : "");
 }
 
 static void explain_limit(exploration *self, const check_options *options, check_result *result)
 {
     explainer *out = &self->gathered.out;
-    bool has_too_many = self->sampled > 0 && !is_exhausted(&self->gathered, &self->setting);
+    bool has_failed = self->cuts_runs || has_failed_late(self)
+                          ? summary_has_failed(&self->gathered, &self->setting)
+                          : self->gathered.has_failure;
+    bool runs_once = self->setting.kernel && self->setting.kernel->runs_once;
+    bool has_too_many = (self->sampled > 0 || self->serial.ended > 0) && !runs_once &&
+                        !is_exhausted(&self->gathered, &self->setting);
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
+    } else if (runs_once) {
+        result_set_limit(result, LIMIT_SIZE, "the launch was run in one order only");
     } else if (self->gathered.gap != GAP_NONE) {
         explain_gap(out, &self->gathered, result);
     } else if (is_exhausted(&self->gathered, &self->setting)) {
         result_set_limit(result, LIMIT_NONE, NULL);
-    } else if (self->gathered.has_failure) {
+    } else if (has_failed) {
         result_set_limit(result, LIMIT_RACE,
                          "the kernel has already failed, so the search stopped early, and there "
                          "may be further findings");
     } else {
         result_set_limit(result, LIMIT_SIZE, "the launch has too many executions to finish");
     }
-    if (has_too_many && result->limit && !self->gathered.has_failure &&
-        self->gathered.gap != GAP_ENDLESS)
+    if (has_too_many && result->limit && !has_failed && self->gathered.gap != GAP_ENDLESS)
         explain_effort(self, result);
 }
 

@@ -9,6 +9,35 @@
 bool single_run_settle(const explore_setting *setting, const object_facts *facts,
                        run_accumulator *gathered, atomic_int *spare_cores, uint32_t *suspect);
 
+/* Adds the findings that show when only these distinct groups run, together, in a few serial runs.
+ * It lists every pair of instructions that race, and leaves the outcomes and what the accumulator
+ * says of its last round. The launch has no filter. False if time, steps or memory ran out. */
+bool serial_runs_of_groups(const explore_setting *whole, const object_facts *known,
+                           run_accumulator *gathered, const uint32_t *groups, uint32_t count);
+
+/* Zeroed before the first serial run of a launch. */
+typedef struct {
+    uint64_t started, ended;
+    /* Of the first. */
+    uint64_t fuel;
+    double log_size; /* an estimate of log2 of the launch's number of executions */
+} serial_summary;
+
+/* These run the whole launch, and add findings and outcomes. The first takes groups and items by
+ * rising id. The second follows it with other orders, until the kernel fails. False if cut short.
+ */
+bool serial_runs_forward(const explore_setting *setting, object_facts *facts,
+                         run_accumulator *gathered, serial_summary *summary, error_info *err);
+bool serial_runs_vary(const explore_setting *setting, object_facts *facts,
+                      run_accumulator *gathered, uint32_t suspect, serial_summary *summary,
+                      error_info *err);
+
+/* Whether an outcome that was seen answers the condition. */
+bool summary_settles_condition(const run_accumulator *gathered, const explore_setting *setting);
+
+/* Whether there is a finding that is not allowed, or an outcome that refutes the condition. */
+bool summary_has_failed(const run_accumulator *gathered, const explore_setting *setting);
+
 /* The result's limit must be set. `has_all` says that no outcome can be missing, but for those
  * beyond a litmus test's bound. */
 void summary_write(run_accumulator *gathered, const explore_setting *setting, bool has_all,

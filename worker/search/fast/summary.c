@@ -58,6 +58,22 @@ static void write_phases(run_accumulator *gathered, const explore_setting *setti
     result->phasing_count = phasings.count;
 }
 
+bool summary_settles_condition(const run_accumulator *gathered, const explore_setting *setting)
+{
+    const final_condition *asked = setting->asked;
+    for (size_t i = 0; asked->text && i < gathered->known.counts.count; i++)
+        if (final_condition_satisfied(asked->claim, gathered->known.values.keys.items[i].bytes) !=
+            (asked->quantifier == QUANTIFIER_FORALL))
+            return true;
+    return false;
+}
+
+bool summary_has_failed(const run_accumulator *gathered, const explore_setting *setting)
+{
+    return gathered->has_failure || (setting->asked->quantifier != QUANTIFIER_EXISTS &&
+                                     summary_settles_condition(gathered, setting));
+}
+
 void summary_write(run_accumulator *gathered, const explore_setting *setting, bool has_all,
                    check_result *result)
 {

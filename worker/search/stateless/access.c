@@ -10,14 +10,22 @@ static bool facts_hold(run_state *run, const machine_request *request)
 {
     object_facts facts = run->setting->facts[request->object];
     bool is_atomic = request->step->order != ORDER_NONE;
-    if (!facts.is_written && request->stop == WANTS_LOAD && !is_atomic)
+    if (!facts.is_written && request->stop == WANTS_LOAD && !is_atomic) {
+        if (run->now.was_read)
+            run->now.was_read[request->object] = true;
         return true;
+    }
     uint64_t alignment = (uint64_t)request->offset | request->size;
     if (facts.is_written && alignment % facts.granule == 0 && (facts.has_atomics || !is_atomic))
         return true;
 
     run->learnt[request->object] = (object_facts){cell_usage_granule(facts.granule, alignment),
                                                   true, facts.has_atomics || is_atomic};
+    if (run->now.was_read && !facts.is_written && !run->now.was_read[request->object]) {
+        /* Nothing has rested on the guess yet, so a long run need not start again. */
+        run->own_facts[request->object] = run->learnt[request->object];
+        return true;
+    }
     run_stop(run, RUN_WRONG_FACTS);
     return false;
 }
@@ -42,17 +50,6 @@ static trace trace_access(run_state *run, run_thread *self, const machine_reques
     return access;
 }
 
-static void write_past_graph(run_state *run, memory_space *space, const trace *access,
-                             machine_value value)
-{
-    for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
-        cell *place = memory_cell(run, space, access->object, access->offset + at);
-        if (place && place->location)
-            graph_drop(run, place->location);
-    }
-    memory_write(run, space, access->object, access->offset, access->size, value);
-}
-
 /* With no race, the last write is the only one that a plain read can take. */
 static machine_value pass_through_shadow(run_state *run, run_thread *self, trace access,
                                          machine_value value)
@@ -73,7 +70,8 @@ static machine_value pass_through_shadow(run_state *run, run_thread *self, trace
         run_allocated(run, LIST_ADD(run->mem, run->now.other_accesses, access));
     shadow_record(run, self, &access);
     if (access.kind == EVENT_WRITE) {
-        write_past_graph(run, space, &access, value);
+        graph_write_past(run, space, &access, value);
+        run->now.changes++;
         self->effects++;
     }
     return value;
@@ -166,6 +164,8 @@ static bool serve_plain(run_state *run, run_thread *self, const machine_request 
 
 static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *wrote)
 {
+    if (run->order)
+        return serial_access(run, self, access, wrote);
     uint32_t free_bytes = 0;
     self->gathered = self->request->operands[0];
     if (run->setting->kernel && !run->unit.needs_order[access.object] &&

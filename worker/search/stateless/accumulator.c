@@ -131,7 +131,8 @@ void run_accumulator_add_run(run_accumulator *self, run_state *run)
 {
     const explore_setting *setting = run->setting;
     bool gives_buffers = setting->kernel && setting->kernel->wants_buffers && self->coverage &&
-                         self->coverage->buffers && run->now.status == RUN_FINISHED;
+                         self->coverage->buffers && run->now.status == RUN_FINISHED &&
+                         !run_is_partial(run);
     if (!self->out.mem || (run->now.sightings.count == 0 && !run->now.phases && !gives_buffers))
         return;
 
@@ -159,6 +160,7 @@ void run_accumulator_add_unit(run_accumulator *self, run_state *run, bool is_exh
     }
     self->fuel_used += run->fuel_used - run->unit.fuel_at_start;
     self->is_out_of_steps |= run->now.status == RUN_OUT_OF_STEPS;
+    self->has_cut_run |= run->now.status == RUN_CUT_SHORT;
     self->runs += run->unit.runs;
     self->stuck_runs += run->unit.stuck_runs;
     if (run->unit.log_size > self->log_size)

@@ -43,7 +43,7 @@ typedef struct {
     outcome_set product;
     uint64_t runs, stuck_runs;
     uint64_t fuel_used;
-    bool is_out_of_steps; /* in some unit */
+    bool is_out_of_steps, has_cut_run; /* in some unit */
     uint32_t groups_heard, groups_exhausted;
     double log_size;
     search_gap gap;

@@ -73,3 +73,102 @@ bool clock_raise(const vector_clock **clock, const clock_entry *entries, size_t 
 {
     return raise_to(clock, entries, count, NULL, mem);
 }
+
+typedef struct chain_record {
+    const struct chain_record *earlier; /* of the same key */
+    uint32_t chain, version, time;
+    uint32_t latest; /* time of this record and the earlier ones */
+} chain_record;
+
+typedef struct clock_chain {
+    clock_source source; /* of the newest version */
+    uint32_t version;
+} clock_chain;
+
+static uint64_t chain_key(uint32_t chain)
+{
+    return clock_key(CLOCK_CHAIN, 0, chain);
+}
+
+static bool is_chain(const clock_entry *entry)
+{
+    return entry->key >> 31 == CLOCK_CHAIN;
+}
+
+/* Only a clock that has all of a chain may add to it. A place that has released once gives its
+ * chain up to the next such place, so that a relay through many flags needs only one. */
+static bool may_extend(const clock_chains *chains, const clock_entry *entry, clock_source source)
+{
+    const clock_chain *chain = &chains->chains.items[entry->key - chain_key(0)];
+    return entry->time == chain->version &&
+           (chain->source.number == source.number ||
+            (chain->source.is_first_release && source.is_first_release));
+}
+
+static bool add_record(clock_chains *chains, const clock_entry *entry, const clock_entry *tip,
+                       arena *mem)
+{
+    uint32_t index = index_map_add(&chains->keys, mem, &entry->key, sizeof entry->key);
+    if (index > chains->newest.count ||
+        (index == chains->newest.count && !LIST_ADD(mem, chains->newest, NULL)))
+        return false;
+    const chain_record *last = chains->newest.items[index];
+    chain_record record = {last, (uint32_t)(tip->key - chain_key(0)), tip->time, entry->time,
+                           last && last->latest > entry->time ? last->latest : entry->time};
+    if (last && last->chain == record.chain && last->time >= record.time)
+        return true;
+    const chain_record *added = arena_copy(mem, &record, 1, sizeof record);
+    chains->newest.items[index] = added ? added : last;
+    return added != NULL;
+}
+
+bool clock_fold(const vector_clock **clock, clock_chains *chains, clock_source source, arena *mem)
+{
+    const vector_clock *whole = *clock;
+    if (!whole)
+        return true;
+    const clock_entry *end = whole->entries + whole->count;
+    size_t chain_count = 0;
+    for (const clock_entry *each = whole->entries; each < end; each++)
+        chain_count += is_chain(each);
+    vector_clock *folded = arena_alloc(mem, 1, sizeof *folded + (chain_count + 1) * sizeof *end);
+    if (!folded)
+        return false;
+    *clock = folded;
+    clock_entry *tip = NULL;
+    for (const clock_entry *each = whole->entries; each < end; each++) {
+        if (!is_chain(each))
+            continue;
+        if (!tip && may_extend(chains, each, source))
+            tip = &folded->entries[folded->count];
+        folded->entries[folded->count++] = *each;
+    }
+    if (chain_count == whole->count)
+        return true;
+    if (!tip) {
+        if (!LIST_ADD(mem, chains->chains, (clock_chain){source}))
+            return false;
+        tip = &folded->entries[folded->count++];
+        tip->key = chain_key((uint32_t)chains->chains.count - 1);
+    }
+    chains->chains.items[tip->key - chain_key(0)] = (clock_chain){source, ++tip->time};
+    for (const clock_entry *each = whole->entries; each < end; each++)
+        if (!is_chain(each) && !add_record(chains, each, tip, mem))
+            return false;
+    return true;
+}
+
+bool clock_reaches(const vector_clock *clock, const clock_chains *chains, uint64_t key,
+                   uint64_t time)
+{
+    if (time <= clock_time(clock, key))
+        return true;
+    uint32_t index = chains ? index_map_find(&chains->keys, &key, sizeof key) : NO_INDEX;
+    if (index == NO_INDEX || index >= chains->newest.count)
+        return false;
+    for (const chain_record *each = chains->newest.items[index]; each && time <= each->latest;
+         each = each->earlier)
+        if (time <= each->time && each->version <= clock_time(clock, chain_key(each->chain)))
+            return true;
+    return false;
+}

@@ -5,11 +5,11 @@
 #ifndef WORKER_SEARCH_STATELESS_CLOCK_H
 #define WORKER_SEARCH_STATELESS_CLOCK_H
 
-#include "common/base/arena.h"
+#include "common/base/index_map.h"
 
 #include <stdint.h>
 
-typedef enum { CLOCK_ITEM, CLOCK_SUB_GROUP, CLOCK_GROUP } clock_owner;
+typedef enum { CLOCK_ITEM, CLOCK_SUB_GROUP, CLOCK_GROUP, CLOCK_CHAIN } clock_owner;
 
 typedef struct {
     uint64_t key;
@@ -32,5 +32,28 @@ uint32_t clock_time(const vector_clock *clock, uint64_t key);
 /* These raise `*clock`, and are false if memory is out. `entries` are by rising key. */
 bool clock_join(const vector_clock **clock, const vector_clock *other, arena *mem);
 bool clock_raise(const vector_clock **clock, const clock_entry *entries, size_t count, arena *mem);
+
+/* A clock that passes through a million updates would have a million entries. So a serial run moves
+ * entries into chains, which are logs that only grow. An entry for a chain, with a version as its
+ * time, stands for all that the chain held at that version. Zeroed, there are no chains. */
+typedef struct {
+    index_map keys;
+    LIST(const struct chain_record *) newest; /* for each key */
+    LIST(struct clock_chain) chains;
+} clock_chains;
+
+/* The place that releases a clock. One that releases again goes on with the same chain. */
+typedef struct {
+    uint64_t number;
+    bool is_first_release;
+} clock_source;
+
+/* Replaces `*clock` by one in `mem` that means the same and names only chains. False if memory is
+ * out. */
+bool clock_fold(const vector_clock **clock, clock_chains *chains, clock_source source, arena *mem);
+
+/* Whether the clock has come to `time` for this key. `chains` may be NULL. */
+bool clock_reaches(const vector_clock *clock, const clock_chains *chains, uint64_t key,
+                   uint64_t time);
 
 #endif

@@ -82,10 +82,7 @@ static result_finding explain_race(explainer *out, const run_state *run, const s
         record->accesses[0] = later;
     }
     record->flag = &setting->model->flags.items[0];
-    record->same_value = setting->kernel && a->kind == EVENT_WRITE && b->kind == EVENT_WRITE &&
-                         a->has_value && b->has_value && a->offset == b->offset &&
-                         a->size == b->size && a->value == b->value && !a->in_update &&
-                         !b->in_update;
+    record->same_value = setting->kernel && trace_same_value(a, b);
     record->same_sub_group =
         setting->kernel && a->group == b->group && a->sub_group == b->sub_group;
     return stateless_explain_race(out, run, seen, *record);

@@ -8,8 +8,17 @@
 
 #include <string.h>
 
+enum { MOST_SERIAL_EVENTS = 65536 };
+
+bool graph_is_listing(const run_state *run)
+{
+    return !run->order || run->now.events.count < MOST_SERIAL_EVENTS;
+}
+
 graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what)
 {
+    if (!graph_is_listing(run))
+        return NULL;
     assert(self->item < FIRST_COPIER && what->item == self->item);
     graph_event *added = ARENA_NEW(run->mem, graph_event, 1);
     if (!run_allocated(run, added && LIST_ADD(run->mem, run->now.events, added)))
@@ -25,7 +34,7 @@ graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what
     return added;
 }
 
-static void wake_readers(run_state *run, graph_location *location)
+void graph_wake_readers(run_state *run, graph_location *location)
 {
     run_thread *oldest_first = NULL;
     while (location->parked) {
@@ -40,29 +49,29 @@ static void wake_readers(run_state *run, graph_location *location)
 
 /* A plain write has replaced the location's history. Postponed reads are unordered with that write,
  * so they are woken, and the shadow then sees the race. */
-void graph_drop(run_state *run, graph_location *location)
+static void drop(run_state *run, graph_location *location)
 {
     location->is_dropped = true;
-    wake_readers(run, location);
+    graph_wake_readers(run, location);
+}
+
+void graph_write_past(run_state *run, memory_space *space, const trace *access, machine_value value)
+{
+    for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
+        cell *place = memory_cell(run, space, access->object, access->offset + at);
+        if (place && place->location)
+            drop(run, place->location);
+    }
+    memory_write(run, space, access->object, access->offset, access->size, value);
 }
 
 /* A location's history starts from the bytes that it has when the graph first needs it. */
-static graph_location *find_location(run_state *run, const run_thread *self, const trace *access)
+static bool add_initial_write(run_state *run, memory_space *space, graph_location *fresh,
+                              const trace *access)
 {
-    memory_space *space = memory_space_of(run, self, access->object);
-    cell *first = memory_cell(run, space, access->object, access->offset);
-    graph_location *known = first ? first->location : NULL;
-    if (known && !known->is_dropped && known->offset == access->offset &&
-        known->size == access->size)
-        return known;
-    graph_location *fresh = ARENA_NEW(run->mem, graph_location, 1);
     graph_event *initial = ARENA_NEW(run->mem, graph_event, 1);
-    if (!run_allocated(run, fresh && initial && LIST_ADD(run->mem, fresh->writes, initial)))
-        return NULL;
-    fresh->offset = access->offset;
-    fresh->size = access->size;
-    fresh->number = run->now.location_count++;
-    fresh->open_count = 1;
+    if (!initial)
+        return false;
     *initial = (graph_event){
         .what = {.offset = access->offset,
                  .object = access->object,
@@ -74,6 +83,26 @@ static graph_location *find_location(run_state *run, const run_thread *self, con
         .value = memory_read(run, space, access->object, access->offset, access->size)};
     initial->what.value = initial->value.bits = sign_extend(initial->value.bits, access->size);
     initial->what.has_value = !initial->value.unwritten;
+    return LIST_ADD(run->mem, fresh->writes, initial);
+}
+
+/* NULL if memory is out. */
+graph_location *graph_find_location(run_state *run, const run_thread *self, const trace *access)
+{
+    memory_space *space = memory_space_of(run, self, access->object);
+    cell *first = memory_cell(run, space, access->object, access->offset);
+    graph_location *known = first ? first->location : NULL;
+    if (known && !known->is_dropped && known->offset == access->offset &&
+        known->size == access->size)
+        return known;
+    graph_location *fresh = ARENA_NEW(run->mem, graph_location, 1);
+    if (!run_allocated(
+            run, fresh && (!graph_is_listing(run) || add_initial_write(run, space, fresh, access))))
+        return NULL;
+    fresh->offset = access->offset;
+    fresh->size = access->size;
+    fresh->number = run->now.location_count++;
+    fresh->open_count = 1;
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
         cell *place = memory_cell(run, space, access->object, access->offset + at);
         if (!place)
@@ -81,7 +110,7 @@ static graph_location *find_location(run_state *run, const run_thread *self, con
         if (place->location && !place->location->is_dropped && place->joined_size)
             run_leave_gap(run, GAP_MIXED_SIZES, access->step);
         if (place->location)
-            graph_drop(run, place->location);
+            drop(run, place->location);
         place->location = fresh;
     }
     return fresh;
@@ -255,7 +284,7 @@ static bool add_write(run_state *run, run_thread *self, graph_location *location
     self->effects +=
         spinloop_write_is_effect(read != NULL, read && read->source->value.bits == value.bits);
     spinloop_after_write(run, write);
-    wake_readers(run, location);
+    graph_wake_readers(run, location);
     return later > 0;
 }
 
@@ -334,7 +363,7 @@ bool graph_access(run_state *run, run_thread *self, trace access, machine_value 
     machine_stop wants = self->request->stop;
     if (wants != WANTS_STORE && !spinloop_before_read(run, self))
         return false;
-    graph_location *location = find_location(run, self, &access);
+    graph_location *location = graph_find_location(run, self, &access);
     if (!location)
         return false;
     if (wants != WANTS_LOAD)

@@ -4,6 +4,7 @@
 #define WORKER_SEARCH_STATELESS_GRAPH_H
 
 #include "worker/search/stateless/happens_before.h"
+#include "worker/search/stateless/memory.h"
 
 struct graph_event {
     trace what;
@@ -28,16 +29,22 @@ struct graph_location {
     LIST(graph_event *) writes;      /* in `co` */
     LIST(graph_event *) unpostponed; /* reads that no later write could have served, so far */
     run_thread *parked;              /* the items whose reads are postponed until a write here */
+    const message *messages;         /* in a serial run, those of the last write */
     int64_t offset;
     uint32_t size, number;
     uint32_t open_count; /* writes that no update has taken */
     bool is_dropped;     /* a plain write has replaced its history */
 };
 
+/* False once a serial run has stopped adding events. graph_add_event then gives NULL. */
+bool graph_is_listing(const run_state *run);
 graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what);
 bool graph_access(run_state *run, run_thread *self, trace access, machine_value *value,
                   bool *wrote);
-void graph_drop(run_state *run, graph_location *location);
+graph_location *graph_find_location(run_state *run, const run_thread *self, const trace *access);
+void graph_write_past(run_state *run, memory_space *space, const trace *access,
+                      machine_value value);
+void graph_wake_readers(run_state *run, graph_location *location);
 void graph_park(run_state *run, run_thread *self, graph_location *location);
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
 

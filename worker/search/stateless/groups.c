@@ -53,23 +53,27 @@ void groups_start_next(run_state *run)
     size_t kept = offsetof(group_state, id);
     memset((char *)group + kept, 0, sizeof *group - kept);
     uint32_t number = (run->now.groups_started++ + run->now.group_shift) % run->unit.group_count;
-    group->id = run->unit.first_group + number;
+    group->id = run->order ? serial_group_at(run, number) : run->unit.first_group + number;
     assert(group->id < run->setting->group_count);
     group->size = group->unfinished = size_of(run->setting, group->id);
     group->slot = (uint32_t)run->now.groups.count - 1;
     group->local.mem = group->mem;
+    group->chains = run->order ? &run->now.chains : NULL;
+    if (run->now.groups.count * group->size > run->most.resident_items)
+        run_stop(run, RUN_CUT_SHORT);
     uint32_t sub_group_size = run->setting->sub_group_size;
     for (uint32_t i = 0, sub_group = 0, lane = 0; i < group->size; i++) {
         group->threads[i] =
             (run_thread){group->machines[i], group, .item = i, .sub_group = sub_group};
         group->sub_groups[sub_group] = (rendezvous_place){0};
         machine_start(group->machines[i], group->id, i);
-        run_make_ready(run, &group->threads[i]);
         if (++lane == sub_group_size) {
             lane = 0;
             sub_group++;
         }
     }
+    for (uint32_t i = 0; i < group->size; i++)
+        run_make_ready(run, &group->threads[run_turn_of(run, i, group->size)]);
     run->fuel_used += 8 * (uint64_t)group->size;
 }
 

@@ -4,6 +4,8 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
+enum { FREE_CLOCK_ENTRIES = 64, FUEL_PER_CLOCK_ENTRY = 2 };
+
 static bool precedes_in(const trace *earlier, const run_thread *self, int region)
 {
     const group_state *group = self->group;
@@ -13,13 +15,15 @@ static bool precedes_in(const trace *earlier, const run_thread *self, int region
           earlier->sub_epochs[region] < group->sub_groups[self->sub_group].epochs[region])))
         return true;
     const vector_clock *clock = self->knows.clocks[region];
+    const clock_chains *chains = group->chains;
     return clock &&
-           (earlier->tick <=
-                clock_time(clock, clock_key(CLOCK_ITEM, earlier->group, earlier->item)) ||
-            earlier->epochs[region] <
-                clock_time(clock, clock_key(CLOCK_GROUP, earlier->group, 0)) ||
-            earlier->sub_epochs[region] <
-                clock_time(clock, clock_key(CLOCK_SUB_GROUP, earlier->group, earlier->sub_group)));
+           (clock_reaches(clock, chains, clock_key(CLOCK_ITEM, earlier->group, earlier->item),
+                          earlier->tick) ||
+            clock_reaches(clock, chains, clock_key(CLOCK_GROUP, earlier->group, 0),
+                          earlier->epochs[region] + UINT64_C(1)) ||
+            clock_reaches(clock, chains,
+                          clock_key(CLOCK_SUB_GROUP, earlier->group, earlier->sub_group),
+                          earlier->sub_epochs[region] + UINT64_C(1)));
 }
 
 /* Whether an access happens before whatever the item does next in the same regions. */
@@ -31,6 +35,13 @@ bool happens_before_precedes(const trace *earlier, const run_thread *self)
            (earlier->regions & REGION_IMAGE && precedes_in(earlier, self, 2));
 }
 
+/* Each copy of a large clock takes time and memory, which a budget must bound. */
+static void charge_for(run_state *run, const vector_clock *clock)
+{
+    if (clock && clock->count > FREE_CLOCK_ENTRIES)
+        run->fuel_used += FUEL_PER_CLOCK_ENTRY * clock->count;
+}
+
 static bool is_alike(const message *a, const message *b)
 {
     return a->scope_instance == b->scope_instance && a->regions == b->regions && a->via == b->via &&
@@ -39,7 +50,7 @@ static bool is_alike(const message *a, const message *b)
 
 static const message *prepend(run_state *run, const message *list, const message *added)
 {
-    message *copy = arena_copy(run->mem, added, 1, sizeof *added);
+    message *copy = arena_copy(run->now.view_mem, added, 1, sizeof *added);
     if (!run_allocated(run, copy != NULL))
         return list;
     copy->next = list;
@@ -56,9 +67,10 @@ static const message *with_message(run_state *run, const message *list, message 
     bool grows = false;
     for (int region = 0; region < FENCED_REGION_COUNT; region++) {
         const vector_clock *joined = alike->clocks[region];
-        run_allocated(run, clock_join(&joined, added.clocks[region], run->mem));
+        run_allocated(run, clock_join(&joined, added.clocks[region], run->now.view_mem));
         grows |= joined != alike->clocks[region];
         added.clocks[region] = joined;
+        charge_for(run, joined);
     }
     if (!grows)
         return list;
@@ -102,7 +114,7 @@ void happens_before_acquire(run_state *run, run_thread *self, const trace *end, 
             if (via >> region & 1 && (is_inside || relayed))
                 run_allocated(run,
                               clock_join(is_inside ? &self->knows.clocks[region] : &relayed[region],
-                                         list->clocks[region], run->mem));
+                                         list->clocks[region], run->now.view_mem));
         }
     }
 }
@@ -130,7 +142,8 @@ const message *happens_before_release(run_state *run, const run_thread *self, co
             own[count++] =
                 (clock_entry){clock_key(CLOCK_GROUP, end->group, 0), end->epochs[region]};
         sent.clocks[region] = self->knows.clocks[region];
-        run_allocated(run, clock_raise(&sent.clocks[region], own, count, run->mem));
+        run_allocated(run, clock_raise(&sent.clocks[region], own, count, run->now.view_mem));
+        charge_for(run, sent.clocks[region]);
     }
     return with_message(run, list, sent);
 }

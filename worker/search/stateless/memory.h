@@ -32,8 +32,10 @@ typedef struct {
     uint8_t joined_size, joined_lead; /* the size of its racy range, and its offset in that */
     uint8_t kinds;                    /* of access seen: bit 0 plain, bit 1 atomic */
     bool is_open, is_written;
-    bool has_copy;      /* by an asynchronous copy, which barriers do not order */
-    bool mixed_atomics; /* its atomics differ in scope instance, range or commuting class */
+    bool has_copy;       /* by an asynchronous copy, which barriers do not order */
+    bool mixed_atomics;  /* its atomics differ in scope instance, range or commuting class */
+    bool mixed_stores;   /* its plain writes differ in value or range */
+    bool has_open_store; /* one of its writes depends on an open input */
 } cell;
 
 enum { PAGE_CELLS = 16 };

@@ -77,7 +77,8 @@ static void before_barrier(run_state *run, run_thread *self, const vector_clock 
         if (!(step->regions >> region & 1))
             continue;
         if (self->knows.clocks[region])
-            run_allocated(run, clock_join(&shared[region], self->knows.clocks[region], run->mem));
+            run_allocated(
+                run, clock_join(&shared[region], self->knows.clocks[region], run->now.view_mem));
         /* Some of a litmus test's threads may skip a barrier, so it uses clocks and not epochs. */
         if (!run->setting->kernel)
             run_allocated(run, clock_raise(&shared[region], &own, 1, run->mem));
@@ -181,8 +182,8 @@ void rendezvous_arrive(run_state *run, run_thread *self)
         copies_start(run, group, all.first, all.count);
     else
         copies_wait(run, group, all.first, all.count);
-    for (uint32_t i = all.first; i < all.first + all.count; i++)
-        rendezvous_resume(run, &group->threads[i]);
+    for (uint32_t i = 0; i < all.count; i++)
+        rendezvous_resume(run, &group->threads[all.first + run_turn_of(run, i, all.count)]);
 }
 
 /* Whether `other`, one of those that `self` waits for, is sure never to come. */

@@ -10,6 +10,7 @@ enum { FUEL_PER_RUN = 256, FUEL_BEFORE_HELP = 200000, MOST_SAMPLES = 200 };
 
 typedef struct {
     const explore_setting *setting;
+    object_facts *facts;
     run_accumulator *totals;
     round_rules rules;
     uint32_t unit_count;
@@ -62,6 +63,10 @@ static void record_run(round_state *round, run_state *run)
         return;
     if (!setting->together && status != RUN_FAILED)
         inter_group_shadow_add(&round->totals->shared, run);
+    if (run_is_partial(run)) {
+        run_accumulator_add_run(round->totals, run);
+        return;
+    }
     bool has_ended = status == RUN_FINISHED || status == RUN_STUCK;
     bool is_filtered = status == RUN_FINISHED || (status == RUN_STUCK && setting->kernel);
     if (has_ended && setting->kernel && setting->kernel->watches_terms)
@@ -109,7 +114,8 @@ static bool explore_unit(round_state *round, run_state *run)
             run_execute(run);
         run->fuel_used += FUEL_PER_RUN;
         record_run(round, run);
-        if (run->now.status > RUN_NEEDS_ORDER || run->now.status == RUN_OUT_OF_STEPS)
+        if (run->order || run->now.status > RUN_NEEDS_ORDER ||
+            run->now.status == RUN_OUT_OF_STEPS || run->now.status == RUN_CUT_SHORT)
             return false;
         if (!prepare_next_run(run)) {
             assert(!run->is_sampling && run->unit.joined_in_force == run->unit.joined.count);
@@ -134,7 +140,9 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
     arena_reset(run->unit_mem);
     memset(&run->unit, 0, sizeof run->unit);
     run->unit.first_group = unit;
-    run->unit.group_count = setting->together ? setting->group_count : 1;
+    run->unit.group_count = run_is_partial(run) ? run->order->group_count
+                            : setting->together ? setting->group_count
+                                                : 1;
     run->unit.needs_order = ARENA_NEW(run->unit_mem, bool, setting->code->objects.count);
     run->unit.outcomes.mem = run->unit_mem;
     run->random = unit;
@@ -148,6 +156,16 @@ static void work_on(round_state *round, run_state *run, uint32_t unit)
         cancel(round, run);
 }
 
+static run_bounds bounds_of(const round_state *round)
+{
+    const round_rules *rules = &round->rules;
+    uint32_t events =
+        round->setting->together ? rules->most_events_together : rules->most_events_alone;
+    return (run_bounds){rules->most_run_fuel ? rules->most_run_fuel : UINT64_MAX,
+                        events ? events : UINT64_MAX,
+                        rules->most_resident_items ? rules->most_resident_items : UINT64_MAX};
+}
+
 static bool create_run(run_state *run, const round_state *round)
 {
     const program *code = round->setting->code;
@@ -158,7 +176,10 @@ static bool create_run(run_state *run, const round_state *round)
                        .unit_mem = arena_create(budget),
                        .mem = arena_create(budget),
                        .consistency_mem = arena_create(budget),
-                       .is_sampling = round->rules.is_sampling};
+                       .is_sampling = round->rules.is_sampling,
+                       .order = round->rules.order,
+                       .own_facts = round->rules.order ? round->facts : NULL,
+                       .most = bounds_of(round)};
     if (!run->lasting || !run->unit_mem || !run->mem || !run->consistency_mem)
         return false;
     const launch *kernel = round->setting->kernel;
@@ -221,6 +242,7 @@ bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *t
             return error_no_memory(err);
         bool has_one_unit = setting->together || rules.is_first_group_only;
         round_state round = {setting,
+                             facts,
                              totals,
                              rules,
                              has_one_unit ? 1 : setting->group_count,
@@ -242,6 +264,7 @@ bool round_run(explore_setting *setting, object_facts *facts, run_accumulator *t
             memcpy(facts, learnt, object_count * sizeof *facts);
         else
             setting->together = true;
-        run_accumulator_clear(totals);
+        if (!rules.order) /* whose only run was not recorded */
+            run_accumulator_clear(totals);
     }
 }

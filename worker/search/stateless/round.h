@@ -13,6 +13,12 @@ typedef struct {
     atomic_int *spare_cores;
     uint32_t first_group; /* where groups are explored alone */
     bool is_first_group_only;
+    /* A run that passes one of these is cut short, and ends its unit's search. 0 is no bound. */
+    uint64_t most_run_fuel, most_resident_items;
+    uint32_t most_events_alone, most_events_together;
+    /* If not NULL, the round is one serial run. The setting must have `together` and not `joins`.
+     */
+    const serial_order *order;
 } round_rules;
 
 /* Starts again whenever a guess in `setting` fails, and corrects it there and in `facts`. `setting`

@@ -37,7 +37,11 @@ bool run_in_time(run_state *run)
             run_stop(run, RUN_OUT_OF_STEPS);
         else if (!run->setting->together && run->fuel_used - run->now.fuel_at_start > FUEL_ALONE)
             run_stop(run, RUN_NEEDS_OTHERS);
+        else if (run->fuel_used - run->now.fuel_at_start > run->most.fuel)
+            run_stop(run, RUN_CUT_SHORT);
     }
+    if (run->now.events.count > run->most.events)
+        run_stop(run, RUN_CUT_SHORT);
     return run->now.status == RUN_GOING;
 }
 
@@ -143,6 +147,9 @@ void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *
     bool swaps = second && second->step && sighting_lists_first(run->setting, second, first);
     set_position(seen.identity.positions[0], swaps ? second : first);
     set_position(seen.identity.positions[1], swaps ? first : second);
+    seen.identity.is_same_value = kind == FINDING_DATA_RACE && second && run->setting->kernel &&
+                                  launch_allows_only_same_value(run->setting->kernel, object) &&
+                                  trace_same_value(first, second);
     add_sighting(run, &seen);
 }
 
@@ -267,6 +274,8 @@ static void advance(run_state *run, run_thread *self)
 {
     assert(!COSTLY_CHECKS || self->state == THREAD_READY);
     int64_t fuel = FUEL_PER_SLICE;
+    if (run->order)
+        serial_begin_turn(run, self);
     for (;;) {
         if (!self->request) {
             int64_t before = fuel;
@@ -275,11 +284,12 @@ static void advance(run_state *run, run_thread *self)
             note_reached(run, self->request);
         }
         const graph_event *last = self->last_event;
-        if (!serve(run, self) || run->now.status != RUN_GOING)
+        if (!serve(run, self) || !run_in_time(run))
             return;
         self->request = NULL;
-        if (run->is_sampling && self->last_event != last && run_random(run, 2) == 0 &&
-            !self->visit_count) {
+        if (self->serial.yields || (run->is_sampling && self->last_event != last &&
+                                    run_random(run, 2) == 0 && !self->visit_count)) {
+            self->serial.yields = false;
             run_make_ready(run, self);
             return;
         }
@@ -296,6 +306,8 @@ static bool wants_another_group(run_state *run, size_t ready)
         run->now.yields = 0;
         return true;
     }
+    if (run->order)
+        return run->now.groups.count < run->order->groups_at_once;
     return run->is_sampling && ready < SAMPLED_ITEMS_AT_ONCE &&
            run->now.groups.count * run->now.groups.items[0]->size < SAMPLED_ITEMS_AT_ONCE &&
            run->now.group_shift % 2 == 0;
@@ -306,6 +318,8 @@ static run_thread *next_thread(run_state *run)
 {
     if (run->now.ready.count == run->now.next_ready)
         shuffles_run_complete(run);
+    if (run->order && run->now.ready.count == run->now.next_ready)
+        serial_retry_waiting(run, run->now.groups_started < run->unit.group_count);
     while (run->now.status == RUN_GOING &&
            wants_another_group(run, run->now.ready.count - run->now.next_ready))
         groups_start_next(run);
@@ -358,8 +372,8 @@ static run_status final_status(run_state *run)
     if (is_prefix)
         return RUN_DEAD_END;
     /* A loop that polls a racy plain location is woken only once that location is in the graph.
-     * Until then it looks like a deadlock. */
-    if (!diverges && !run->now.has_loose_race)
+     * Until then it looks like a deadlock, as does a wait for a group that is left out. */
+    if (!diverges && !run->now.has_loose_race && !run_is_partial(run))
         report_deadlock(run);
     if (run->now.cut_loop)
         run_leave_gap(run, GAP_BOUND, run->now.cut_loop);
@@ -370,7 +384,9 @@ void run_execute(run_state *run)
 {
     arena_reset(run->mem);
     memset(&run->now, 0, sizeof run->now);
-    run->now.global.mem = run->mem;
+    run->now.global.mem = run->now.view_mem = run->mem;
+    if (run->own_facts)
+        run->now.was_read = ARENA_NEW(run->mem, bool, run->setting->code->objects.count);
     run->now.fuel_at_start = run->fuel_used;
     if (run->is_sampling)
         run->now.group_shift = run_random(run, 2 * run->unit.group_count);

@@ -13,6 +13,7 @@
 #define WORKER_SEARCH_STATELESS_RUN_H
 
 #include "worker/cat/consistency.h"
+#include "worker/search/stateless/clock.h"
 #include "worker/search/stateless/sighting.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef enum {
     RUN_DEAD_END, /* only the prefix of other executions */
     /* The run was stopped early. run_stop keeps the status that is listed later. */
     RUN_INCONSISTENT,
+    RUN_CUT_SHORT,    /* it is longer or larger than the round takes */
     RUN_OUT_OF_STEPS, /* the unit has used its share of the step budget */
     RUN_ENDLESS,
     RUN_NEEDS_ORDER,  /* updates were taken to commute, but their order matters */
@@ -56,6 +58,21 @@ typedef struct {
     LIST(uint64_t) counts;
 } outcome_set;
 
+/* The schedule of a serial run; see serial.c. Zeroed, it takes all groups and items by rising id,
+ * and each item runs until it must wait. */
+typedef struct {
+    const uint32_t *groups; /* if not NULL, only these run, and the run has no outcome */
+    uint32_t group_count;
+    uint32_t first; /* the place among the groups of the one that starts first */
+    bool is_backward;
+    uint32_t groups_at_once; /* if not 0, their items take turns at each atomic */
+} serial_order;
+
+/* A run that passes one of these is cut short. */
+typedef struct {
+    uint64_t fuel, events, resident_items;
+} run_bounds;
+
 struct run_state {
     /* For the life of the thread, in `lasting`. */
     const explore_setting *setting;
@@ -69,7 +86,10 @@ struct run_state {
     arena *consistency_mem;
     uint64_t fuel_used, next_look_at_clock, random;
     bool saw_wait;
-    bool is_sampling; /* choices and the order of items are random */
+    bool is_sampling;          /* choices and the order of items are random */
+    const serial_order *order; /* NULL unless the run is serial */
+    object_facts *own_facts;   /* the setting's, where no other thread reads them; or NULL */
+    run_bounds most;
     error_info err;
     /* The loads that earlier runs of this execution have shown to race; see racy_load.c. */
     index_map racy_loads;
@@ -117,6 +137,13 @@ struct run_state {
         index_map sighting_numbers;
         LIST(sighting) sightings;
         phase_sighting *phases; /* for each trace_subject, or NULL for none */
+        arena
+            *view_mem; /* for clocks and messages: `mem`, or in a serial run the current group's */
+        /* In a serial run. */
+        clock_chains chains;
+        uint64_t changes; /* writes that may end a wait */
+        uint64_t comparisons, shadow_entries;
+        bool *was_read; /* for each object: it was read while it had no shadow */
     } now;
 };
 
@@ -128,6 +155,17 @@ void run_leave_gap(run_state *run, search_gap gap, const instruction *at);
 void run_make_ready(run_state *run, run_thread *self);
 uint32_t run_choose(run_state *run, const run_thread *self, uint32_t options, uint32_t *choice);
 trace run_trace(const run_state *run, const run_thread *self, event_kind kind);
+
+/* Which of `count` items that become ready together takes turn `i`. */
+static inline uint32_t run_turn_of(const run_state *run, uint32_t i, uint32_t count)
+{
+    return run->order && run->order->is_backward ? count - 1 - i : i;
+}
+
+static inline bool run_is_partial(const run_state *run)
+{
+    return run->order && run->order->groups;
+}
 
 static inline bool run_allocated(run_state *run, bool ok)
 {

@@ -6,11 +6,26 @@
 #include "worker/search/stateless/thread.h"
 
 enum {
-
     FUEL_PER_COMPARISON = 4,
     OWN_ENTRIES_SEARCHED = 8,
-    MAX_JOINED_CELLS = 512
+    MAX_JOINED_CELLS = 512,
+    /* A serial run need not find every race. It bounds its lists and its scans, to stay linear. */
+    ENTRIES_ALWAYS_SCANNED = 16,
+    SPARE_COMPARISONS = 1 << 24,
+    MOST_SERIAL_ENTRIES = 1 << 21,
 };
+
+/* One access, as it is recorded in one of its cells. */
+typedef struct {
+    run_state *run;
+    const run_thread *self;
+    memory_space *space;
+    cell *place;
+    const trace *access;
+    bool checks_values; /* only a race of equal stores is allowed on the object */
+} cell_visit;
+
+typedef enum { NO_RACE, ALLOWED_STORES, RACE } comparison;
 
 static bool same_range(const trace *a, const trace *b)
 {
@@ -56,57 +71,98 @@ void shadow_order_all_updates(run_state *run)
         order_updates(run, object);
 }
 
-static void report_race(run_state *run, const cell *place, const trace *earlier,
-                        const trace *access)
+/* Whether stores are equal may depend on an open input, as a branch may. */
+static void note_open_stores(const cell_visit *visit)
 {
-    if (run->now.commuted_after_fence) {
-        shadow_order_all_updates(run);
-        return;
-    }
-    run_sight(run, FINDING_DATA_RACE, access->object, earlier, access);
-    if (!place->joined_size)
-        join(run, earlier, access);
+    if (visit->place->has_open_store && !visit->run->covered.open_branch)
+        visit->run->covered.open_branch = visit->access->step;
 }
 
-/* Returns whether the two race. */
-static bool compare(run_state *run, const run_thread *self, const cell *place, const trace *earlier,
-                    const trace *access)
+static comparison report_race(const cell_visit *visit, const trace *earlier)
 {
+    run_state *run = visit->run;
+    const trace *access = visit->access;
+    if (run->now.commuted_after_fence) {
+        shadow_order_all_updates(run);
+        return RACE;
+    }
+    run_sight(run, FINDING_DATA_RACE, access->object, earlier, access);
+    if (earlier->kind == EVENT_WRITE && access->kind == EVENT_WRITE)
+        note_open_stores(visit);
+    bool is_allowed = visit->checks_values && trace_same_value(earlier, access);
+    /* No read can tell the order of equal plain stores, so they need not join the graph. */
+    bool is_plain = earlier->order == ORDER_NONE && access->order == ORDER_NONE;
+    if (!visit->place->joined_size && !(is_allowed && is_plain))
+        join(run, earlier, access);
+    return is_allowed ? ALLOWED_STORES : RACE;
+}
+
+static comparison compare(const cell_visit *visit, const trace *earlier)
+{
+    run_state *run = visit->run;
+    const trace *access = visit->access;
     assert(!COSTLY_CHECKS ||
            (earlier->object == access->object && earlier->offset < access->offset + access->size &&
             access->offset < earlier->offset + earlier->size));
     if ((earlier->kind != EVENT_WRITE && access->kind != EVENT_WRITE) ||
         trace_same_item(earlier, access))
-        return false;
-    if (happens_before_precedes(earlier, self) && !program_is_private(earlier->step) &&
+        return NO_RACE;
+    if (happens_before_precedes(earlier, visit->self) && !program_is_private(earlier->step) &&
         !program_is_private(access->step))
-        return false;
+        return NO_RACE;
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
         history_break(run, earlier, access);
     uint64_t scope_instance = trace_scope_instance(run->setting, access);
-    if (!scope_instance || scope_instance != trace_scope_instance(run->setting, earlier)) {
-        if (racy_load_excuses(run, earlier, access))
-            return false;
-        report_race(run, place, earlier, access);
-        return true;
-    }
+    if (!scope_instance || scope_instance != trace_scope_instance(run->setting, earlier))
+        return racy_load_excuses(run, earlier, access) ? NO_RACE : report_race(visit, earlier);
     if (earlier->commuting_class != access->commuting_class ||
         (access->commuting_class && !same_range(earlier, access)))
         order_updates(run, access->object);
     else if (!same_range(earlier, access))
         run_leave_gap(run, GAP_MIXED_SIZES, access->step);
+    return NO_RACE;
+}
+
+/* Whether a scan may end before a long list does. Where the list has only stores that equal the
+ * access, the rest can hold only more races that are allowed. */
+static bool may_end_scan(const cell_visit *visit, int list)
+{
+    run_state *run = visit->run;
+    if (visit->checks_values && list == LIST_PLAIN_WRITES && !visit->place->mixed_stores &&
+        !run->setting->joins && !run_is_partial(run) && visit->access->order == ORDER_NONE &&
+        visit->access->kind == EVENT_WRITE) {
+        note_open_stores(visit);
+        return true;
+    }
+    uint64_t share = (run->fuel_used - run->now.fuel_at_start) / FUEL_PER_COMPARISON / 2;
+    if (run->order && run->now.comparisons > SPARE_COMPARISONS + share)
+        return true;
+    run->now.comparisons++;
     return false;
 }
 
-/* Until a racy cell has joined the graph, one race in each list is enough. */
-static void scan(run_state *run, const run_thread *self, const cell *place, int list,
-                 const trace *access)
+/* Returns whether the access races, other than as one of equal stores. Until a racy cell has joined
+ * the graph, one such race in each list is enough, unless the run is made to list the races. */
+static bool scan(const cell_visit *visit, int list)
 {
-    for (const shadow_entry *entry = place->lists[list]; entry; entry = entry->next) {
+    run_state *run = visit->run;
+    const trace *raced = NULL;
+    bool races = false;
+    uint32_t count = 0;
+    for (const shadow_entry *entry = visit->place->lists[list]; entry; entry = entry->next) {
+        if (++count > ENTRIES_ALWAYS_SCANNED && may_end_scan(visit, list))
+            break;
         run->fuel_used += FUEL_PER_COMPARISON;
-        if (compare(run, self, place, &entry->what, access) && !place->joined_size)
-            return;
+        if (raced && raced->step == entry->what.step &&
+            (visit->checks_values ? trace_same_value(raced, &entry->what) : run_is_partial(run)))
+            continue; /* it could only repeat that finding */
+        comparison found = compare(visit, &entry->what);
+        raced = found == NO_RACE ? raced : &entry->what;
+        races |= found == RACE;
+        if (races && !visit->place->joined_size && !run_is_partial(run))
+            break;
     }
+    return races;
 }
 
 static bool all_happen_before(const cell *place, const run_thread *self)
@@ -123,7 +179,7 @@ static bool all_happen_before(const cell *place, const run_thread *self)
 static void forget(const run_state *run, const run_thread *self, memory_space *space, cell *place)
 {
     assert(!COSTLY_CHECKS || all_happen_before(place, self) || run->now.has_loose_race ||
-           run->now.has_new_racy_load || run->now.status != RUN_GOING);
+           run->now.has_new_racy_load || run->order || run->now.status != RUN_GOING);
     for (int list = 0; list < LIST_COUNT; list++) {
         while (place->lists[list]) {
             shadow_entry *entry = place->lists[list];
@@ -132,29 +188,50 @@ static void forget(const run_state *run, const run_thread *self, memory_space *s
             space->spare_entries = entry;
         }
     }
-    place->has_copy = place->mixed_atomics = false;
+    place->has_copy = place->mixed_atomics = place->mixed_stores = false;
 }
 
-/* Replaces the item's earlier access by the same instruction: whatever races with that one and has
- * not run yet also races with this one. */
-static void remember(run_state *run, memory_space *space, shadow_entry **list, const trace *access)
+/* The item's earlier access by the same instruction, or NULL. Whatever races with that one and has
+ * not run yet also races with this one. Where values are checked, the last two that differ are
+ * kept, since a later store cannot equal both. */
+static shadow_entry *find_replaced(const cell_visit *visit, shadow_entry *entry)
 {
-    shadow_entry *entry = *list;
+    const trace *access = visit->access;
+    bool keeps_two = visit->checks_values && access->kind == EVENT_WRITE && !access->in_update;
+    shadow_entry *other = NULL;
     for (int i = 0; entry && i < OWN_ENTRIES_SEARCHED && trace_same_item(&entry->what, access);
-         i++) {
-        if (entry->what.step == access->step && entry->what.kind == access->kind) {
-            entry->what = *access;
-            return;
-        }
-        entry = entry->next;
+         i++, entry = entry->next) {
+        if (entry->what.step != access->step || entry->what.kind != access->kind)
+            continue;
+        if (!keeps_two || trace_same_value(&entry->what, access))
+            return entry;
+        if (other)
+            return other->what.tick < entry->what.tick ? other : entry;
+        other = entry;
     }
-    entry = space->spare_entries;
-    if (entry)
-        space->spare_entries = entry->next;
-    else
-        entry = ARENA_NEW(space->mem, shadow_entry, 1);
+    return NULL;
+}
+
+static void remember(const cell_visit *visit, shadow_entry **list)
+{
+    run_state *run = visit->run;
+    shadow_entry *entry = find_replaced(visit, *list);
+    if (!entry && run->order && run->now.shadow_entries > MOST_SERIAL_ENTRIES &&
+        visit->space == &run->now.global && *list && (*list)->next)
+        entry = *list;
+    if (entry) {
+        entry->what = *visit->access;
+        return;
+    }
+    entry = visit->space->spare_entries;
+    if (entry) {
+        visit->space->spare_entries = entry->next;
+    } else {
+        entry = ARENA_NEW(visit->space->mem, shadow_entry, 1);
+        run->now.shadow_entries += visit->space == &run->now.global;
+    }
     if (run_allocated(run, entry != NULL)) {
-        *entry = (shadow_entry){*access, *list};
+        *entry = (shadow_entry){*visit->access, *list};
         *list = entry;
     }
 }
@@ -166,16 +243,22 @@ static bool are_alike(const explore_setting *setting, const trace *a, const trac
            same_range(a, b) && a->commuting_class == b->commuting_class;
 }
 
-static void record_in_cell(run_state *run, const run_thread *self, memory_space *space, cell *place,
-                           const trace *access)
+static void record_in_cell(const cell_visit *visit)
 {
+    run_state *run = visit->run;
+    const run_thread *self = visit->self;
+    memory_space *space = visit->space;
+    cell *place = visit->place;
+    const trace *access = visit->access;
     const explore_setting *setting = run->setting;
     /* If only this group can use the cell, a barrier orders all that the cell remembers. */
     uint32_t epoch = self->group->whole.epochs[trace_region(access)];
     if (place->epoch != epoch && !place->has_copy &&
         !setting->code->objects.items[access->object].is_incoherent &&
-        (run->unit.group_count == 1 || space != &run->now.global))
+        (run->unit.group_count == 1 || space != &run->now.global)) {
         forget(run, self, space, place);
+        place->has_open_store = false;
+    }
     place->epoch = epoch;
 
     bool is_atomic = access->order != ORDER_NONE;
@@ -183,19 +266,24 @@ static void record_in_cell(run_state *run, const run_thread *self, memory_space 
     const shadow_entry *atomics = place->lists[LIST_ATOMICS];
     if (is_atomic && atomics && !are_alike(setting, &atomics->what, access))
         place->mixed_atomics = true;
-    scan(run, self, place, LIST_PLAIN_WRITES, access);
+    if (visit->checks_values && writes) {
+        const shadow_entry *stores = place->lists[LIST_PLAIN_WRITES];
+        place->mixed_stores |= !is_atomic && stores && !trace_same_value(&stores->what, access);
+        place->has_open_store |= self->request->operands[0].is_open;
+    }
+    bool races = scan(visit, LIST_PLAIN_WRITES);
     if (writes)
-        scan(run, self, place, LIST_PLAIN_READS, access);
+        races |= scan(visit, LIST_PLAIN_READS);
     if (!is_atomic || place->mixed_atomics)
-        scan(run, self, place, LIST_ATOMICS, access);
+        races |= scan(visit, LIST_ATOMICS);
     /* A later access that races with one of those before this plain write also races with the
-     * write. */
-    if (writes && !is_atomic && !place->joined_size)
+     * write. That is not enough where only the race with the write would be allowed. */
+    if (writes && !is_atomic && !place->joined_size && !run_is_partial(run) &&
+        (races || !visit->checks_values))
         forget(run, self, space, place);
     remember(
-        run, space,
-        &place->lists[is_atomic ? LIST_ATOMICS : (writes ? LIST_PLAIN_WRITES : LIST_PLAIN_READS)],
-        access);
+        visit,
+        &place->lists[is_atomic ? LIST_ATOMICS : (writes ? LIST_PLAIN_WRITES : LIST_PLAIN_READS)]);
     place->has_copy |= access->item >= FIRST_COPIER;
     place->usage =
         cell_usage_join(place->usage, cell_usage_of(access->step, access->kind != EVENT_READ,
@@ -221,9 +309,11 @@ void shadow_record(run_state *run, const run_thread *self, const trace *access)
     assert(!COSTLY_CHECKS || ((access->offset | access->size) &
                               (run->setting->facts[access->object].granule - 1)) == 0);
     memory_space *space = memory_space_of(run, self, access->object);
+    const launch *kernel = run->setting->kernel;
+    bool checks_values = kernel && launch_allows_only_same_value(kernel, access->object);
     for (uint32_t at = 0; at < access->size; at += run->setting->facts[access->object].granule) {
         cell *place = memory_cell(run, space, access->object, access->offset + at);
         if (place)
-            record_in_cell(run, self, space, place, access);
+            record_in_cell(&(cell_visit){run, self, space, place, access, checks_values});
     }
 }

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t kind;
     uint32_t positions[2][3]; /* file, line, column */
     uint32_t object, steers;
+    uint32_t is_same_value; /* only where that decides whether a race is allowed */
 } sighting_identity;
 
 typedef struct {

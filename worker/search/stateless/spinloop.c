@@ -143,20 +143,25 @@ static void forget_if_changed(run_thread *self)
     self->failed_on = NULL;
 }
 
-static bool keeps_running(run_state *run, run_thread *self)
+bool spinloop_may_poll(run_state *run, run_thread *self, uint32_t polls)
 {
-    const graph_event *last = self->last_event;
-    bool polls =
-        last && last->next_reader && trace_same_item(&last->what, &last->next_reader->what);
-    if (!polls || ++self->idle_reads % READS_PER_SLICE != 0)
+    if (polls % READS_PER_SLICE != 0)
         return true;
-    if (self->idle_reads > MAX_IDLE_READS) {
+    if (polls > MAX_IDLE_READS) {
         run_leave_gap(run, GAP_ENDLESS, self->request->step);
         run_stop(run, RUN_ENDLESS);
     }
     run->now.yields++;
     run_make_ready(run, self);
     return false;
+}
+
+static bool keeps_running(run_state *run, run_thread *self)
+{
+    const graph_event *last = self->last_event;
+    bool polls =
+        last && last->next_reader && trace_same_item(&last->what, &last->next_reader->what);
+    return !polls || spinloop_may_poll(run, self, ++self->idle_reads);
 }
 
 bool spinloop_before_read(run_state *run, run_thread *self)

@@ -44,6 +44,14 @@ typedef struct missed_shuffle {
     const struct missed_shuffle *next;
 } missed_shuffle;
 
+/* What a serial run keeps of an item. */
+typedef struct {
+    uint64_t state_hash; /* at an earlier read of this turn */
+    const cell *last_read;
+    uint32_t reads, reads_at_hash, polls, effects;
+    bool is_in_loop, retries, has_waited, yields;
+} serial_item;
+
 struct run_thread {
     machine *vm;
     group_state *group;
@@ -72,6 +80,7 @@ struct run_thread {
     loop_count *loop;
     const missed_shuffle *missed;
     uint32_t image_fence_tick; /* of its last fence or barrier that names images */
+    serial_item serial;
 };
 
 typedef struct {
@@ -99,6 +108,9 @@ struct group_state {
     const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
     LIST(pending_copy) copies;
     memory_space local;
+    /* In a serial run. */
+    const clock_chains *chains;
+    uint64_t changes_at_retry;
 };
 
 /* groups.c */
@@ -111,6 +123,13 @@ bool spinloop_before_read(run_state *run, run_thread *self); /* false if the ite
 void spinloop_after_write(run_state *run, const graph_event *write);
 bool spinloop_after_slice(run_state *run, run_thread *self);
 bool spinloop_is_deadlocked(const run_thread *self);
+bool spinloop_may_poll(run_state *run, run_thread *self, uint32_t polls); /* false if it yields */
+
+/* serial.c */
+uint32_t serial_group_at(const run_state *run, uint32_t position);
+void serial_begin_turn(run_state *run, run_thread *self);
+bool serial_access(run_state *run, run_thread *self, trace access, bool *wrote); /* an atomic one */
+void serial_retry_waiting(run_state *run, bool may_start_group); /* once no item is ready */
 
 /* bound.c: false if the bound stops the thread */
 bool bound_at_loop_mark(run_state *run, run_thread *self);

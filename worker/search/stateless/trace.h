@@ -45,6 +45,14 @@ static inline bool trace_same_item(const trace *a, const trace *b)
     return a->item == b->item && a->group == b->group;
 }
 
+/* Whether both store one value to the same bytes. */
+static inline bool trace_same_value(const trace *a, const trace *b)
+{
+    return a->kind == EVENT_WRITE && b->kind == EVENT_WRITE && !a->in_update && !b->in_update &&
+           a->has_value && b->has_value && a->offset == b->offset && a->size == b->size &&
+           a->value == b->value;
+}
+
 static inline program_thread trace_place(const explore_setting *setting, const trace *at)
 {
     if (!setting->kernel)

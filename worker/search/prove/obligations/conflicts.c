@@ -53,8 +53,8 @@ static bool extends(term_store *terms, summary_access *known, const summary_acce
 {
     if (known->writes != next->writes || known->step->line != next->step->line ||
         known->step->column != next->step->column || !are_alike(known, next) ||
-        known->assumed != next->assumed || next->step->op == OP_IMAGE_WRITE ||
-        next->step->op == OP_IMAGE_READ ||
+        known->assumed != next->assumed || known->stored || next->stored ||
+        next->step->op == OP_IMAGE_WRITE || next->step->op == OP_IMAGE_READ ||
         term_add(terms, known->offset, known->size) != next->offset)
         return false;
     known->size = term_add(terms, known->size, next->size);
@@ -65,7 +65,7 @@ static bool extends(term_store *terms, summary_access *known, const summary_acce
 static bool covers(const summary_access *a, const summary_access *b)
 {
     return a->offset == b->offset && a->size == b->size && a->writes >= b->writes &&
-           are_alike(a, b);
+           (!a->stored || a->stored == b->stored) && are_alike(a, b);
 }
 
 static class_list classes_of(pairing *self, uint32_t object)
@@ -338,6 +338,17 @@ static void add_race_with_copy(pairing *self, const access_class *copy, const ac
     add_in_one_interval(self, &pair);
 }
 
+/* When two accesses that overlap are stores that an @Allow lets race. */
+static term store_same_value(pairing *self, const summary_access *a, const summary_access *b,
+                             term_level shared)
+{
+    if (!a->stored || !b->stored || a->size != b->size)
+        return TERM_FALSE;
+    term_store *terms = self->terms;
+    return term_and(terms, term_equal(terms, a->offset, second(self, b->offset, shared)),
+                    term_equal(terms, a->stored, second(self, b->stored, shared)));
+}
+
 static void add_race(pairing *self, const access_class *first, const access_class *last,
                      term_level shared)
 {
@@ -348,6 +359,9 @@ static void add_race(pairing *self, const access_class *first, const access_clas
     conflict pair = {FINDING_DATA_RACE, first, last, shared, are_distinct(self, shared)};
     if (pair.collide != TERM_FALSE)
         pair.collide = term_and(self->terms, pair.collide, overlap(self, a, b, shared));
+    if (pair.collide != TERM_FALSE)
+        pair.collide = term_and(self->terms, pair.collide,
+                                term_not(self->terms, store_same_value(self, a, b, shared)));
     if (pair.collide == TERM_FALSE)
         return;
     if (shared == LEVEL_LAUNCH || program_is_private(a->step) || program_is_private(b->step)) {

@@ -209,6 +209,9 @@ static void store(executor *self, state *at, const destination *to, symbolic sto
     }
     uint32_t access = memory_touch(self, at, to, bytes, false, true);
     note_stored(self, to, stored, size);
+    if (access != NO_INDEX && stored.undefined == TERM_FALSE &&
+        launch_allows_only_same_value(&self->made->request.bound->base, to->object))
+        self->made->accesses.items[access].stored = value_signed(self, stored, 8 * size);
     if (self->step->stores_padding && to->memory->space >= SPACE_LOCAL)
         record_use(self, to->guard, stored.undefined, access);
     memory_use_stored(self, to, stored.undefined, access);

@@ -66,6 +66,8 @@ typedef struct {
     bool forgets;
     /* Of an atomic addition, its result if that is used, and what it adds; else NO_TERM. */
     term ticket, increment;
+    /* What a store writes, where an @Allow lets equal stores race; else NO_TERM. */
+    term stored;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
     interval_starts in_group, in_sub_group;
     /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
