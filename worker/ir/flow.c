@@ -159,3 +159,58 @@ bool flow_loop_contains(const flow_graph *graph, uint32_t loop, uint32_t block)
         around = graph->loops.items[around].parent;
     return around == loop;
 }
+
+/* The tree of postdominators, whose root is one more block after all returns. */
+typedef struct {
+    uint32_t *parents; /* NO_INDEX until a way to a return is known */
+    uint32_t *marks, mark;
+    uint32_t root;
+} postdominator_tree;
+
+static uint32_t common_ancestor(postdominator_tree *tree, uint32_t first, uint32_t second)
+{
+    tree->mark++;
+    for (; first != tree->root; first = tree->parents[first])
+        tree->marks[first] = tree->mark;
+    while (second != tree->root && tree->marks[second] != tree->mark)
+        second = tree->parents[second];
+    return second;
+}
+
+/* A way that never returns, as to an OP_UNREACHABLE, keeps no block from postdominating another. */
+static uint32_t parent_by_successors(postdominator_tree *tree, const flow_block *block,
+                                     uint32_t index)
+{
+    uint32_t parent = tree->parents[index];
+    for (int side = 0; side < 2; side++) {
+        uint32_t next = block->successors[side];
+        if (next == NO_INDEX || tree->parents[next] == NO_INDEX || next == parent)
+            continue;
+        parent = parent == NO_INDEX ? next : common_ancestor(tree, parent, next);
+    }
+    return parent;
+}
+
+uint32_t *flow_find_postdominators(const flow_graph *graph, const program_function *function,
+                                   arena *mem)
+{
+    uint32_t count = graph->block_count;
+    postdominator_tree tree = {ARENA_NEW(mem, uint32_t, count), ARENA_NEW(mem, uint32_t, count),
+                               .root = count};
+    if (!tree.parents || !tree.marks)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        tree.parents[i] =
+            function->code[graph->blocks[i].end - 1].op == OP_RETURN ? count : NO_INDEX;
+    for (bool changes = true; changes;) {
+        changes = false;
+        for (uint32_t i = count; i-- > 0;) {
+            uint32_t parent = parent_by_successors(&tree, &graph->blocks[i], i);
+            changes |= parent != tree.parents[i];
+            tree.parents[i] = parent;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        tree.parents[i] = tree.parents[i] == count ? NO_INDEX : tree.parents[i];
+    return tree.parents;
+}

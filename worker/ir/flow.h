@@ -31,4 +31,9 @@ bool flow_build(flow_graph *graph, const program_function *function, arena *mem)
 
 bool flow_loop_contains(const flow_graph *graph, uint32_t loop, uint32_t block);
 
+/* For each block, its immediate postdominator: the first other block on every way from it to a
+ * return. NO_INDEX if there is none. NULL if memory is out. */
+uint32_t *flow_find_postdominators(const flow_graph *graph, const program_function *function,
+                                   arena *mem);
+
 #endif
