@@ -322,6 +322,7 @@ accumulator accumulator_add_up(const search *done)
         example_merge(&total.lost, &each->lost);
         example_merge(&total.failed, &each->failed);
         example_merge(&total.first_finished, &each->first_finished);
+        coverage_keep_earlier(&total.wait, each->wait);
         total.has_unexplored |= each->has_unexplored;
         total.is_out_of_fuel |= each->is_out_of_fuel;
         if (each->findings.count > total.most_findings)

@@ -79,6 +79,7 @@ typedef struct {
     bool has_unexplored, is_out_of_fuel;
     example failed; /* events[0] is the thread that stops so */
     example first_finished;
+    const instruction *wait; /* the first loop in which some execution waits, or NULL */
     launch_coverage covered;
     uint32_t *taint;
 

@@ -70,6 +70,8 @@ bool kernel_accumulator_steer(accumulator *self, const execution *found)
     for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
         const thread_path *path = shape->paths[t];
         self->is_out_of_fuel |= path->end == PATH_OUT_OF_FUEL;
+        if (path->end == PATH_WAITS)
+            coverage_keep_earlier(&self->wait, path->stop);
         if (path->end == PATH_FAILS && !accumulator_offer(self, &self->failed, found, t, NO_INDEX))
             return false;
         if (path->end != PATH_UNEXPLORED)

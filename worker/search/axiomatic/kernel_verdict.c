@@ -4,6 +4,7 @@
 #include "worker/search/axiomatic/diff.h"
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 #include "worker/search/axiomatic/outcomes.h"
+#include "worker/search/axiomatic/resident.h"
 #include "worker/search/axiomatic/sample.h"
 #include "worker/search/search.h"
 
@@ -189,6 +190,8 @@ bool enumerate_kernel(const kernel_task *task, check_result *result)
                 report_coverage(task, round);
             if (task->kernel->exhibited)
                 exhibit_outcome(&out, task, round, result);
+            axiomatic_resident_restrict(&out, task->kernel, accumulator_add_up(round->run).wait,
+                                        result);
         }
     } else {
         result_set_error(result, &cut);

@@ -10,6 +10,7 @@
 #include "common/base/deadline.h"
 #include "worker/ir/data.h"
 #include "worker/search/fast/parts.h"
+#include "worker/search/resident/resident.h"
 #include "worker/search/search.h"
 #include "worker/search/stateful/stateful.h"
 #include "worker/search/stateless/round.h"
@@ -194,6 +195,7 @@ typedef struct {
     explore_setting setting;
     object_facts *facts;
     run_accumulator gathered;
+    resident_search residency;
     error_info cut;
     bool is_cut;
     result_shortcut shortcut;
@@ -275,6 +277,8 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
         self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
     }
+    if (resident_fails_early(&self->residency))
+        return false;
     bool is_open = run_first_round(self, spare_cores);
     bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
@@ -309,6 +313,7 @@ static void search_kernel(exploration *self, const check_options *options, atomi
     bool is_long = self->gathered.log_size > LONG_LOG_SIZE;
     if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
+    resident_probe(&self->residency);
     uint64_t fuel = UINT64_MAX;
     bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
     if (self->gathered.has_failure || is_hopeless)
@@ -370,6 +375,7 @@ static bool conclude(exploration *self, const check_options *options, check_resu
         result_set_error(result, &self->cut);
     } else {
         explain_limit(self, options, result);
+        resident_report(&self->residency, options, result);
         bool has_all =
             result_is_complete(result) || (!self->is_cut && self->gathered.gap == GAP_BOUND);
         summary_write(&self->gathered, &self->setting, has_all, result);
@@ -381,8 +387,7 @@ static bool conclude(exploration *self, const check_options *options, check_resu
 
 bool explore_kernel(const kernel_task *task, check_result *result)
 {
-    static const char *const fairness[] = {
-        "scheduling is fair, also between work-groups: a loop that waits goes on until it can end"};
+    static const char *const fairness[] = {RESIDENCY_FAIRNESS};
     const launch *kernel = task->kernel;
     program placed = kernel->code;
     placed.has_placement = true;
@@ -394,8 +399,11 @@ bool explore_kernel(const kernel_task *task, check_result *result)
                            task->coverage);
     self.facts = prepare(&self.setting, task->work);
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
-    if (self.facts)
+    if (self.facts) {
+        resident_begin(&self.residency, &self.setting, self.facts, &self.gathered, task->work);
         search_kernel(&self, task->options, task->limits.spare_cores);
+        resident_settle(&self.residency, self.shortcut != SHORTCUT_NONE);
+    }
     result->shortcut = self.shortcut;
     result->assumes = fairness;
     result->assume_count = self.gathered.saw_wait;

@@ -67,7 +67,8 @@ typedef struct {
     uint32_t locations, messages, fact_words;
 } state_room;
 
-/* Set in an item's entry of `points` once it has made an update, if symmetry is in use. */
+/* Set in an item's entry of `points` once it has made an update, if symmetry is in use or there
+ * are several groups. */
 #define POINT_HAS_MOVED (UINT32_C(1) << 31)
 
 typedef struct {
@@ -91,6 +92,7 @@ typedef struct {
     word *facts_in[REGION_GLOBAL + REGION_LOCAL + 1]; /* for each set of regions */
     uint32_t message_count;
     bool saw_wait;
+    bool may_stall;           /* a group may wait for one that has not started */
     launch_coverage coverage; /* only the fields about open inputs */
 
     /* The state that is being changed. `points` and `memory` are adjacent, and identify it. */
@@ -141,6 +143,11 @@ void stateful_release(state_search *self, uint32_t item, uint32_t location,
                       const instruction *step);
 void stateful_fence(state_search *self, uint32_t item, const instruction *step);
 void stateful_barrier(state_search *self, uint32_t group, unsigned regions);
+
+/* stalls.c: `choices` are the items that can update next, in rising order */
+void stateful_note_store(state_search *self, const item_point *at);
+void stateful_note_choices(state_search *self, const uint32_t *choices, uint32_t count,
+                           bool are_groups_alike);
 
 /* steps.c */
 typedef enum { MOVE_REFUSED, MOVE_BLOCKED, MOVE_POSSIBLE } move_status;

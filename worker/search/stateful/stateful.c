@@ -133,13 +133,15 @@ static uint32_t list_choices(layered_search *self, bool by_symmetry, uint32_t ch
         if (status == MOVE_POSSIBLE)
             choices[count++] = item;
     }
+    stateful_note_choices(&self->search, choices, count, by_symmetry && self->are_groups_alike);
     return count;
 }
 
 static bool advance(layered_search *self, uint32_t item)
 {
     self->search.work += (uint64_t)STEPS_PER_ITEM * self->search.item_count + self->unknown_words;
-    self->search.now.points[item] |= self->uses_symmetry ? POINT_HAS_MOVED : 0;
+    if (self->uses_symmetry || self->search.setting->group_count > 1)
+        self->search.now.points[item] |= POINT_HAS_MOVED;
     return stateful_update(&self->search, item) && stateful_come_to_rest(&self->search);
 }
 
@@ -280,6 +282,7 @@ static void publish(layered_search *self, run_accumulator *totals)
     self->outcomes = (outcome_set){0};
     totals->groups_exhausted = search->setting->group_count;
     totals->saw_wait |= search->saw_wait;
+    totals->rules_out_stalls = !search->may_stall;
     launch_coverage *coverage = totals->coverage;
     coverage_add(coverage, &search->coverage, code);
     for (size_t i = 0; coverage && coverage->reached && i < search->points.count; i++) {

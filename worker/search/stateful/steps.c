@@ -146,6 +146,8 @@ static bool write_atomically(state_search *self, const item_point *at, uint32_t 
         !stateful_renew(self, at->item, (fact){at->location, FACT_ATOMIC_WRITE, at->item}))
         return false;
     stateful_release(self, at->item, at->location, at->request->step);
+    if (is_store)
+        stateful_note_store(self, at);
     return true;
 }
 

@@ -52,8 +52,11 @@ void groups_start_next(run_state *run)
     arena_reset(group->mem);
     size_t kept = offsetof(group_state, id);
     memset((char *)group + kept, 0, sizeof *group - kept);
-    uint32_t number = (run->now.groups_started++ + run->now.group_shift) % run->unit.group_count;
+    uint32_t number = (run->now.groups_started + run->now.group_shift) % run->unit.group_count;
     group->id = run->order ? serial_group_at(run, number) : run->unit.first_group + number;
+    if (run_starts(run))
+        group->id = run_starts(run)->choose_group(run, group->id);
+    run->now.groups_started++;
     assert(group->id < run->setting->group_count);
     group->size = group->unfinished = size_of(run->setting, group->id);
     group->slot = (uint32_t)run->now.groups.count - 1;

@@ -313,6 +313,13 @@ static bool wants_another_group(run_state *run, size_t ready)
            run->now.group_shift % 2 == 0;
 }
 
+static bool starts_another_group(run_state *run)
+{
+    size_t ready = run->now.ready.count - run->now.next_ready;
+    bool is_wanted = wants_another_group(run, ready);
+    return run_starts(run) ? run_starts(run)->admits(run, is_wanted, ready) : is_wanted;
+}
+
 /* NULL once no item can run. */
 static run_thread *next_thread(run_state *run)
 {
@@ -320,9 +327,10 @@ static run_thread *next_thread(run_state *run)
         shuffles_run_complete(run);
     if (run->order && run->now.ready.count == run->now.next_ready)
         serial_retry_waiting(run, run->now.groups_started < run->unit.group_count);
-    while (run->now.status == RUN_GOING &&
-           wants_another_group(run, run->now.ready.count - run->now.next_ready))
+    while (run->now.status == RUN_GOING && starts_another_group(run))
         groups_start_next(run);
+    if (run->now.status != RUN_GOING)
+        return NULL;
     if (run->now.ready.count == run->now.next_ready && run->now.shuffling > 0)
         shuffles_run_incomplete(run);
     size_t ready = run->now.ready.count - run->now.next_ready;
@@ -390,9 +398,15 @@ void run_execute(run_state *run)
     run->now.fuel_at_start = run->fuel_used;
     if (run->is_sampling)
         run->now.group_shift = run_random(run, 2 * run->unit.group_count);
-    for (run_thread *self = NULL; run_in_time(run) && (self = next_thread(run));)
+    const start_policy *starts = run_starts(run);
+    if (starts)
+        starts->begin_run(run);
+    for (run_thread *self = NULL; run_in_time(run) && (self = next_thread(run));) {
         if (run->now.status == RUN_GOING)
             advance(run, self);
+        if (starts)
+            starts->note_turn(run, self);
+    }
     if (run->now.commuted_after_fence && run->now.location_count > 0)
         shadow_order_all_updates(run);
     const launch *kernel = run->setting->kernel;
@@ -401,6 +415,8 @@ void run_execute(run_state *run)
     if (run->now.status == RUN_GOING)
         run_stop(run, final_status(run));
     shuffles_end_run(run);
+    if (starts)
+        starts->end_run(run);
     for (size_t g = 0; run->now.status != RUN_FAILED && g < run->now.groups.count; g++)
         for (uint32_t i = 0; i < run->now.groups.items[g]->size; i++)
             groups_note_open_inputs(run, &run->now.groups.items[g]->threads[i]);

@@ -167,6 +167,12 @@ static inline bool run_is_partial(const run_state *run)
     return run->order && run->order->groups;
 }
 
+/* NULL if there is none, or if each group is explored alone. */
+static inline const start_policy *run_starts(const run_state *run)
+{
+    return run->setting->together ? run->setting->starts : NULL;
+}
+
 static inline bool run_allocated(run_state *run, bool ok)
 {
     if (!ok) {

@@ -14,6 +14,23 @@ typedef struct {
     bool has_atomics;
 } object_facts;
 
+struct run_state;
+struct run_thread;
+struct graph_event;
+
+/* Follows each run of a launch whose groups are searched together, and decides when they start. */
+typedef struct {
+    void (*begin_run)(struct run_state *run);
+    /* Whether a further group starts now, when `ready` items can move. It may stop the run. */
+    bool (*admits)(struct run_state *run, bool is_wanted, size_t ready);
+    uint32_t (*choose_group)(struct run_state *run, uint32_t usual);
+    /* The item's events after `cycle` are a turn of a loop that has changed nothing. */
+    void (*note_wait)(struct run_state *run, const struct run_thread *item,
+                      const struct graph_event *cycle);
+    void (*note_turn)(struct run_state *run, const struct run_thread *item); /* it has run */
+    void (*end_run)(struct run_state *run);
+} start_policy;
+
 typedef struct {
     const program *code;
     const launch *kernel; /* NULL for a litmus test, whose threads are the items of one group */
@@ -31,6 +48,7 @@ typedef struct {
     const object_facts *facts;
     bool together; /* if false, each group is explored alone until two are seen to share memory */
     bool joins;    /* racy locations join the graph, so that every source of a read is tried */
+    start_policy *starts; /* or NULL */
     double deadline;
     step_budget *steps; /* or NULL; used between rounds, by the first thread */
     memory_budget *budget;

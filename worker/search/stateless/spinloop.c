@@ -175,6 +175,8 @@ bool spinloop_before_read(run_state *run, run_thread *self)
         if (self->visits[i].state_hash != state_hash)
             continue;
         run->saw_wait = true;
+        if (run_starts(run))
+            run_starts(run)->note_wait(run, self, self->visits[i].last_event);
         graph_event *read = only_read(run, self, self->visits[i].last_event);
         if (read)
             end_single_turn(run, self, read);
