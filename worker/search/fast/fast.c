@@ -225,10 +225,10 @@ static void run_serially(exploration *self)
                            &self->cut));
 }
 
-/* Whether the kernel has failed in a run that is longer than the budget of any later round. */
+/* Whether the kernel has failed, and serial runs show that no later round could get far. */
 static bool has_failed_late(const exploration *self)
 {
-    return self->serial.fuel > FUEL_FOR_SAMPLES &&
+    return (self->serial.fuel > FUEL_FOR_SAMPLES || self->serial.log_size > HOPELESS_LOG_SIZE) &&
            summary_has_failed(&self->gathered, &self->setting);
 }
 
