@@ -218,10 +218,12 @@ static void conclude_for_all(trial_set *self, check_result *result)
     if (filling_has_open(bound) && result_is_complete(result))
         notes_add_closed_search(&self->out, self->job);
     allowances_limit(&self->out, self->job, result);
-    if (!result->limit && notes_has_lengths(bound) &&
-        options_checks(self->job->options, FINDING_OUT_OF_BOUNDS)) {
-        result_set_limit(result, LIMIT_GUESS, "an @Requires gives a buffer a length that is open");
-        result->covered = COVERS_ALL & ~(1U << FINDING_OUT_OF_BOUNDS);
+    if (notes_has_lengths(bound) && options_checks(self->job->options, FINDING_OUT_OF_BOUNDS)) {
+        unsigned covered = result->covered;
+        if (!result->limit)
+            result_set_limit(result, LIMIT_GUESS,
+                             "an @Requires gives a buffer a length that is open");
+        result->covered = covered & ~(1U << FINDING_OUT_OF_BOUNDS);
     }
     if (!result->limit && !cat_defines_races(self->job->model)) {
         result->limit = LIMIT_MODEL; /* the search is complete all the same */

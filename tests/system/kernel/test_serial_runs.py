@@ -1,4 +1,4 @@
-"""Serial runs reach the end of a launch with too many executions, and find what shows only there."""
+"""Serial runs reach the end of a launch with too many executions, and find faults there."""
 
 import pytest
 
@@ -114,7 +114,8 @@ ORDERED = {
     "barrier": f"""d[id] = 1; atomic_fetch_add_explicit(a + 1, LOAD(a + 1, relaxed), AT(relaxed));
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (lid == 0 && TICKET(acq_rel) == groups - 1) {SUM}""",
-    "lock": "while (atomic_exchange_explicit(a, 1, AT(acquire))) {} out[0]++; STORE(a, 0, release);",
+    "lock": """while (atomic_exchange_explicit(a, 1, AT(acquire))) {}
+        out[0]++; STORE(a, 0, release);""",
     "relay": """int t = TICKET(relaxed);
         while (t > 0 && !LOAD(a + t, acquire)) {}
         out[0]++;

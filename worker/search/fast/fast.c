@@ -204,6 +204,7 @@ typedef struct {
     uint32_t suspect;           /* the group at which the lock-step search gave up */
     serial_summary serial;
     bool cuts_runs; /* a run of the whole graph would take too long, and could not settle more */
+    bool seeks_outcomes; /* only those, since the lock-step search has every finding */
 } exploration;
 
 static bool run_round(exploration *self, round_rules rules)
@@ -225,11 +226,17 @@ static void run_serially(exploration *self)
                            &self->cut));
 }
 
-/* Whether the kernel has failed, and serial runs show that no later round could get far. */
-static bool has_failed_late(const exploration *self)
+static bool has_answer(const exploration *self)
+{
+    return summary_has_failed(&self->gathered, &self->setting) ||
+           (self->seeks_outcomes && summary_settles_condition(&self->gathered, &self->setting));
+}
+
+/* Whether there is an answer, and serial runs show that no later round could get far. */
+static bool ends_early(const exploration *self)
 {
     return (self->serial.fuel > FUEL_FOR_SAMPLES || self->serial.log_size > HOPELESS_LOG_SIZE) &&
-           summary_has_failed(&self->gathered, &self->setting);
+           has_answer(self);
 }
 
 /* The round stops at a large graph. It is run again once serial runs have reached the launch's end,
@@ -249,7 +256,7 @@ static bool run_first_round(exploration *self, atomic_int *spare_cores)
     if (!is_open || !self->gathered.has_cut_run)
         return is_open;
     run_serially(self);
-    if (self->is_cut || has_failed_late(self))
+    if (self->is_cut || ends_early(self))
         return false;
     bool is_hopeless = self->serial.log_size > HOPELESS_LOG_SIZE;
     self->cuts_runs = is_hopeless || summary_has_failed(&self->gathered, &self->setting);
@@ -272,7 +279,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     if (setting->kernel->exhibited) /* which the shortcuts cannot show */
         return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
                !self->gathered.has_failure;
-    if (!options->without_lockstep &&
+    if (!options->without_lockstep && !self->seeks_outcomes &&
         single_run_settle(setting, self->facts, &self->gathered, spare_cores, &self->suspect)) {
         self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
@@ -288,7 +295,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     }
     if (wants_serial_runs(self, is_open))
         run_serially(self);
-    return is_open && !self->is_cut && !has_failed_late(self);
+    return is_open && !self->is_cut && !ends_early(self);
 }
 
 /* A guess that has failed is only compared with other guesses, so it gets little more fuel. */
@@ -319,7 +326,7 @@ static void search_kernel(exploration *self, const check_options *options, atomi
     if (self->gathered.has_failure || is_hopeless)
         fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : fuel_for(self, FUEL_AFTER_FAILURE);
     /* A long search may use up the time, so a launch that would finish is sought before it. */
-    if (is_long && fuel == UINT64_MAX && !setting->steps)
+    if (is_long && fuel == UINT64_MAX && !setting->steps && !self->seeks_outcomes)
         self->smaller_launch = suggest_smaller_launch(&self->gathered.out, setting);
     run_round(self, (round_rules){false, fuel, spare_cores});
 }
@@ -328,7 +335,7 @@ static void explain_effort(exploration *self, check_result *result)
 {
     explainer *out = &self->gathered.out;
     const char *advice = self->smaller_launch;
-    if (!advice && !self->setting.steps)
+    if (!advice && !self->setting.steps && !self->seeks_outcomes)
         advice = suggest_smaller_launch(out, &self->setting);
     result->limit_detail = EXPLAIN(
         out,
@@ -342,7 +349,7 @@ static void explain_effort(exploration *self, check_result *result)
 static void explain_limit(exploration *self, const check_options *options, check_result *result)
 {
     explainer *out = &self->gathered.out;
-    bool has_failed = self->cuts_runs || has_failed_late(self)
+    bool has_failed = self->cuts_runs || ends_early(self)
                           ? summary_has_failed(&self->gathered, &self->setting)
                           : self->gathered.has_failure;
     bool runs_once = self->setting.kernel && self->setting.kernel->runs_once;
@@ -367,6 +374,19 @@ static void explain_limit(exploration *self, const check_options *options, check
         explain_effort(self, result);
 }
 
+static void explain_varying_term(exploration *self, check_result *result)
+{
+    product_destroy(&self->gathered.known);
+    if (result->limit)
+        return;
+    result_set_limit(result, LIMIT_ORDER,
+                     EXPLAIN(&self->gathered.out,
+                             "every execution was checked for faults, but the condition asks about "
+                             "%s, which varies with the order, and not every order was tried",
+                             self->gathered.varying_term->shown_as.name));
+    result->covered = COVERS_ALL & ~COVERS_OUTCOMES;
+}
+
 /* False if the machine's memory is out. */
 static bool conclude(exploration *self, const check_options *options, check_result *result)
 {
@@ -376,6 +396,8 @@ static bool conclude(exploration *self, const check_options *options, check_resu
     } else {
         explain_limit(self, options, result);
         resident_report(&self->residency, options, result);
+        if (self->gathered.varying_term)
+            explain_varying_term(self, result);
         bool has_all =
             result_is_complete(result) || (!self->is_cut && self->gathered.gap == GAP_BOUND);
         summary_write(&self->gathered, &self->setting, has_all, result);
@@ -385,7 +407,7 @@ static bool conclude(exploration *self, const check_options *options, check_resu
     return ok;
 }
 
-bool explore_kernel(const kernel_task *task, check_result *result)
+static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *result)
 {
     static const char *const fairness[] = {RESIDENCY_FAIRNESS};
     const launch *kernel = task->kernel;
@@ -393,7 +415,8 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     placed.has_placement = true;
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
-                                    .steps = task->limits.steps, .budget = task->limits.budget}};
+                                    .steps = task->limits.steps, .budget = task->limits.budget},
+                        .seeks_outcomes = seeks_outcomes};
     run_accumulator_create(&self.gathered,
                            (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);
@@ -408,6 +431,19 @@ bool explore_kernel(const kernel_task *task, check_result *result)
     result->assumes = fairness;
     result->assume_count = self.gathered.saw_wait;
     return conclude(&self, task->options, result);
+}
+
+bool explore_kernel(const kernel_task *task, check_result *result)
+{
+    check_result searched = *result;
+    if (!explore(task, false, result))
+        return false;
+    if (result->limit != LIMIT_ORDER)
+        return true;
+    if (!explore(task, true, &searched))
+        return false;
+    summary_take_outcomes(result, &searched);
+    return true;
 }
 
 bool explore_litmus(const verdict_task *task, const cat_model *model, bool is_c11,

@@ -4,8 +4,9 @@
 
 #include "worker/search/stateless/accumulator.h"
 
-/* True if the accumulator now holds the complete answer. Otherwise it is empty, and `*suspect` is a
- * group that the search should look at first. */
+/* True if the accumulator now holds the complete answer, or all but the outcomes if its
+ * `varying_term` is set. Otherwise it is empty, and `*suspect` is a group that the search should
+ * look at first. */
 bool single_run_settle(const explore_setting *setting, const object_facts *facts,
                        run_accumulator *gathered, atomic_int *spare_cores, uint32_t *suspect);
 
@@ -37,6 +38,9 @@ bool summary_settles_condition(const run_accumulator *gathered, const explore_se
 
 /* Whether there is a finding that is not allowed, or an outcome that refutes the condition. */
 bool summary_has_failed(const run_accumulator *gathered, const explore_setting *setting);
+
+/* For a result with the limit `order`, and that of the other searches on the same launch. */
+void summary_take_outcomes(check_result *result, const check_result *searched);
 
 /* The result's limit must be set. `has_all` says that no outcome can be missing, but for those
  * beyond a litmus test's bound. */

@@ -8,6 +8,7 @@ enum {
     SLOWDOWN = 4,
     LEAST_FUEL = 4000000,
     MOST_WAITING_ITEMS = 32768,
+    GROUPS_AT_ONCE = 3, /* so that tickets that are a power of two apart go to different items */
 };
 
 /* Adds the run's findings and outcome, and leaves what the accumulator says of the last round. */
@@ -46,11 +47,12 @@ bool serial_runs_vary(const explore_setting *setting, object_facts *facts,
                       error_info *err)
 {
     uint32_t last = setting->group_count - 1;
-    /* Three groups at once, so that no power of two sends related tickets to one item. */
-    const serial_order orders[] = {{.groups_at_once = 3},
-                                   {.first = last, .is_backward = true},
-                                   {.first = suspect + 1},
-                                   {.first = suspect}};
+    uint32_t slots = setting->kernel->resident;
+    const serial_order orders[] = {
+        {.groups_at_once = slots && slots < GROUPS_AT_ONCE ? slots : GROUPS_AT_ONCE},
+        {.first = last, .is_backward = true},
+        {.first = suspect + 1},
+        {.first = suspect}};
     size_t count = suspect == 0 || suspect >= last ? 2 : sizeof orders / sizeof *orders;
     for (size_t i = 0; i < count && !summary_has_failed(gathered, setting); i++) {
         round_rules rules = {.order = &orders[i],

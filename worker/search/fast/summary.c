@@ -50,7 +50,7 @@ static void write_phases(run_accumulator *gathered, const explore_setting *setti
         phasing.location = setting->kernel
                                ? explain_text(&gathered->out, code->objects.items[i].name)
                                : explain_location(&gathered->out, i);
-        if (phasing.phased != ANSWER_NO && result_is_complete(result))
+        if (phasing.phased != ANSWER_NO && result->covered >> FINDING_DATA_RACE & 1)
             phasing.phased = ANSWER_YES;
         gathered->out.failed |= !LIST_ADD(gathered->out.mem, phasings, phasing);
     }
@@ -90,4 +90,23 @@ void summary_write(run_accumulator *gathered, const explore_setting *setting, bo
     result->unfinished = gathered->stuck_runs;
     write_findings(gathered, setting, result);
     write_phases(gathered, setting, result);
+}
+
+void summary_take_outcomes(check_result *result, const check_result *searched)
+{
+    if (result_is_complete(searched) || searched->status == STATUS_ERROR ||
+        result_first_fault(searched)) {
+        check_result whole = *searched;
+        whole.variations = result->variations;
+        whole.variation_count = result->variation_count;
+        *result = whole;
+        return;
+    }
+    result->outcomes = searched->outcomes;
+    result->outcome_count = searched->outcome_count;
+    result->condition = searched->condition;
+    result->executions = searched->executions;
+    /* More time, memory or steps may yet decide the condition. */
+    if (result_ran_out(searched) || searched->limit == LIMIT_GUESS)
+        result->limit = searched->limit;
 }

@@ -36,6 +36,9 @@ typedef struct {
     accumulated_phases *phases; /* for each variable or litmus location; NULL if there are none */
     bool has_failure;           /* a finding that is not allowed */
     bool has_buffers, saw_wait;
+    /* If not NULL, a shortcut has every finding but no outcome, since this term varies with the
+     * order. */
+    const condition_term *varying_term;
     bool rules_out_stalls; /* a shortcut has shown that no group waits for one that has not started
                             */
     outcome_set known;     /* from the rounds in which every group was searched */
