@@ -33,7 +33,6 @@ enum {
     EVENTS_IN_LARGE_GROUP = 16384,
     EVENTS_IN_SMALLER_LAUNCH = 131072,
     FAILED_GUESS_DIVISOR = 8,
-    TINY_LAUNCH = 16,
     LARGEST_LAUNCH_TO_JOIN = 64,
     LONG_LOG_SIZE = 20,
     HOPELESS_LOG_SIZE = 64,
@@ -201,7 +200,7 @@ typedef struct {
     result_shortcut shortcut;
     uint64_t sampled, searched; /* executions, of single groups where those were explored alone */
     const char *smaller_launch; /* the advice, once it has been sought */
-    uint32_t suspect;           /* the group at which the lock-step search gave up */
+    single_run once;
     serial_summary serial;
     bool cuts_runs; /* a run of the whole graph would take too long, and could not settle more */
     bool seeks_outcomes; /* only those, since the lock-step search has every finding */
@@ -222,7 +221,7 @@ static void run_serially(exploration *self)
     self->is_cut =
         !serial_runs_forward(setting, self->facts, &self->gathered, &self->serial, &self->cut) ||
         (!setting->kernel->runs_once &&
-         !serial_runs_vary(setting, self->facts, &self->gathered, self->suspect, &self->serial,
+         !serial_runs_vary(setting, self->facts, &self->gathered, self->once.suspect, &self->serial,
                            &self->cut));
 }
 
@@ -246,7 +245,7 @@ static bool run_first_round(exploration *self, atomic_int *spare_cores)
     round_rules rules = {false,
                          FUEL_FOR_FIRST_ROUND,
                          spare_cores,
-                         self->suspect,
+                         self->once.suspect,
                          .most_events_alone = EVENTS_IN_LARGE_GROUP,
                          .most_events_together = EVENTS_IN_LARGE_GRAPH};
     bool is_open = run_round(self, rules);
@@ -280,7 +279,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
         return run_round(self, (round_rules){false, FUEL_FOR_FIRST_ROUND}) &&
                !self->gathered.has_failure;
     if (!options->without_lockstep && !self->seeks_outcomes &&
-        single_run_settle(setting, self->facts, &self->gathered, spare_cores, &self->suspect)) {
+        single_run_settle(setting, self->facts, &self->gathered, spare_cores, &self->once)) {
         self->shortcut = SHORTCUT_LOCKSTEP;
         return false;
     }
@@ -428,6 +427,8 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
         resident_settle(&self.residency, self.shortcut != SHORTCUT_NONE);
     }
     result->shortcut = self.shortcut;
+    result->variations = self.once.variations;
+    result->variation_count = self.once.variation_count;
     result->assumes = fairness;
     result->assume_count = self.gathered.saw_wait;
     return conclude(&self, task->options, result);

@@ -4,11 +4,19 @@
 
 #include "worker/search/stateless/accumulator.h"
 
+enum { TINY_LAUNCH = 16 }; /* in items */
+
+/* What the lock-step search has shown. It starts zeroed. */
+typedef struct {
+    uint32_t suspect;                   /* a group that other searches should look at first */
+    const result_variation *variations; /* as in a result */
+    size_t variation_count;
+} single_run;
+
 /* True if the accumulator now holds the complete answer, or all but the outcomes if its
- * `varying_term` is set. Otherwise it is empty, and `*suspect` is a group that the search should
- * look at first. */
+ * `varying_term` is set. Otherwise it is empty. */
 bool single_run_settle(const explore_setting *setting, const object_facts *facts,
-                       run_accumulator *gathered, atomic_int *spare_cores, uint32_t *suspect);
+                       run_accumulator *gathered, atomic_int *spare_cores, single_run *found);
 
 /* Adds the findings that show when only these distinct groups run, together, in a few serial runs.
  * It lists every pair of instructions that race, and leaves the outcomes and what the accumulator

@@ -51,7 +51,7 @@ bool lockstep_use(lockstep_machine *self, uint32_t reg, const instruction *step,
     uint8_t taint = self->is_tainted[reg] || COSTLY_CHECKS ? any_taint(self, reg) : 0;
     if (taint & LANE_OPEN && !open->step)
         *open = (lockstep_sighting){step, self->group};
-    return !(taint & LANE_UNWRITTEN);
+    return !(taint & ~LANE_OPEN);
 }
 
 VECTORISED void lockstep_set(lockstep_machine *self, uint32_t reg, int64_t value, uint8_t taint)

@@ -1,7 +1,7 @@
 /* Branches, loops and calls. Within a call, the lanes at the lowest operation run first, so lanes
  * that have diverged reconverge where their paths join. */
 #include "common/base/deadline.h"
-#include "worker/search/lockstep/parts.h"
+#include "worker/search/lockstep/order.h"
 
 /* A loop that runs this long may be a spinloop, which only the stateless search recognises. */
 enum { MOST_TURNS = 1 << 20, TURNS_PER_LOOK_AT_CLOCK = 1 << 8 };
@@ -150,7 +150,12 @@ static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const o
 
 static bool perform(lockstep_machine *self, call_state *call, const operation *op)
 {
-    call->at = op + 1;
+    const operation *next = NULL;
+    if (self->order && !order_perform(self, op, &call->parked, &next))
+        return false;
+    call->at = next ? next : op + 1;
+    if (next)
+        return next > op || may_iterate(self);
     switch (op->kind) {
     case DO_JUMP:
     case DO_BRANCH:

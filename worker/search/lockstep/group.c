@@ -1,5 +1,5 @@
 /* A thread's machine, and the start and end of each group on it. */
-#include "worker/search/lockstep/parts.h"
+#include "worker/search/lockstep/order.h"
 
 static size_t cell_count(const lockstep_setting *setting, uint32_t object)
 {
@@ -142,7 +142,9 @@ bool lockstep_run_group(lockstep_machine *self, uint32_t group)
     const routine *entry = &plan->routines[plan->kernel->kernel->function];
     self->group = group;
     start(self, entry);
-    if (!lockstep_run_routine(self, entry, NULL))
+    if (self->order)
+        order_start_group(self);
+    if (!lockstep_run_routine(self, entry, NULL) || (self->order && !order_end_group(self)))
         return false;
     assert(self->waiting_count == 0); /* every lane has run to its end */
     uint64_t rank = (uint64_t)self->distinct_sites << 32 | ~group;

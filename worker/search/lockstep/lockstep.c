@@ -2,7 +2,7 @@
 #include "common/base/deadline.h"
 #include "common/os/thread_pool.h"
 #include "worker/ir/data.h"
-#include "worker/search/lockstep/parts.h"
+#include "worker/search/lockstep/order.h"
 
 #include <sys/mman.h>
 
@@ -14,6 +14,7 @@ enum { WORK_PER_STEP = 4 };
 
 typedef struct {
     const lockstep_task *task;
+    order_launch *order; /* NULL unless the run tracks order */
     lockstep_setting setting;
     lockstep_facts *facts;
     lockstep_buffer *buffers;
@@ -55,6 +56,11 @@ static void collect(lockstep_launch *whole, const lockstep_machine *done)
 
 static void *help(void *whole);
 
+static bool has_spare_core(const lockstep_launch *whole)
+{
+    return whole->task->spare_cores && atomic_load(whole->task->spare_cores) > 0;
+}
+
 static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_first)
 {
     for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
@@ -70,22 +76,35 @@ static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_f
             if (deadline_now() > whole->setting.deadline)
                 return false;
         }
-        if (is_first && self->work > WORK_BEFORE_HELP)
+        if (is_first && self->work > WORK_BEFORE_HELP && has_spare_core(whole) &&
+            (!whole->order || order_admit_threads(whole->order)))
             thread_pool_grow(&whole->pool, help, whole);
     }
     return true;
+}
+
+static void give_up(lockstep_launch *whole, const lockstep_machine *self)
+{
+    if (atomic_exchange(&whole->cancelled, true) || !self)
+        return;
+    whole->suspect = self->group;
+    whole->corrected_object = self->corrected_object;
+    whole->correction = self->correction;
 }
 
 static void work(lockstep_launch *whole, bool is_first)
 {
     arena *mem = arena_create(whole->task->budget);
     lockstep_machine *self = mem ? lockstep_machine_create(&whole->setting, mem) : NULL;
-    if (self && run_groups(whole, self, is_first)) {
+    if (self && (!whole->order || order_join(whole->order, self)) &&
+        run_groups(whole, self, is_first))
         collect(whole, self);
-    } else if ((self || is_first) && !atomic_exchange(&whole->cancelled, true) && self) {
-        whole->suspect = self->group;
-        whole->corrected_object = self->corrected_object;
-        whole->correction = self->correction;
+    else if (self || is_first)
+        give_up(whole, self);
+    if (is_first) {
+        thread_pool_join(&whole->pool);
+        if (whole->order && !atomic_load(&whole->cancelled) && !order_finish_attempt(self))
+            give_up(whole, self);
     }
     arena_destroy(mem);
 }
@@ -96,30 +115,43 @@ static void *help(void *whole)
     return NULL;
 }
 
-/* Mapped and not allocated, so that pages which no item touches cost nothing. */
+void *lockstep_map(memory_budget *budget, size_t size)
+{
+    if (!memory_budget_charge(budget, size))
+        return NULL;
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) {
+        memory_budget_refund(budget, size);
+        return NULL;
+    }
+    madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+void lockstep_unmap(memory_budget *budget, void *start, size_t size)
+{
+    if (!start)
+        return;
+    munmap(start, size);
+    memory_budget_refund(budget, size);
+}
+
 static bool map_buffer(lockstep_launch *whole, uint32_t object)
 {
     size_t size = whole->setting.plan->objects[object].size;
     size_t shadow_size = (size / whole->facts[object].granule + 1) * sizeof(uint64_t);
-    size_t mapped = shadow_size + size;
-    if (!memory_budget_charge(whole->task->budget, mapped))
-        return false;
-    void *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) {
-        memory_budget_refund(whole->task->budget, mapped);
-        return false;
-    }
-    madvise(start, mapped, MADV_HUGEPAGE);
-    whole->buffers[object] = (lockstep_buffer){start, (uint8_t *)start + shadow_size, mapped};
-    return true;
+    void *start = lockstep_map(whole->task->budget, shadow_size + size);
+    if (start)
+        whole->buffers[object] =
+            (lockstep_buffer){start, (uint8_t *)start + shadow_size, shadow_size + size};
+    return start != NULL;
 }
 
 static void unmap_buffers(lockstep_launch *whole)
 {
     for (uint32_t i = 0; i < whole->setting.plan->object_count; i++) {
-        if (whole->buffers[i].mapped)
-            munmap((void *)whole->buffers[i].shadow, whole->buffers[i].mapped);
-        memory_budget_refund(whole->task->budget, whole->buffers[i].mapped);
+        lockstep_unmap(whole->task->budget, (void *)whole->buffers[i].shadow,
+                       whole->buffers[i].mapped);
         whole->buffers[i] = (lockstep_buffer){0};
     }
 }
@@ -130,14 +162,16 @@ static bool attempt(lockstep_launch *whole)
     whole->corrected_object = NO_INDEX;
     whole->work = 0;
     unmap_buffers(whole);
-    for (uint32_t i = 0; i < plan->object_count; i++)
+    memset(whole->reached, 0, whole->setting.site_count);
+    if (whole->order && !order_start_attempt(whole->order, whole->facts))
+        return false;
+    for (uint32_t i = 0; !whole->order && i < plan->object_count; i++)
         if (plan->objects[i].space == SPACE_GLOBAL && whole->facts[i].is_written &&
             !map_buffer(whole, i))
             return false;
     atomic_store(&whole->next_group, 0);
     atomic_store(&whole->cancelled, false);
     work(whole, true);
-    thread_pool_join(&whole->pool);
     assert(atomic_load(&whole->cancelled) || atomic_load(&whole->next_group) >= whole->group_count);
     return !atomic_load(&whole->cancelled);
 }
@@ -145,7 +179,8 @@ static bool attempt(lockstep_launch *whole)
 static uint8_t final_byte(const lockstep_launch *whole, uint32_t index, uint64_t offset)
 {
     const plan_object *object = &whole->setting.plan->objects[index];
-    const uint8_t *changes = whole->buffers[index].changes;
+    const uint8_t *changes =
+        whole->order ? order_changes(whole->order, index) : whole->buffers[index].changes;
     uint8_t initial = object->initial && object->size ? object->initial[offset % object->size] : 0;
     return initial ^ (changes && offset < object->size ? changes[offset] : 0);
 }
@@ -169,21 +204,44 @@ static uint32_t final_taint(const lockstep_launch *whole, const condition_term *
     for (uint64_t at = term->offset; at < term->offset + program_type_size(term->type); at++) {
         uint64_t word =
             shadow && at < object->size ? shadow[at / whole->facts[term->index].granule] : 0;
-        taint |= (word & SHADOW_TAINT) ^ (object->is_open ? LANE_OPEN : 0);
+        taint |= whole->order ? order_final_taint(whole->order, term->index, at)
+                              : (word & SHADOW_TAINT) ^ (object->is_open ? LANE_OPEN : 0);
     }
     return taint;
+}
+
+static const instruction *source_of(const lockstep_launch *whole, const instruction *step,
+                                    uint32_t *function)
+{
+    return step && whole->order ? order_source_of(whole->order, step, function) : step;
+}
+
+static void add_reached(const lockstep_launch *whole, bool **reached)
+{
+    const program *code = whole->setting.plan->code, *given = whole->task->plan->code;
+    for (uint32_t f = 0; f < code->functions.count; f++) {
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++) {
+            if (!whole->reached[whole->setting.first_sites[f] + i])
+                continue;
+            uint32_t function = f;
+            const instruction *step =
+                source_of(whole, &code->functions.items[f].code[i], &function);
+            if (reached[function])
+                reached[function][step - given->functions.items[function].code] = true;
+        }
+    }
 }
 
 static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage)
 {
     const machine_plan *plan = whole->setting.plan;
-    coverage->open_branch = whole->open_branch.step;
-    coverage->open_address = whole->open_address.step;
+    uint32_t function = 0;
+    coverage->open_branch = source_of(whole, whole->open_branch.step, &function);
+    coverage->open_address = source_of(whole, whole->open_address.step, &function);
     for (size_t i = 0; plan->kernel->watches_terms && i < plan->kernel->asked.term_count; i++)
         coverage->has_open_term |= final_taint(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
-    for (size_t f = 0; coverage->reached && f < plan->code->functions.count; f++)
-        for (uint32_t i = 0; coverage->reached[f] && i < plan->code->functions.items[f].length; i++)
-            coverage->reached[f][i] |= whole->reached[whole->setting.first_sites[f] + i];
+    if (coverage->reached)
+        add_reached(whole, coverage->reached);
     for (uint32_t i = 0; plan->kernel->wants_buffers && coverage->buffers && i < plan->object_count;
          i++)
         for (uint64_t at = 0; coverage->buffers[i] && at < plan->objects[i].size; at++)
@@ -198,9 +256,16 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
     verdict->mixing_groups = ARENA_NEW(mem, uint32_t, plan->object_count);
     if (!verdict->terms || !verdict->mixing_groups)
         return false;
-    for (size_t i = 0; i < asked->shown_count; i++) {
-        if (final_taint(whole, &asked->terms[i]) & LANE_UNWRITTEN)
+    /* What varies was not worked out as in any one execution. */
+    if (whole->order && (!order_conclude(whole->order, verdict, mem) ||
+                         (plan->kernel->wants_buffers && verdict->variations.count > 0)))
+        return false;
+    verdict->varying_term = NO_INDEX;
+    for (size_t i = asked->shown_count; i-- > 0;) {
+        uint32_t taint = final_taint(whole, &asked->terms[i]);
+        if (taint & LANE_UNWRITTEN)
             return false;
+        verdict->varying_term = taint & LANE_VARIES ? (uint32_t)i : verdict->varying_term;
         verdict->terms[i] = final_value(whole, &asked->terms[i]);
     }
     for (uint32_t i = 0; i < plan->object_count; i++)
@@ -212,7 +277,7 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
 
 static bool prepare(lockstep_launch *whole, arena *mem)
 {
-    const machine_plan *plan = whole->task->plan;
+    const machine_plan *plan = whole->order ? order_plan(whole->order) : whole->task->plan;
     const program *code = plan->code;
     size_t *first_sites = ARENA_NEW(mem, size_t, code->functions.count + 1);
     whole->facts = ARENA_NEW(mem, lockstep_facts, plan->object_count);
@@ -229,6 +294,8 @@ static bool prepare(lockstep_launch *whole, arena *mem)
         whole->facts[i] =
             (lockstep_facts){data_smallest_scalar(object->type), object->space == SPACE_LOCAL};
     }
+    if (whole->order)
+        order_guess_facts(whole->order, whole->facts);
     whole->setting = (lockstep_setting){plan,
                                         whole->facts,
                                         whole->buffers,
@@ -240,14 +307,23 @@ static bool prepare(lockstep_launch *whole, arena *mem)
     return whole->reached != NULL;
 }
 
-bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem)
+static bool correct(lockstep_launch *whole)
 {
-    assert(!task->plan->kernel->asked.filter); /* it might discard the one execution */
+    if (whole->corrected_object != NO_INDEX)
+        whole->facts[whole->corrected_object] = whole->correction;
+    return deadline_now() < whole->setting.deadline &&
+           (whole->corrected_object != NO_INDEX ||
+            (whole->order && order_has_correction(whole->order)));
+}
+
+static bool run_launch(const lockstep_task *task, order_launch *order, lockstep_verdict *verdict,
+                       arena *mem)
+{
     const launch_sizes *sizes = &task->plan->kernel->sizes;
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);
-    lockstep_launch whole = {.task = task, .pool.spare_cores = task->spare_cores};
-    if (lanes > MAX_LANES || group_count >= USAGE_SEVERAL_GROUPS || !prepare(&whole, mem))
+    lockstep_launch whole = {.task = task, .order = order, .pool.spare_cores = task->spare_cores};
+    if (!prepare(&whole, mem))
         return false;
     whole.group_count = (uint32_t)group_count;
     whole.setting.most_work =
@@ -255,12 +331,27 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
     whole.stretch = group_count * lanes < 64ULL * ITEMS_PER_STRETCH ? 1 : ITEMS_PER_STRETCH / lanes;
     pthread_mutex_init(&whole.lock, NULL);
     bool is_clean = false;
-    while (!(is_clean = attempt(&whole)) && whole.corrected_object != NO_INDEX)
-        whole.facts[whole.corrected_object] = whole.correction;
+    while (!(is_clean = attempt(&whole)) && correct(&whole))
+        continue;
     verdict->suspect = is_clean ? 0 : whole.suspect;
     is_clean = is_clean && conclude(&whole, verdict, mem);
     steps_take(task->steps, is_clean ? whole.work / WORK_PER_STEP : 0);
     unmap_buffers(&whole);
     pthread_mutex_destroy(&whole.lock);
+    return is_clean;
+}
+
+bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem)
+{
+    const launch *kernel = task->plan->kernel;
+    assert(!kernel->asked.filter); /* it might discard the one execution */
+    if (launch_group_size(&kernel->sizes, 0) > MAX_LANES ||
+        launch_group_count(&kernel->sizes) >= USAGE_SEVERAL_GROUPS)
+        return false;
+    if (run_launch(task, NULL, verdict, mem))
+        return true;
+    order_launch *order = order_create(task->plan, task->budget, mem);
+    bool is_clean = order && run_launch(task, order, verdict, mem);
+    order_destroy(order);
     return is_clean;
 }

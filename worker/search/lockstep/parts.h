@@ -67,6 +67,9 @@ typedef struct {
     uint32_t group;
 } lockstep_sighting;
 
+typedef struct order_launch order_launch; /* see order.h */
+typedef struct order_thread order_thread;
+
 /* What does not change during one attempt. */
 typedef struct {
     const machine_plan *plan;
@@ -82,7 +85,8 @@ typedef struct {
 /* The state of one thread. */
 typedef struct {
     const lockstep_setting *setting;
-    size_t stride; /* lanes in a register */
+    order_thread *order; /* NULL unless the run tracks order */
+    size_t stride;       /* lanes in a register */
     int64_t *values;
     uint8_t *taint;
     bool *is_tainted;                    /* for each register; if false, no lane of it is tainted */
@@ -169,6 +173,10 @@ static inline void lockstep_note_site(lockstep_machine *self, const instruction 
     self->distinct_sites += *last != self->group + 1;
     *last = self->group + 1;
 }
+
+/* lockstep.c. Zeroed memory whose pages cost nothing until they are touched, or NULL. */
+void *lockstep_map(memory_budget *budget, size_t size);
+void lockstep_unmap(memory_budget *budget, void *start, size_t size);
 
 /* group.c */
 lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena *mem);

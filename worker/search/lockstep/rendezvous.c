@@ -1,5 +1,5 @@
 /* Barriers and collectives, once every lane that can come to one has come. */
-#include "worker/search/lockstep/parts.h"
+#include "worker/search/lockstep/order.h"
 
 static bool is_active(const lockstep_machine *self, uint64_t lane)
 {
@@ -134,6 +134,8 @@ bool lockstep_rendezvous(lockstep_machine *self, const operation *op)
         return false;
     assert(is_for_sub_groups(op) || self->waiting_count == 0);
     lockstep_note_site(self, op->step);
+    if (self->order && !order_rendezvous(self, op))
+        return false;
     if (op->kind == DO_GROUP) {
         run_collective(self, op);
         return true;

@@ -1,0 +1,181 @@
+/* Takes each lane's access to written memory through the shadow. */
+#include "worker/search/lockstep/order_parts.h"
+
+static bool is_tracked(const lockstep_machine *self, uint32_t object)
+{
+    return self->order->memories[object].cells != NULL;
+}
+
+static bool correct_facts(lockstep_machine *self, uint32_t object, uint64_t alignment)
+{
+    self->corrected_object = object;
+    self->correction =
+        (lockstep_facts){cell_usage_granule(self->setting->facts[object].granule, alignment), true};
+    return false;
+}
+
+static bool visit_cell(lockstep_machine *self, order_access *what, order_cell *shadow)
+{
+    order_launch *order = self->order->order;
+    order_open_cell(self, what->object, shadow);
+    if (order->has_tasks && !what->is_local && !order_last_take(self, what, shadow))
+        return false;
+    order_cell known = *shadow;
+    cell_sharing sharing = order_visit(shadow, &what->visitor);
+    if (order->objects[what->object].is_racy) {
+        if (!order_races_note(self, what, (size_t)(shadow - what->memory->cells)))
+            return false;
+    } else if (sharing == CELL_CONFLICT) {
+        return order_blame_conflict(self, what, &known);
+    }
+    what->is_shared |= sharing != CELL_ALONE;
+    shadow->atomic = what->site->atomic;
+    shadow->flags |= (what->site->atomic ? CELL_ATOMIC : CELL_PLAIN) |
+                     (what->form && what->form->tickets[OF_GLOBAL] ? 0 : CELL_DIRECT) |
+                     (what->window ? 0 : CELL_DIRECT_NOW);
+    self->mixings[what->object].is_mixed |=
+        shadow->flags & CELL_PLAIN && shadow->flags & CELL_ATOMIC;
+    return true;
+}
+
+static bool access_tracked(lockstep_machine *self, order_access *what)
+{
+    order_thread *thread = self->order;
+    order_launch *order = thread->order;
+    size_t size = what->op->size;
+    what->memory = &thread->memories[what->object];
+    if ((what->offset | size) & ((1U << what->memory->shift) - 1))
+        return correct_facts(self, what->object, what->offset | size);
+    uint64_t stretch = what->offset / BYTES_PER_LOCK;
+    if ((what->offset + size - 1) / BYTES_PER_LOCK != stretch ||
+        (what->site->atomic && what->offset % size))
+        return false;
+    if (order->has_tasks && what->is_local && !order_task_note_local(self, what))
+        return false;
+    if (!what->is_local)
+        order_hold(thread, order_lock_of(order, what->object, what->offset));
+    what->cells = what->memory->cells + (what->offset >> what->memory->shift);
+    what->cell_count = size >> what->memory->shift;
+    what->visitor = order_visitor_for(self, what->object, what->lane);
+    order_set_uses(&what->visitor, what->op->step, what->site->usage);
+    what->is_shared = false;
+    for (size_t i = 0; i < what->cell_count; i++)
+        if (!visit_cell(self, what, &what->cells[i]))
+            return false;
+    if (order->has_tasks && !what->is_local)
+        order_last_note_access(self, what);
+    return order_values_apply(self, what);
+}
+
+static bool access_lane(lockstep_machine *self, order_access *what, int64_t pointer)
+{
+    const operation *op = what->op;
+    order_thread *thread = self->order;
+    what->object = pointer_object(pointer);
+    what->offset = (uint64_t)pointer_offset(pointer);
+    const plan_object *object = &self->setting->plan->objects[what->object];
+    uint32_t form = order_form_in(thread, op->a, what->lane);
+    uint8_t taint = what->address_taint = order_taint(self, op->a, what->lane);
+    if (taint & (LANE_UNWRITTEN | LANE_OWN) || (taint & LANE_VARIES && !form))
+        return order_blame_value(self, what->lane, taint);
+    if (taint & LANE_OPEN && !self->open_address.step)
+        self->open_address = (lockstep_sighting){op->step, self->group};
+    if (object->size < op->size || what->offset > object->size - op->size ||
+        (what->offset & op->address_mask & UINT8_MAX) != op->alignment_lead)
+        return thread->speculation && order_blame_value(self, what->lane, thread->speculation);
+    what->is_local = object->space == SPACE_LOCAL;
+    what->form = form ? &thread->forms.items[form - 1] : NULL;
+    what->window = NULL;
+    if (object->space == SPACE_PRIVATE)
+        return order_blame_value(self, what->lane, taint);
+    bool only_reads = !what->writes && !what->site->atomic;
+    if (!is_tracked(self, what->object) && !only_reads)
+        return object->space == SPACE_GLOBAL &&
+               correct_facts(self, what->object, what->offset | op->size);
+    if (form && !order_range_note_access(self, what))
+        return false;
+    if (is_tracked(self, what->object))
+        return access_tracked(self, what);
+    uint64_t bits = 0;
+    if (object->initial)
+        memcpy(&bits, object->initial + what->offset, op->size);
+    lockstep_values(self, op->result)[what->lane] = sign_extend((int64_t)bits, op->size);
+    order_set_taint(self, op->result, what->lane,
+                    (taint & LANE_VARIES) | (object->is_open ? LANE_OPEN : 0));
+    order_forget_form(thread, op->result, what->lane);
+    return true;
+}
+
+/* A bit for each address space that the active lanes point into, and these. */
+enum { IN_WRITTEN = 1 << (SPACE_PRIVATE + 1), IN_NO_OBJECT = 2 * IN_WRITTEN };
+
+static unsigned find_targets(lockstep_machine *self, uint32_t reg)
+{
+    const machine_plan *plan = self->setting->plan;
+    const int64_t *pointers = lockstep_values(self, reg);
+    unsigned targets = 0;
+    uint64_t last = UINT64_MAX;
+    EACH_LANE(self, {
+        uint32_t object = pointer_object(pointers[lane]);
+        if (object == last)
+            continue;
+        last = object;
+        targets |= object >= plan->object_count ? IN_NO_OBJECT
+                                                : 1U << plan->objects[object].space |
+                                                      (is_tracked(self, object) ? IN_WRITTEN : 0);
+    });
+    return targets;
+}
+
+/* Private memory has no record of what a side that is only covered might have stored. */
+static bool may_use_private(lockstep_machine *self, bool writes)
+{
+    uint8_t speculation = self->order->speculation;
+    if (speculation && writes)
+        return order_blame_value(self, self->active.list[0], speculation);
+    return order_task_use_private(self);
+}
+
+static bool blame_address(lockstep_machine *self, uint32_t reg)
+{
+    uint8_t taint = order_any_taint(self, reg) | self->order->speculation;
+    return order_blame_value(self, self->active.list[0], taint);
+}
+
+bool order_memory_access(lockstep_machine *self, const operation *op, const waiting_lanes *parked,
+                         bool *is_done)
+{
+    const order_code *code = &self->order->order->code;
+    order_access what = {op, code->site_of[order_index_of(code, op->step)], op->kind != DO_STORE,
+                         op->kind != DO_LOAD, .parked = parked};
+    unsigned targets = find_targets(self, op->a);
+    if (targets & IN_NO_OBJECT)
+        return blame_address(self, op->a);
+    bool is_exact = !(order_any_taint(self, op->a) & (LANE_INEXACT | LANE_UNWRITTEN));
+    if (is_exact && targets == 1U << SPACE_PRIVATE)
+        return may_use_private(self, what.writes);
+    if (is_exact && !(targets & (IN_WRITTEN | 1U << SPACE_PRIVATE)) && !what.writes &&
+        !what.site->atomic)
+        return true;
+    *is_done = true;
+    lockstep_note_site(self, op->step);
+    bool ok = true;
+    for (uint32_t at = 0; ok && at < self->active.count; at++) {
+        what.lane = self->active.list[at];
+        ok = access_lane(self, &what, lockstep_values(self, op->a)[what.lane]);
+    }
+    order_hold(self->order, NULL);
+    return ok;
+}
+
+/* A copy that the inliner has left is long, and may only fill private memory. */
+bool order_memory_allows_copy(lockstep_machine *self, const operation *op)
+{
+    if ((order_any_taint(self, op->a) | order_any_taint(self, op->b) |
+         order_any_taint(self, op->c)) &
+        LANE_INEXACT)
+        return blame_address(self, op->a);
+    return find_targets(self, op->a) == 1U << SPACE_PRIVATE &&
+           !(find_targets(self, op->b) & (IN_WRITTEN | IN_NO_OBJECT)) &&
+           may_use_private(self, true);
+}
