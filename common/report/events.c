@@ -138,10 +138,10 @@ static void write_explanation(const terminal_writer *terminal, const result_find
         terminal_line(terminal, "  why: %s", finding->why);
     if (finding->same_value)
         terminal_line(terminal, "  note: both write the same value, which is a race all the same");
-    if (finding->same_sub_group)
-        terminal_line(
-            terminal,
-            "  note: both are in one sub-group, so the code may work, but only by lock-step");
+    if (finding->same_sub_group && finding->cause != CAUSE_SAME_INSTRUCTION &&
+        finding->cause != CAUSE_DIVERGENT_BRANCH)
+        terminal_line(terminal, "  note: both are in one sub-group, so the code may work, but only "
+                                "by lock-step; --lock-step assumes that");
     if (finding->fix)
         terminal_line(terminal, "  fix: %s", finding->fix);
 }

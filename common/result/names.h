@@ -30,7 +30,10 @@ typedef enum {
     X(CAUSE_DIFFERENT_REFERENCES, "different_references")                                          \
     X(CAUSE_NOT_AVAILABLE, "not_available")                                                        \
     X(CAUSE_COPY_NOT_AWAITED, "copy_not_awaited")                                                  \
-    X(CAUSE_NOT_RESIDENT, "not_resident")   /* of a deadlock */                                    \
+    X(CAUSE_SAME_INSTRUCTION, "same_instruction")                                                  \
+    X(CAUSE_DIVERGENT_BRANCH, "divergent_branch")                                                  \
+    X(CAUSE_LOCK_STEP, "lock_step") /* from here, of a deadlock */                                 \
+    X(CAUSE_NOT_RESIDENT, "not_resident")                                                          \
     X(CAUSE_ALLOWED_FAULT, "allowed_fault") /* from here, of an undefined value */                 \
     X(CAUSE_DIVISION_BY_ZERO, "division_by_zero")                                                  \
     X(CAUSE_DIVISION_OVERFLOW, "division_overflow")                                                \

@@ -283,11 +283,11 @@ bool concrete_run(concrete_search *found, const kernel_case *job, uint64_t steps
     search_plan plan = {found, steps};
     if (job->bound->sub_group)
         return search_sized(&plan, job, &found->result);
-    if (!sub_groups_are_used(code, job->shared, found->reached)) {
+    if (!sub_groups_are_used(&job->bound->base, job->shared, found->reached)) {
         if (!search_sized(&plan, job, &found->result))
             return false;
         /* Only now is it known which scopes the kernel chooses at run time. */
-        if (!sub_groups_are_used(code, job->shared, found->reached))
+        if (!sub_groups_are_used(&job->bound->base, job->shared, found->reached))
             return true;
     }
     sub_group_sweep sweep = {search_sized, &plan};

@@ -5,6 +5,20 @@
 
 #include <string.h>
 
+/* Lock-step changes nothing for threads that each have a sub-group of their own. */
+static bool admits_lock_step(const program *code, error_info *err)
+{
+    const program_thread *threads = code->threads.items;
+    for (size_t a = 0; a < code->threads.count; a++)
+        for (size_t b = 0; b < a; b++)
+            if (same_sub_group(&threads[a], &threads[b]))
+                return error_set(err, ERROR_UNSUPPORTED, (source_pos){code->file, 0, 0},
+                                 "lock-step is not supported for a litmus test whose threads share "
+                                 "a sub-group, as %s and %s do",
+                                 threads[b].name, threads[a].name);
+    return true;
+}
+
 bool litmus_check_read(verdict_task *task, const source_text *source, const final_condition *other,
                        litmus_test *test, error_info *err)
 {
@@ -13,7 +27,8 @@ bool litmus_check_read(verdict_task *task, const source_text *source, const fina
     if (!source_has_extension(source->name, ".litmus"))
         return error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 0, 0},
                          "an input's name ends in .litmus, .cl, .comp, .spv, .spvasm, .ll or .bc");
-    if (!litmus_parse_observing(test, source, other, task->options, task->work, err))
+    if (!litmus_parse_observing(test, source, other, task->options, task->work, err) ||
+        (task->options->lanes_converge && !admits_lock_step(&test->code, err)))
         return false;
     task->test = test;
     return true;

@@ -117,7 +117,7 @@ bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double dea
         return true;
     }
     sized_results sweep = {{bound->sub_group}};
-    if (sub_groups_are_used(&bound->base.code, job->shared, NULL))
+    if (sub_groups_are_used(&bound->base, job->shared, NULL))
         sweep.count = 1;
     if (sweep.count && !bound->sub_group) {
         explainer out = {.mem = job->report};

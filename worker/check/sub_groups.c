@@ -16,8 +16,11 @@ static bool concerns_sub_group(const instruction *step)
            step->tags / TAG_DOMAIN == SCOPE_SUB_GROUP;
 }
 
-bool sub_groups_are_used(const program *code, const shared_accesses *shared, bool *const *reached)
+bool sub_groups_are_used(const launch *kernel, const shared_accesses *shared, bool *const *reached)
 {
+    const program *code = &kernel->code;
+    if (kernel->lanes_converge)
+        return true;
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *function = &code->functions.items[f];
         for (uint32_t i = 0; shared->is_shared[f] && i < function->length; i++)

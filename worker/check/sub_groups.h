@@ -7,9 +7,9 @@
 
 enum { MOST_SUB_GROUP_SIZES = 6 };
 
-/* Whether the size of a sub-group can matter to the code. An operation whose scope is chosen at run
- * time counts only if it has been reached with that scope, or if `reached` is NULL. */
-bool sub_groups_are_used(const program *code, const shared_accesses *shared, bool *const *reached);
+/* Whether the size of a sub-group can matter to the launch. An operation whose scope is chosen at
+ * run time counts only if it has been reached with that scope, or if `reached` is NULL. */
+bool sub_groups_are_used(const launch *kernel, const shared_accesses *shared, bool *const *reached);
 
 typedef struct {
     /* Fills a zeroed result, with its status, for a copy of the case whose binding has a size.

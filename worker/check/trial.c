@@ -3,6 +3,7 @@
 #include "worker/check/allowances.h"
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
+#include "worker/ir/convergence/convergence.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
@@ -22,6 +23,34 @@ bool trial_abandon(const check_options *options, const error_info *cause, arena 
     return verdict_abandon(&(verdict_task){.options = options, .report = report}, cause, result);
 }
 
+static bool admits_lock_step(const kernel_case *job, const chosen_model *model, error_info *err)
+{
+    const program *code = &job->bound->base.code;
+    source_pos at = job->bound->base.kernel->at;
+    if (!model->suits_explore)
+        return error_set(err, ERROR_UNSUPPORTED, at,
+                         "lock-step is not supported under the model %s, but only under "
+                         "opencl-phased%s",
+                         model->name, model->is_vulkan ? ", and so not for shaders" : "");
+    if (job->options->engine == ENGINE_ENUMERATE)
+        return error_set(err, ERROR_UNSUPPORTED, at,
+                         "lock-step is not supported with --engine enumerate");
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        flow_graph flow = {0};
+        if (job->shared->is_shared[f] && !flow_build(&flow, body, job->work))
+            return error_no_memory(err);
+        uint32_t loop = convergence_find_irreducible(&flow);
+        if (loop != NO_INDEX)
+            return error_set(
+                err, ERROR_UNSUPPORTED,
+                program_position(code,
+                                 &body->code[flow.blocks[flow.loops.items[loop].header].first]),
+                "lock-step is not supported with a jump into the middle of a loop");
+    }
+    return true;
+}
+
 bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info *err)
 {
     check_engine engine = job->options->engine;
@@ -29,7 +58,8 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
         *err = model->mistake;
         return false;
     }
-    if (!models_suit(model, job->bound->base.code.family, NULL, err))
+    if (!models_suit(model, job->bound->base.code.family, NULL, err) ||
+        (job->bound->base.lanes_converge && !admits_lock_step(job, model, err)))
         return false;
     restated_shader restated = {0};
     if (model->is_vulkan && engine != ENGINE_ENUMERATE &&

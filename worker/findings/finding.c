@@ -101,6 +101,43 @@ static void word_deadlock(explainer *out, const result_event *read, result_findi
                    "has ended or waits too";
 }
 
+static void blame_held_lane(explainer *out, const finding_record *record, result_finding *finding)
+{
+    finding->cause = CAUSE_LOCK_STEP;
+    finding->message =
+        EXPLAIN(out, "%s, and in lock-step that keeps %s of its sub-group from going on to line %u",
+                finding->message, record->absent, record->held_at->line);
+    finding->why = "while a lane spins, the others of its sub-group wait where they reconverge, or "
+                   "on the other side of a branch, so none of them can release it";
+    finding->fix =
+        "do the critical section inside the loop, as in `while (!done) { if (try_lock()) "
+        "{ ...; unlock(); done = true; } }`; set a flag before any lane of the "
+        "sub-group waits for it";
+}
+
+/* Under --lock-step, for lanes of one sub-group. No barrier would help either case. */
+static void blame_lanes(const finding_record *record, result_finding *finding)
+{
+    bool is_one = record->is_one_instruction || record->steps[0]->extends_store ||
+                  record->steps[1]->extends_store;
+    is_one &= source_same_position(record->accesses[0].at, record->accesses[1].at);
+    finding->cause = is_one ? CAUSE_SAME_INSTRUCTION : CAUSE_DIVERGENT_BRANCH;
+    finding->why = is_one ? "lock-step does not order the lanes within one instruction"
+                          : "they are on different sides of a branch at which the lanes of the "
+                            "sub-group part, and lock-step does not say which side runs first";
+    finding->fix = is_one ? "let only one lane store there, or use an atomic"
+                          : "move one of them to before the branch, or to after the point where "
+                            "its sides join";
+}
+
+static bool is_race_of_lanes(const launch *kernel, const finding_record *record,
+                             const result_finding *finding)
+{
+    return kernel && kernel->lanes_converge && record->same_sub_group &&
+           finding->cause == CAUSE_NO_BARRIER && record->steps[0]->op != OP_ASYNC_COPY &&
+           record->steps[1]->op != OP_ASYNC_COPY;
+}
+
 static void word_mixing(explainer *out, const result_event pair[2], result_finding *finding)
 {
     finding->message = EXPLAIN(out, "%s has a plain access on line %u and an atomic one on line %u",
@@ -185,6 +222,10 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
         word_mixing(out, record->accesses, &finding);
     else if (record->kind == FINDING_NO_EXECUTION)
         word_no_execution(out, record, kernel != NULL, &finding);
+    if (record->held_at)
+        blame_held_lane(out, record, &finding);
+    if (is_race_of_lanes(kernel, record, &finding))
+        blame_lanes(record, &finding);
     if (kernel && record->kind == FINDING_DATA_RACE)
         advise_on_equal_stores(out, kernel, record, &finding);
     /* For new behaviour, a search only shows the write. The refinement words it. */

@@ -30,7 +30,7 @@ typedef struct {
     /* A race, or another flag of the model. */
     const cat_check *flag;
     const race_evidence *race; /* NULL unless the accesses are of two threads */
-    bool same_value, same_sub_group;
+    bool same_value, same_sub_group, is_one_instruction;
     /* A fault of one work-item. Its access is absent only for FAULT_USE_IN_OUTCOME. */
     const item_fault *fault;
     /* A litmus test's index out of bounds, and the length of its array or the count of barriers. */
@@ -38,6 +38,8 @@ typedef struct {
     /* Barrier divergence: the item that does not come. It has the second access if it waits. */
     const char *absent;
     bool has_other_calls;
+    /* A deadlock under --lock-step: where the lane that is `absent` waits for the loop to end. */
+    const instruction *held_at;
     /* No execution. */
     dead_end dead_end;
     result_event stop;

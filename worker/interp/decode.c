@@ -1,5 +1,6 @@
 /* Turns a function's instructions into operations. Constants leave the code, and each loop around
- * a rendezvous gets two operations before its header: one for entering, and one for going round. */
+ * a rendezvous or a join gets two operations before its header: one for entering, and one for going
+ * round. */
 #include "worker/interp/parts.h"
 #include "worker/ir/scalar.h"
 
@@ -117,7 +118,8 @@ static bool assign_counters(decoder *run)
                 has_rendezvous[loop] = true;
     for (size_t loop = 0; loop < graph->loops.count; loop++) {
         uint32_t outer = run->counters[loop] = counter_of(run, graph->loops.items[loop].parent);
-        if (!has_rendezvous[loop] || graph->loops.items[loop].has_side_entry)
+        if (!(has_rendezvous[loop] || run->self->convergence) ||
+            graph->loops.items[loop].has_side_entry)
             continue;
         run->counters[loop] = (uint32_t)run->plan->outer_counters.count;
         if (!LIST_ADD(run->mem, run->plan->outer_counters, outer))
@@ -323,6 +325,47 @@ static bool emit(decoder *run, uint32_t at)
     return LIST_ADD(run->mem, run->code, op);
 }
 
+static bool interacts(const decoder *run, uint32_t at)
+{
+    const instruction *step = &run->self->source->code[at];
+    return step->op == OP_CALL ? run->plan->routines[step->immediate].interacts
+                               : opcode_has(step->op, OPCODE_INTERACTS);
+}
+
+/* The block's next instruction from `at` on that interacts, or else its end. */
+static uint32_t next_interaction(const decoder *run, const flow_block *block, uint32_t at)
+{
+    while (at < block->end && !interacts(run, at))
+        at++;
+    return at;
+}
+
+/* A join's `c` says whether it heads a loop. The live sets must be at the block's start. */
+static bool emit_first_join(decoder *run, uint32_t index)
+{
+    const flow_block *block = &run->graph.blocks[index];
+    const convergence_graph *graph = run->self->convergence;
+    if (!graph ||
+        (!graph->is_join[index] && next_interaction(run, block, block->first) == block->end))
+        return true;
+    operation join = operation_at(run, block->first);
+    join.c = heads_counted_loop(run, index);
+    join.live = join.c ? live_sets_list(&run->sets, run->is_constant, run->mem) : NULL;
+    return (join.live || !join.c) && emit_as(run, join, DO_STOP, WANTS_JOIN);
+}
+
+static bool emit_join_after(decoder *run, const flow_block *block, uint32_t at)
+{
+    if (!run->self->convergence || !interacts(run, at))
+        return true;
+    uint32_t next = next_interaction(run, block, at + 1);
+    operation join = operation_at(run, at);
+    join.c = false;
+    join.live = NULL;
+    return (next < block->end && run->self->source->code[next].extends_store) ||
+           emit_as(run, join, DO_STOP, WANTS_JOIN);
+}
+
 static bool emit_block(decoder *run, uint32_t index)
 {
     const flow_block *block = &run->graph.blocks[index];
@@ -332,11 +375,23 @@ static bool emit_block(decoder *run, uint32_t index)
     if (heads_counted_loop(run, index) && !(emit_as(run, extra, DO_ENTER_LOOP, counter) &&
                                             emit_as(run, extra, DO_COUNT_LOOP, counter)))
         return false;
+    if (!emit_first_join(run, index))
+        return false;
     for (uint32_t at = block->first; at < block->end; at++)
-        if (!emit(run, at))
+        if (!emit(run, at) || !emit_join_after(run, block, at))
             return false;
     uint32_t next = block->successors[0];
     return !goes_round(run, index, next) || emit_as(run, extra, DO_JUMP, edge_to(run, index, next));
+}
+
+static bool find_joins(decoder *run)
+{
+    if (!run->plan->has_joins || !run->self->interacts ||
+        convergence_find_irreducible(&run->graph) != NO_INDEX)
+        return true;
+    convergence_graph *graph = ARENA_NEW(run->mem, convergence_graph, 1);
+    run->self->convergence = graph;
+    return graph && convergence_build(graph, &run->graph, run->mem);
 }
 
 bool machine_decode(machine_plan *plan, routine *target, arena *mem)
@@ -350,7 +405,7 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem)
     run.live = ARENA_NEW(mem, const register_list *, source->length);
     run.block_starts = ARENA_NEW(mem, uint32_t, run.graph.block_count);
     if (!run.is_constant || !run.live || !run.block_starts || !find_constants(&run) ||
-        !find_zeroed(&run) || !assign_counters(&run))
+        !find_zeroed(&run) || !find_joins(&run) || !assign_counters(&run))
         return false;
     for (uint32_t block = 0; block < run.graph.block_count; block++)
         if (!list_live(&run, block) || !emit_block(&run, block))

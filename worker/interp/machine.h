@@ -37,6 +37,7 @@ typedef enum {
     FAULT_UNREACHABLE, /* likewise; also at an assumption that is false */
     OUT_OF_FUEL,
     FINISHED,
+    WANTS_JOIN, /* see machine_plan_with_joins */
 } machine_stop;
 
 typedef struct {
@@ -54,6 +55,11 @@ typedef struct {
  * test, whose objects are `element_count` elements long. NULL if memory is out. */
 typedef struct machine_plan machine_plan;
 const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem);
+
+/* Under --lock-step, a plan with the same contexts whose items also stop at each *join*: where
+ * paths meet, before the first access of a block, and after each access. Otherwise the plan itself.
+ */
+const machine_plan *machine_plan_with_joins(const machine_plan *plan);
 
 /* Whether any code that the launch can reach asks this. */
 bool machine_plan_asks(const machine_plan *plan, work_item_query query);
@@ -128,6 +134,15 @@ void machine_collective(machine *const *items, uint32_t count);
 /* Orders two stopped items by their calls, iterations and places in the code. It is true whenever
  * the first item could still reach the place of the second. */
 bool machine_precedes(const machine *first, const machine *second);
+
+typedef enum { CANNOT_COME, MAY_COME, HAS_COME } machine_approach;
+
+/* Whether a stopped item can still come to the place where another has stopped, in the same calls
+ * and the same turn of each loop. Their plan must have joins. */
+machine_approach machine_approach_join(const machine *self, const machine *stopped);
+
+/* At a join that heads a loop, the turn that begins there, from 1. At any other, 0. */
+uint64_t machine_turn_at_join(const machine *self);
 
 /* The groups of a launch, and the items of one, which has fewer at an edge that does not divide. */
 uint64_t launch_group_count(const launch_sizes *sizes);

@@ -3,6 +3,7 @@
 #define WORKER_INTERP_PARTS_H
 
 #include "worker/interp/machine.h"
+#include "worker/ir/convergence/convergence.h"
 #include "worker/ir/image.h"
 #include "worker/ir/live_sets.h"
 #include "worker/ir/number.h"
@@ -100,11 +101,13 @@ typedef struct routine {
     const program_function *source; /* NULL if no thread can reach it */
     const operation *code;
     flow_graph graph;
+    const convergence_graph *convergence; /* NULL unless it has joins */
     uint32_t function, frame, parameter_count;
     uint32_t context_count;    /* chains of calls that begin in it, with the empty one */
     uint32_t height;           /* the length of the longest */
     bool has_rendezvous;       /* itself, or through a call */
     bool has_group_rendezvous; /* one at which more than a sub-group meets */
+    bool interacts;            /* likewise, it has an access, a fence or a rendezvous */
     LIST(uint32_t) zeroed;     /* registers that it may read before it writes them */
 } routine;
 
@@ -138,6 +141,8 @@ struct machine_plan {
     uint32_t height;
     uint32_t queries; /* a bit for each work_item_query */
     memory_scope widest_scope;
+    bool has_joins;
+    const machine_plan *with_joins; /* or NULL */
 };
 
 _Static_assert(QUERY_COUNT <= 32, "a plan has a bit for each query");

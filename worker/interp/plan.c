@@ -42,6 +42,7 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
         caller->height = callee->height + 1;
     caller->has_rendezvous |= callee->has_rendezvous;
     caller->has_group_rendezvous |= callee->has_group_rendezvous;
+    caller->interacts |= callee->interacts;
     caller->context_count += callee->context_count;
     return caller->context_count <= MAX_CONTEXTS;
 }
@@ -52,6 +53,7 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     self->has_rendezvous |= opcode_has(step->op, OPCODE_RENDEZVOUS);
     self->has_group_rendezvous |=
         opcode_has(step->op, OPCODE_RENDEZVOUS) && step->group != SCOPE_SUB_GROUP;
+    self->interacts |= opcode_has(step->op, OPCODE_INTERACTS);
     if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
@@ -115,7 +117,7 @@ static bool add_entries(planner *run)
     return true;
 }
 
-const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem)
+static machine_plan *create(const program *code, const launch *kernel, bool has_joins, arena *mem)
 {
     machine_plan *plan = ARENA_NEW(mem, machine_plan, 1);
     if (!plan)
@@ -125,7 +127,8 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
                            .routines = ARENA_NEW(mem, routine, code->functions.count + 1),
 
                            .objects = ARENA_NEW(mem, plan_object, code->objects.count + 1),
-                           .object_count = (uint32_t)code->objects.count};
+                           .object_count = (uint32_t)code->objects.count,
+                           .has_joins = has_joins};
     if (!plan->routines || !plan->objects)
         return NULL;
     for (size_t i = 0; i < code->objects.count; i++)
@@ -137,6 +140,20 @@ const machine_plan *machine_plan_create(const program *code, const launch *kerne
         if (!machine_decode(plan, run.callees_first.items[i], mem))
             return NULL;
     return plan;
+}
+
+const machine_plan *machine_plan_create(const program *code, const launch *kernel, arena *mem)
+{
+    machine_plan *plan = create(code, kernel, false, mem);
+    if (!plan || !kernel || !kernel->lanes_converge)
+        return plan;
+    plan->with_joins = create(code, kernel, true, mem);
+    return plan->with_joins ? plan : NULL;
+}
+
+const machine_plan *machine_plan_with_joins(const machine_plan *plan)
+{
+    return plan->with_joins ? plan->with_joins : plan;
 }
 
 bool machine_plan_asks(const machine_plan *plan, work_item_query query)

@@ -65,3 +65,36 @@ bool machine_precedes(const machine *first, const machine *second)
             return first->depth < second->depth;
     }
 }
+
+static uint32_t block_of(const routine *owner, const operation *op)
+{
+    return owner->graph.block_of[op->step - owner->source->code];
+}
+
+machine_approach machine_approach_join(const machine *self, const machine *stopped)
+{
+    for (uint32_t depth = 0;; depth++) {
+        const operation *from = operation_in(self, depth), *to = operation_in(stopped, depth);
+        int order = compare_iterations(self, stopped, depth);
+        if (order > 0)
+            return CANNOT_COME;
+        if (order == 0 && from == to && depth == stopped->depth)
+            return HAS_COME;
+        if (order == 0 && from == to && depth < self->depth)
+            continue;
+        const routine *owner = depth < self->depth ? self->stack[depth].caller : self->running;
+        const convergence_graph *graph = owner->convergence;
+        assert(graph);
+        uint32_t source = block_of(owner, from), target = block_of(owner, to);
+        if (order < 0)
+            target = convergence_end_of_turn(graph, graph->flow.blocks[target].loop);
+        bool reaches = source == target ? from <= to : convergence_reaches(graph, source, target);
+        return reaches ? MAY_COME : CANNOT_COME;
+    }
+}
+
+uint64_t machine_turn_at_join(const machine *self)
+{
+    assert(self->request.stop == WANTS_JOIN);
+    return self->at->c ? self->counters[self->at->counter] : 0;
+}

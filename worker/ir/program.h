@@ -159,6 +159,7 @@ typedef struct {
     bool copies_padding; /* the type that a copy moves has gaps or unions, or is a 3-vector */
     /* A branch that decides only the operand of the next OP_ASSUME, and so is no use either. */
     bool is_in_assumption;
+    bool extends_store; /* a further component of the vector that the store before it writes */
 } instruction;
 
 typedef struct {

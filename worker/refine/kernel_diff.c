@@ -104,7 +104,7 @@ static bool compare_launches(model_pair *self, input_choice choice)
     const kernel_case *job = &self->cases[0];
     const binding *bound = job->bound;
     sized_results sweep = {{bound->sub_group}, .count = 1};
-    if (!bound->sub_group && sub_groups_are_used(&bound->base.code, job->shared, NULL))
+    if (!bound->sub_group && sub_groups_are_used(&bound->base, job->shared, NULL))
         sub_groups_choose_sizes(&sweep, bound);
     input_set last = filling_has_open(bound) ? LAST_SET : 0;
     bool ok = true;
@@ -166,6 +166,11 @@ bool kernel_diff_compare(const kernel_case *job, const chosen_model *const model
             !trial_choose_model(&self.cases[i], models[i], &ignored))
             return true;
         self.is_guessed |= !result_is_complete(diff->sides[i].result);
+    }
+    /* The general search has no lock-step, and only one model admits it. */
+    if (job->bound->base.lanes_converge) {
+        diff->same = self.is_guessed ? ANSWER_UNKNOWN : ANSWER_YES;
+        return true;
     }
     shape_list shapes = shapes_choose(job->bound, job->shared, true);
     input_choice choice = {shapes.sizes[shapes_likeliest(&shapes)]};

@@ -289,7 +289,7 @@ bool versions_compare(const version_pair *pair, check_result *result)
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         shared.cases[side].bound = &bounds[side];
         sweeps |= !bounds[side].sub_group &&
-                  sub_groups_are_used(&bounds[side].base.code, pair->cases[side].shared, NULL);
+                  sub_groups_are_used(&bounds[side].base, pair->cases[side].shared, NULL);
     }
     /* The sizes to try go up to that of the larger group. */
     binding widest = bounds[BEFORE];

@@ -2,6 +2,7 @@
  * kernel pass unchecked, so a comment that resembles one but is malformed is an error. */
 #include "common/base/bytes.h"
 #include "worker/front/directives/forms.h"
+#include "worker/front/directives/reader.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -201,9 +202,20 @@ static bool add_line(finder *find, const comment *each, const tag *found, char *
     return LIST_ADD(find->mem, *find->lines, line) || error_no_memory(find->err);
 }
 
+/* As in `@LockStep`, or `@Assume: lock-step`. */
+static bool means_lock_step(const tag *found)
+{
+    return found->word == found->mark + 1 &&
+           (reader_lock_step_length(found->word) ||
+            (kind_near(found, 1) == DIRECTIVE_KIND_COUNT && reader_lock_step_length(found->rest)));
+}
+
 static bool read_tagged(finder *find, const comment *each, const tag *found, char *remark)
 {
     source_pos at = place_of(each, found->mark);
+    if (means_lock_step(found))
+        return error_set(find->err, ERROR_SYNTAX, at,
+                         "there is no such directive; write `@Launch: " LOCK_STEP_WORD "`");
     bool is_evident = evident_kind(found) != DIRECTIVE_KIND_COUNT;
     if (find->is_header)
         return !is_evident || error_set(find->err, ERROR_SYNTAX, at,

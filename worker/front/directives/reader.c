@@ -99,6 +99,22 @@ bool reader_accept(line_reader *in, const char *text)
     return true;
 }
 
+size_t reader_lock_step_length(const char *text)
+{
+    if (strncasecmp(text, "lock", 4) != 0)
+        return 0;
+    const char *rest = text + 4 + (text[4] && strchr("-_ ", text[4]));
+    return strncasecmp(rest, "step", 4) == 0 && !is_name_byte(rest[4]) ? (size_t)(rest + 4 - text)
+                                                                       : 0;
+}
+
+bool reader_accept_lock_step(line_reader *in)
+{
+    size_t length = reader_lock_step_length(in->at);
+    reader_move_to(in, in->at + length);
+    return length > 0;
+}
+
 void reader_expect(line_reader *in, const char *text)
 {
     if (reader_accept(in, text))

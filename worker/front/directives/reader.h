@@ -41,6 +41,13 @@ void reader_move_to(line_reader *in, const char *at);
 
 /* Takes a sign, or a whole word. */
 bool reader_accept(line_reader *in, const char *text);
+#define LOCK_STEP_WORD "lock-step"
+
+/* The length of that word at the start of the text, in any letter case and with `_`, a space or
+ * nothing for its hyphen; or 0. */
+size_t reader_lock_step_length(const char *text);
+bool reader_accept_lock_step(line_reader *in);
+
 void reader_expect(line_reader *in, const char *text);
 void reader_expect_end(line_reader *in);
 

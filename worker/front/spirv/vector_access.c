@@ -53,6 +53,7 @@ static void lower_store(lowering *self, vector_access how)
             ir_latest(self->ir)->step.update =
                 1 + (spirv_word(self, self->op, FIRST + 3) & SpvFPRoundingModeRTN);
         spirv_store(self, stored, start, i * program_type_size(stored), value);
+        ir_latest(self->ir)->step.extends_store = i > 0;
         demand_alignment(self, data.count, stored, how, i);
     }
 }

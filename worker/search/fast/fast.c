@@ -288,7 +288,8 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     bool is_open = run_first_round(self, spare_cores);
     bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
-    if (caches && !self->is_cut && stateful_settle(setting, &self->gathered)) {
+    if (caches && !self->is_cut && !setting->kernel->lanes_converge &&
+        stateful_settle(setting, &self->gathered)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }

@@ -41,18 +41,6 @@ bool stalls_observe(resident_watch *self, run_state *run)
     return true;
 }
 
-static trace trace_wait(const run_state *run, const run_thread *item)
-{
-    const machine_request *request = item->request;
-    trace at = run_trace(run, item, EVENT_READ);
-    if (request->stop != OUT_OF_FUEL) {
-        at.object = request->object;
-        at.offset = request->offset;
-        at.size = (uint8_t)request->size;
-    }
-    return at;
-}
-
 static bool is_reported(const resident_watch *self, const trace *read)
 {
     for (size_t i = 0; i < self->stalls.count; i++) {
@@ -82,8 +70,8 @@ static bool remember_waits(resident_watch *self, const run_state *run)
         paused_item *each = &self->now.paused.items[i];
         if (!is_paused(each->thread))
             continue;
-        *each =
-            (paused_item){each->thread, trace_wait(run, each->thread), each->thread->effects, true};
+        *each = (paused_item){each->thread, spinloop_trace_wait(run, each->thread),
+                              each->thread->effects, true};
         is_new |= !is_reported(self, &each->read);
     }
     return is_new;
@@ -143,7 +131,7 @@ static bool has_left_loop(const paused_item *was)
     if (item->effects != was->effects || item->state == THREAD_FINISHED ||
         item->state == THREAD_AT_RENDEZVOUS)
         return true;
-    return is_paused(item) && was->read.object != NO_INDEX &&
+    return is_paused(item) && was->read.object != NO_INDEX && item->request->stop != WANTS_JOIN &&
            (item->request->step != was->read.step || item->request->offset != was->read.offset);
 }
 

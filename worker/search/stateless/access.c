@@ -179,7 +179,7 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
     }
     assert(self->request->stop == WANTS_UPDATE && access.step->result_unused);
     assert(access.order == ORDER_RELAXED); /* so nothing observes the order of these updates */
-    bool follows_others = self->barriers > 0 || self->last_acquire;
+    bool follows_others = self->barriers > 0 || self->last_acquire || self->joins.cohort;
     run->now.commuted_after_fence |=
         self->knows.fenced || (follows_others && run->now.has_seq_cst_fence);
     access.in_update = true;

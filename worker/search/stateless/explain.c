@@ -85,6 +85,7 @@ static result_finding explain_race(explainer *out, const run_state *run, const s
     record->same_value = setting->kernel && trace_same_value(a, b);
     record->same_sub_group =
         setting->kernel && a->group == b->group && a->sub_group == b->sub_group;
+    record->is_one_instruction = a->step == b->step && a->context == b->context;
     return stateless_explain_race(out, run, seen, *record);
 }
 
@@ -108,6 +109,9 @@ result_finding stateless_explain_finding(explainer *out, const run_state *run, c
     } else if (record.kind == FINDING_BARRIER_DIVERGENCE) {
         record.absent = stateless_explain_thread(out, setting, &events[1]).name;
         record.has_other_calls = events[0].context != events[1].context;
+    } else if (record.kind == FINDING_DEADLOCK && seen->event_count == 2) {
+        record.absent = stateless_explain_thread(out, setting, &events[1]).name;
+        record.held_at = events[1].last_barrier;
     }
     result_finding finding = record.kind == FINDING_DATA_RACE
                                  ? explain_race(out, run, seen, &record)

@@ -211,10 +211,28 @@ void graph_park(run_state *run, run_thread *self, graph_location *location)
     location->parked = self;
 }
 
+/* Lanes that load one location in one instruction get one value. False if that is postponed. */
+static bool follow_leader(run_state *run, run_thread *self, const run_thread *leader,
+                          graph_location *location, read_option *option)
+{
+    if (leader->state == THREAD_PARKED) {
+        graph_park(run, self, location);
+        return false;
+    }
+    *option = (read_option){location->writes.count - 1};
+    while (location->writes.items[option->position] != leader->last_event->source)
+        option->position--;
+    self->first_allowed = 0;
+    return true;
+}
+
 /* False if the read is postponed. */
 static bool choose_source(run_state *run, run_thread *self, graph_location *location,
                           bool in_region, read_option *option, uint32_t *choice)
 {
+    const run_thread *leader = convergence_find_leader(run, self, location);
+    if (leader)
+        return follow_leader(run, self, leader, location, option);
     if (self->parked_on != location)
         self->first_allowed = 0;
     source_filter filter = {self, location, self->request, in_region, location->writes.count - 1};

@@ -25,7 +25,8 @@ static group_state *create_group(run_state *run)
     bool ok =
         group->mem && group->threads && group->machines && group->sub_groups && group->present;
     for (uint32_t i = 0; ok && i < size; i++) {
-        group->machines[i] = machine_create(run->setting->plan, run->lasting);
+        group->machines[i] =
+            machine_create(machine_plan_with_joins(run->setting->plan), run->lasting);
         ok = group->machines[i] != NULL;
     }
     return ok ? group : NULL;

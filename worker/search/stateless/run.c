@@ -235,6 +235,8 @@ static bool serve(run_state *run, run_thread *self)
     case WANTS_FENCE:
         pass_fence(run, self);
         return true;
+    case WANTS_JOIN:
+        return convergence_arrive(run, self);
     case WANTS_LOOP_MARK:
         return bound_at_loop_mark(run, self);
     case FAULT_OUT_OF_BOUNDS:
@@ -270,7 +272,7 @@ static void note_reached(run_state *run, const machine_request *request)
     }
 }
 
-static void advance(run_state *run, run_thread *self)
+static void take_turn(run_state *run, run_thread *self)
 {
     assert(!COSTLY_CHECKS || self->state == THREAD_READY);
     int64_t fuel = FUEL_PER_SLICE;
@@ -294,6 +296,18 @@ static void advance(run_state *run, run_thread *self)
             return;
         }
     }
+}
+
+static bool lanes_converge(const run_state *run)
+{
+    return run->setting->kernel && run->setting->kernel->lanes_converge;
+}
+
+static void advance(run_state *run, run_thread *self)
+{
+    take_turn(run, self);
+    if (lanes_converge(run) && run->now.status == RUN_GOING)
+        convergence_after_turn(run, self);
 }
 
 static bool wants_another_group(run_state *run, size_t ready)
@@ -350,14 +364,11 @@ static void report_deadlock(run_state *run)
         for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
             if (!spinloop_is_deadlocked(self))
                 continue;
-            const machine_request *request = self->request;
-            trace at = run_trace(run, self, EVENT_READ);
-            if (request->stop != OUT_OF_FUEL) {
-                at.object = request->object;
-                at.offset = request->offset;
-                at.size = (uint8_t)request->size;
-            }
-            run_sight(run, FINDING_DEADLOCK, at.object, &at, NULL);
+            trace at = spinloop_trace_wait(run, self);
+            if (lanes_converge(run))
+                convergence_sight_deadlock(run, self, &at);
+            else
+                run_sight(run, FINDING_DEADLOCK, at.object, &at, NULL);
         }
     }
 }

@@ -25,6 +25,11 @@ bool shuffles_holds(const run_thread *self)
 
 static bool may_come(const run_thread *self, const run_thread *shuffling)
 {
+    /* Under --lock-step, those that come have left the last join together, and have no access to
+     * make on the way. */
+    if (shuffling->joins.cohort)
+        return self->state == THREAD_READY && self->joins.cohort == shuffling->joins.cohort &&
+               machine_precedes(self->vm, shuffling->vm);
     return self->state != THREAD_AT_RENDEZVOUS && self->state != THREAD_FINISHED &&
            machine_precedes(self->vm, shuffling->vm);
 }

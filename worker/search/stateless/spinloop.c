@@ -35,12 +35,14 @@ static void grow_stale(run_state *run, run_thread *self)
 {
     if (!run->is_sampling && ++run->now.stale_count > 1) {
         run_stop(run, RUN_DEAD_END);
-    } else if (!run->is_sampling && is_repeated_on_leaving(run, self)) {
+    } else if (!run->is_sampling && !self->joins.next && is_repeated_on_leaving(run, self)) {
         self->is_stale = true;
     } else {
-        self->visit_count = 0;
-        self->is_examined = false;
-        run_make_ready(run, self);
+        EACH_IN_COHORT (lane, self) {
+            lane->visit_count = 0;
+            lane->is_examined = false;
+            run_make_ready(run, lane);
+        }
     }
 }
 
@@ -53,13 +55,12 @@ static bool was_overtaken(const graph_event *read)
     return read->is_spurious;
 }
 
-static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
+/* Returns whether the turn is stale already. */
+static bool begin_wait(run_state *run, run_thread *self)
 {
-    assert(self->effects == self->effects_at_visits);
     self->state = THREAD_WAITING;
-    self->cycle = cycle;
     bool is_stale = false;
-    for (const graph_event *each = self->last_event; each != cycle; each = each->previous) {
+    for (const graph_event *each = self->last_event; each != self->cycle; each = each->previous) {
         assert(each->what.kind == EVENT_WRITE ? each->what.in_update
                                               : each->what.kind != EVENT_BARRIER);
         if (!each->source)
@@ -69,10 +70,32 @@ static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
         if (each->choice != NO_INDEX)
             run->unit.choices.items[each->choice].may_postpone = true;
     }
+    return is_stale;
+}
+
+void spinloop_wait_together(run_state *run, run_thread *first)
+{
+    bool is_stale = false;
+    EACH_IN_COHORT (lane, first)
+        is_stale |= begin_wait(run, lane);
     if (is_stale)
-        grow_stale(run, self);
+        grow_stale(run, first);
     else
-        run_allocated(run, LIST_ADD(run->mem, run->now.waiting, self));
+        run_allocated(run, LIST_ADD(run->mem, run->now.waiting, first));
+}
+
+static void stay_waiting(run_state *run, run_thread *self, graph_event *cycle)
+{
+    assert(self->effects == self->effects_at_visits && !self->joins.next);
+    self->cycle = cycle;
+    spinloop_wait_together(run, self);
+}
+
+/* A turn that the item has made with other lanes is no wait of its own. */
+void spinloop_forget_visits(run_thread *self)
+{
+    self->visit_count = self->slices = 0;
+    self->failed_on = NULL;
 }
 
 /* The turn's read, if all else in it is fences and no other item has run meanwhile. */
@@ -177,6 +200,7 @@ bool spinloop_before_read(run_state *run, run_thread *self)
         run->saw_wait = true;
         if (run_starts(run))
             run_starts(run)->note_wait(run, self, self->visits[i].last_event);
+        convergence_note_wait(run, self);
         graph_event *read = only_read(run, self, self->visits[i].last_event);
         if (read)
             end_single_turn(run, self, read);
@@ -201,9 +225,11 @@ void spinloop_after_write(run_state *run, const graph_event *write)
     for (size_t i = 0; i < run->now.waiting.count; i++) {
         run_thread *waiter = run->now.waiting.items[i];
         bool is_stale = false;
-        for (const graph_event *read = waiter->last_event; read != waiter->cycle;
-             read = read->previous)
-            is_stale |= read->source && read->location == write->location && was_overtaken(read);
+        EACH_IN_COHORT (lane, waiter)
+            for (const graph_event *read = lane->last_event; read != lane->cycle;
+                 read = read->previous)
+                is_stale |=
+                    read->source && read->location == write->location && was_overtaken(read);
         if (is_stale)
             grow_stale(run, waiter);
         else
@@ -240,4 +266,22 @@ bool spinloop_is_deadlocked(const run_thread *self)
         return false;
     const graph_location *location = self->failed_on->location;
     return location->writes.items[location->writes.count - 1] == self->failed_on;
+}
+
+trace spinloop_trace_wait(const run_state *run, const run_thread *self)
+{
+    const machine_request *request = self->request;
+    trace at = run_trace(run, self, EVENT_READ);
+    if (request->stop == WANTS_JOIN) {
+        const graph_event *read = self->last_event;
+        while (read != self->cycle && !read->source)
+            read = read->previous;
+        return read != self->cycle ? read->what : at;
+    }
+    if (request->stop != OUT_OF_FUEL) {
+        at.object = request->object;
+        at.offset = request->offset;
+        at.size = (uint8_t)request->size;
+    }
+    return at;
 }

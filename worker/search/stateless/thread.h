@@ -11,6 +11,7 @@ typedef enum {
     THREAD_PARKED,  /* its read is postponed */
     THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
     THREAD_AT_RENDEZVOUS,
+    THREAD_HELD,    /* at a join, under --lock-step */
     THREAD_STOPPED, /* by a litmus test's loop bound, or an access out of its array */
     THREAD_FINISHED,
 } thread_state;
@@ -52,6 +53,25 @@ typedef struct {
     bool is_in_loop, retries, has_waited, yields;
 } serial_item;
 
+/* What --lock-step keeps of a lane; see convergence.c. */
+typedef struct {
+    run_thread *next;         /* in a cohort that is held, or that waits in a loop */
+    uint32_t cohort, company; /* the number and the size of its last cohort that went on */
+    uint32_t first_event;     /* of the graph, since then */
+    uint32_t gathered;        /* for a held cohort's first lane, its size; else not 0 */
+    bool is_free;             /* it is the first of a held cohort that no other lane can join */
+    struct loop_turn *turns;
+} lane_joins;
+
+#define EACH_IN_COHORT(lane, head) for (run_thread *lane = (head); lane; lane = lane->joins.next)
+
+/* The lanes of a sub-group that are on several sides of a branch, each of which could go on. */
+typedef struct {
+    uint32_t size;     /* 0 for none */
+    uint32_t choice;   /* or NO_INDEX */
+    bool is_one_sided; /* one side runs at a time, for as long as it can */
+} lane_fork;
+
 struct run_thread {
     machine *vm;
     group_state *group;
@@ -81,11 +101,13 @@ struct run_thread {
     const missed_shuffle *missed;
     uint32_t image_fence_tick; /* of its last fence or barrier that names images */
     serial_item serial;
+    lane_joins joins;
 };
 
 typedef struct {
     uint32_t epochs[REGION_COUNT];
     uint32_t arrived, barriers_passed;
+    lane_fork fork;
 } rendezvous_place;
 
 typedef struct {
@@ -124,6 +146,20 @@ void spinloop_after_write(run_state *run, const graph_event *write);
 bool spinloop_after_slice(run_state *run, run_thread *self);
 bool spinloop_is_deadlocked(const run_thread *self);
 bool spinloop_may_poll(run_state *run, run_thread *self, uint32_t polls); /* false if it yields */
+void spinloop_wait_together(run_state *run,
+                            run_thread *first); /* a cohort, with each `cycle` set */
+void spinloop_forget_visits(run_thread *self);
+trace spinloop_trace_wait(const run_state *run,
+                          const run_thread *self); /* the read that it repeats */
+
+/* convergence.c, under --lock-step */
+bool convergence_arrive(run_state *run, run_thread *self); /* true if the lane goes straight on */
+void convergence_after_turn(run_state *run, run_thread *self);
+void convergence_note_wait(run_state *run, const run_thread *self);
+/* A lane whose load of the location in this instruction has its value or is postponed; or NULL. */
+const run_thread *convergence_find_leader(const run_state *run, const run_thread *self,
+                                          const graph_location *location);
+void convergence_sight_deadlock(run_state *run, const run_thread *self, const trace *at);
 
 /* serial.c */
 uint32_t serial_group_at(const run_state *run, uint32_t position);
