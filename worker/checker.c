@@ -1,6 +1,7 @@
 #include "worker/checker.h"
 
 #include "common/base/deadline.h"
+#include "common/base/index_map.h"
 #include "common/base/time_share.h"
 #include "worker/check/includers.h"
 #include "worker/check/litmus_check.h"
@@ -403,6 +404,18 @@ static file_report *run_input(const checker *check, const checker_input *input,
     return NULL;
 }
 
+static bool are_new_words(index_map *tried, const word_list *words, arena *mem, error_info *err)
+{
+    byte_buffer key = {0};
+    for (size_t i = 0; i < words->count; i++)
+        bytes_add(&key, words->items[i], strlen(words->items[i]) + 1);
+    size_t count = tried->keys.count;
+    uint32_t index =
+        key.failed ? NO_INDEX : index_map_add(tried, mem, bytes_span(&key).data, key.size);
+    bytes_free(&key);
+    return index == NO_INDEX ? error_no_memory(err) : index == count;
+}
+
 /* `directed` is the file whose @Options count. */
 static void seek_headers_as(const check_options *options, const checker_input *input,
                             const source_text *directed, arena *mem, error_info *err)
@@ -411,9 +424,11 @@ static void seek_headers_as(const check_options *options, const checker_input *i
     version_names versions = {input->source->name,
                               input->before ? input->before->source->name : NULL};
     bool ok = directives_find(&configs, directed, options, mem, err);
+    index_map tried = {0};
     for (size_t i = 0; ok && i < configs.count && err->code != ERROR_MEMORY; i++) {
         word_list words = {0};
-        if (directives_compiler_words(&words, &configs.items[i], options, versions, mem, err))
+        if (directives_compiler_words(&words, &configs.items[i], options, versions, mem, err) &&
+            are_new_words(&tried, &words, mem, err))
             compiler_seek_includes(&(compile_request){input->source, input->headers, words.items,
                                                       words.count,
                                                       deadline_now() + options->timeout},

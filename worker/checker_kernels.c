@@ -15,6 +15,7 @@ typedef struct {
     compilation_unit_maker maker;
     search_limits limits;
     configured_kernel_list configured;
+    insertion_lines lines;
     file_report *report;
 } file_check;
 
@@ -50,8 +51,7 @@ static void label(const file_check *self, const configured_kernel *checked,
 }
 
 /* Only a result that has lines to add gets a place for them. */
-static bool place_lines(const file_check *self, const configured_kernel *checked,
-                        check_result *result)
+static bool place_lines(file_check *self, const configured_kernel *checked, check_result *result)
 {
     bool has_lines = result->proof && result->status != STATUS_PASS;
     for (size_t i = 0; i < result->finding_count; i++)
@@ -62,7 +62,8 @@ static bool place_lines(const file_check *self, const configured_kernel *checked
     result_proof *proof =
         arena_copy(self->maker.report, result->proof ? result->proof : &empty, 1, sizeof *proof);
     result->proof = proof;
-    return proof && insertion_find(&proof->insert, &self->configured, checked, &self->maker);
+    return proof &&
+           insertion_find(&proof->insert, &self->configured, checked, &self->maker, &self->lines);
 }
 
 /* Two results are compared in the turn of the later one, so that a kernel which never ends cannot
@@ -88,7 +89,7 @@ static bool compare_models(const file_check *self, const kernel_case *job,
 /* `index` numbers the pairs of a configured kernel and a model. */
 static bool check_configuration(void *context, size_t index, double deadline, void *found)
 {
-    const file_check *self = context;
+    file_check *self = context;
     check_result *result = found;
     configured_kernel *checked = &self->configured.items[index / self->request->model_count];
     const chosen_model *models = self->request->models;
@@ -113,8 +114,8 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
                   : abandon(self, model->compiled ? checked->problem : model->mistake, result);
     label(self, checked, model, result);
     ok = ok && place_lines(self, checked, result);
-    ok = ok && (!is_ready || capabilities_note_kernel(result, &checked->unit->module,
-                                                      shared.is_shared, self->maker.report));
+    ok = ok && (!is_ready || capabilities_note_kernel(result, checked->module, shared.is_shared,
+                                                      self->maker.report));
     ok = ok && compare_models(self, is_ready ? &job : NULL, models, index);
     arena_destroy(job.work);
     return ok;
@@ -141,7 +142,8 @@ file_report *kernels_check(const kernels_request *request)
     double deadline = deadline_now() + options->timeout;
     file_check self = {request,
                        {*request->source, request->headers, options, deadline,
-                        arena_create(&budget), .report = arena_create(NULL)},
+                        arena_create(&budget), .report = arena_create(NULL),
+                        .may_have_parts = true},
                        .limits = {deadline, &budget, request->spare_cores}};
     compilation_unit_maker *maker = &self.maker;
     bool ok = maker->work && maker->report;

@@ -2,6 +2,7 @@
 
 #include "cli/input/project.h"
 #include "cli/input/project_text.h"
+#include "common/base/name_table.h"
 #include "common/result/status.h"
 
 #include <inttypes.h>
@@ -20,20 +21,14 @@ static const char *at_place(draft *self, source_pos at, const char *message)
                           : arena_format(self->mem, "%s", message));
 }
 
-/* The number of the launch that the result is of, or 0 if its kernel has only one. */
-static uint32_t launch_of(const file_report *report, size_t index)
+/* The kernels of the file that have several launches. */
+static name_table find_relaunched(draft *self, const file_report *report, const change_log *log)
 {
-    const char *name = report->results[index].name;
-    size_t models = report->result_count / (report->result_count - report->diff_count);
-    uint32_t count = 0;
-    uint32_t number = 0;
-    for (size_t i = 0; name && i < report->result_count; i += models) {
-        if (report->results[i].name && strcmp(report->results[i].name, name) == 0) {
-            count++;
-            number += i <= index;
-        }
-    }
-    return count > 1 ? number : 0;
+    name_table found = {0};
+    for (size_t i = 0; !self->failed && i < report->result_count; i++)
+        if (report->results[i].name && log->launches.items[i] > 1)
+            self->failed = !name_table_set(&found, report->results[i].name, 0, self->mem);
+    return found;
 }
 
 static void add_condition(draft *self, draft_contract *into, const result_requirement *wanted)
@@ -98,11 +93,12 @@ static const char *subject_of(draft *self, const file_report *report, size_t ind
 static void take_file(void *context, const file_report *report, bool *is_excused, change_log *log)
 {
     (void)is_excused;
-    (void)log;
     draft *self = context;
+    name_table relaunched = find_relaunched(self, report, log);
     for (size_t i = 0; !self->failed && i < report->result_count; i++) {
         const check_result *result = &report->results[i];
-        uint32_t launch = launch_of(report, i);
+        bool is_numbered = result->name && name_table_find(&relaunched, result->name) != NO_INDEX;
+        uint32_t launch = is_numbered ? log->launches.items[i] : 0;
         draft_verdict verdict = {result->status, subject_of(self, report, i, launch),
                                  detail_of(self, result), settle_contract(self, result, launch)};
         self->failed |= !LIST_ADD(self->mem, self->verdicts, verdict);

@@ -2,6 +2,7 @@
 #ifndef COMMON_REPORT_FORMATS_H
 #define COMMON_REPORT_FORMATS_H
 
+#include "common/base/line_index.h"
 #include "common/report/omissions.h"
 #include "common/result/changes.h"
 
@@ -13,7 +14,8 @@ typedef struct {
     bool is_gated, is_excused;
     const change *changes; /* of the whole file */
     size_t change_count;
-    uint32_t launch; /* its number */
+    uint32_t launch;   /* its number */
+    line_index *lines; /* of the source and its headers */
 } report_entry;
 
 typedef struct {

@@ -61,8 +61,9 @@ static char *text_of(const report_entry *entry)
     char *text = NULL;
     size_t size = 0;
     const file_report *report = entry->report;
-    terminal_writer terminal = {open_memstream(&text, &size), false, entry->source, report->headers,
-                                report->header_count};
+    terminal_writer terminal = {
+        open_memstream(&text, &size), false,       entry->source, report->headers,
+        report->header_count,         entry->lines};
     if (!terminal.out)
         return NULL;
     const check_result *result = &report->results[entry->index];

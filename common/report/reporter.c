@@ -87,12 +87,14 @@ static bool is_hidden(const report_plan *plan, const file_report *report)
 static bool render(const report_plan *plan, FILE *const *streams, const file_report *report,
                    const source_text *source)
 {
-    terminal_writer terminal = {streams[CHANNEL_REPORT], plan->report.has_color, source,
-                                report->headers, report->header_count};
-    terminal_writer notes = {streams[CHANNEL_NOTES], plan->notes.has_color, source, report->headers,
-                             report->header_count};
     if (plan->format == FORMAT_JSON)
-        return report_json_file(terminal.out, streams[CHANNEL_DEFERRED], report);
+        return report_json_file(streams[CHANNEL_REPORT], streams[CHANNEL_DEFERRED], report);
+    line_index lines = {0};
+    terminal_writer terminal = {streams[CHANNEL_REPORT], plan->report.has_color, source,
+                                report->headers,         report->header_count,   &lines};
+    terminal_writer notes = terminal;
+    notes.out = streams[CHANNEL_NOTES];
+    notes.has_color = plan->notes.has_color;
     if (plan->format == FORMAT_TEXT) {
         (plan->only_differences ? report_text_differences : report_text)(&terminal, report);
     } else if (!is_hidden(plan, report)) {
@@ -102,6 +104,7 @@ static bool render(const report_plan *plan, FILE *const *streams, const file_rep
             dot_write_file(terminal.out, report);
         report_text_shortfalls(&notes, report);
     }
+    line_index_release(&lines);
     return true;
 }
 
@@ -236,14 +239,17 @@ bool reporter_add(reporter *self, const file_report *report, const source_text *
     for (size_t i = 0; ok && i < plan->gate_count; i++)
         plan->gates[i].judge(plan->gates[i].context, report, is_excused, &self->changes);
     size_t count = self->changes.list.count - before;
+    line_index lines = {0};
     for (size_t i = 0; ok && is_numbered && i < report->result_count; i++) {
         self->unexcused[report->results[i].status] += !is_excused[i];
         report_entry entry = {report,        i,
                               source,        plan->gate_count > 0,
                               is_excused[i], count ? &self->changes.list.items[before] : NULL,
-                              count,         self->changes.launches.items[i]};
+                              count,         self->changes.launches.items[i],
+                              &lines};
         ok = !is_by_entry(plan->format) || is_hidden(plan, report) || write_entry(self, &entry);
     }
+    line_index_release(&lines);
     free(is_excused);
     ok = ok && (is_by_entry(plan->format) || write_file(self, report, source));
     return (ok && !self->changes.failed) || error_no_memory(err);

@@ -199,16 +199,15 @@ static json_t *reasons_of(sarif_writer *writer, const check_result *result)
 
 /* Adds the contract's lines to `text` with the source's own line ending, and gives their place. A
  * last line that has no ending gets one. */
-static source_pos place_contract(byte_buffer *text, const check_result *result,
-                                 const source_text *source)
+static source_pos place_contract(byte_buffer *text, const report_entry *entry)
 {
-    const char *at = source_without_bom(source).text;
+    const check_result *result = result_of(entry);
+    const source_text *source = entry->source;
     const char *end = source->text + source->size;
-    const char *first_end = source_line_end(at, end);
+    const char *first_end = source_line_end(source->text, end);
     const char *newline = bytes_start_with(first_end, end, "\r\n") ? "\r\n" : "\n";
-    source_pos place = {result->file, 1, 1};
-    for (; place.line < result->proof->insert.line && source_line_end(at, end) < end; place.line++)
-        at = source_next_line(at, end);
+    source_pos place = {result->file, result->proof->insert.line, 1};
+    const char *at = line_index_find(entry->lines, source, &place.line);
     if (place.line < result->proof->insert.line) {
         place.column += (uint32_t)u8_mbsnlen((const uint8_t *)at, (size_t)(end - at));
         bytes_add_text(text, newline);
@@ -220,7 +219,7 @@ static source_pos place_contract(byte_buffer *text, const check_result *result,
 static json_t *fixes_of(const sarif_writer *writer, const report_entry *entry)
 {
     byte_buffer text = {0};
-    source_pos at = place_contract(&text, result_of(entry), entry->source);
+    source_pos at = place_contract(&text, entry);
     json_int_t line = at.line;
     json_int_t column = at.column;
     json_t *replacement =

@@ -107,20 +107,14 @@ void terminal_diagnostic(const terminal_writer *terminal, terminal_severity seve
     terminal_text(terminal, severities[severity].colour, "%s: ", severities[severity].word);
 }
 
-static bool find_line(const source_text *source, source_pos at, text_span *line)
+static bool find_line(line_index *lines, const source_text *source, source_pos at, text_span *line)
 {
     if (!source || !at.file || !at.line || strcmp(source->name, at.file) != 0)
         return false;
-    const char *start = source_without_bom(source).text;
-    const char *end = source->text + source->size;
-    for (uint32_t number = 1; number < at.line; number++) {
-        start = source_line_end(start, end);
-        if (start == end)
-            return false;
-        start = source_next_line(start, end);
-    }
-    *line = (text_span){start, source_line_end(start, end)};
-    return true;
+    uint32_t number = at.line;
+    const char *start = line_index_find(lines, source, &number);
+    *line = (text_span){start, source_line_end(start, source->text + source->size)};
+    return number == at.line;
 }
 
 static void skip_characters(text_span *line, uint32_t count)
@@ -159,9 +153,9 @@ static int put_window(FILE *out, text_span line, uint32_t column)
 
 static bool find_in_sources(const terminal_writer *terminal, source_pos at, text_span *line)
 {
-    bool has_line = find_line(terminal->source, at, line);
+    bool has_line = find_line(terminal->lines, terminal->source, at, line);
     for (size_t i = 0; !has_line && i < terminal->header_count; i++)
-        has_line = find_line(&terminal->headers[i], at, line);
+        has_line = find_line(terminal->lines, &terminal->headers[i], at, line);
     return has_line;
 }
 

@@ -5,7 +5,7 @@
 #ifndef COMMON_REPORT_TERMINAL_H
 #define COMMON_REPORT_TERMINAL_H
 
-#include "common/base/source.h"
+#include "common/base/line_index.h"
 #include "common/result/result.h"
 
 #include <stdio.h>
@@ -16,6 +16,7 @@ typedef struct {
     const source_text *source;  /* positions in this file are quoted; may be NULL */
     const source_text *headers; /* and in these */
     size_t header_count;
+    line_index *lines; /* of those files; may be NULL */
 } terminal_writer;
 
 typedef enum {

@@ -75,17 +75,41 @@ static bool specialize(spirv_binary *binary, const compilation_unit_maker *maker
            error_no_memory(err);
 }
 
+static bool lower(compilation_unit_maker *maker, compilation_unit *unit, const spirv_binary *first,
+                  const spirv_binary_list *later)
+{
+    const kernel_module **modules = ARENA_NEW(maker->work, const kernel_module *, later->count + 1);
+    for (size_t i = 0; i <= later->count; i++) {
+        kernel_module *module = i ? ARENA_NEW(maker->work, kernel_module, 1) : &unit->module;
+        if (!modules || !module)
+            return error_no_memory(&unit->problem);
+        if (!spirv_lower(module, i ? &later->items[i - 1] : first, maker->deadline, maker->work,
+                         &unit->problem))
+            return false;
+        if (!keep_names(maker, module))
+            return error_no_memory(&unit->problem);
+        modules[i] = module;
+    }
+    return kernel_index_make(&unit->index, modules, later->count + 1, maker->work) ||
+           error_no_memory(&unit->problem);
+}
+
 static bool build(compilation_unit_maker *maker, compilation_unit *unit,
                   const configuration *config)
 {
-    compile_request request = {&maker->source,    &(source_finder){find_header, maker},
-                               unit->words.items, unit->words.count,
-                               maker->deadline,   maker->options->memory_mib,
-                               maker->passes,     &unit->passes_run};
+    spirv_binary_list later = {0};
+    compile_request request = {&maker->source,
+                               &(source_finder){find_header, maker},
+                               unit->words.items,
+                               unit->words.count,
+                               maker->deadline,
+                               maker->options->memory_mib,
+                               maker->passes,
+                               &unit->passes_run,
+                               maker->may_have_parts ? &later : NULL};
     spirv_binary binary;
     if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
-        !specialize(&binary, maker, config, &unit->problem) ||
-        !spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem))
+        !specialize(&binary, maker, config, &unit->problem) || !lower(maker, unit, &binary, &later))
         return false;
     unit->problem.code = ERROR_NONE;
     return true;
@@ -94,23 +118,25 @@ static bool build(compilation_unit_maker *maker, compilation_unit *unit,
 const compilation_unit *compilation_unit_make(compilation_unit_maker *maker,
                                               const configuration *config)
 {
-    compilation_unit *unit = ARENA_NEW(maker->report, compilation_unit, 1);
-    if (!unit)
-        return NULL;
-    if (!directives_compiler_words(&unit->words, config, maker->options,
+    compilation_unit wanted = {0};
+    if (!directives_compiler_words(&wanted.words, config, maker->options,
                                    (version_names){maker->source.name, maker->other_version},
-                                   maker->work, &unit->problem))
-        return unit;
+                                   maker->work, &wanted.problem))
+        return arena_copy(maker->report, &wanted, 1, sizeof wanted);
     for (size_t i = 0; i < maker->units.count; i++)
-        if (same_words(&maker->units.items[i]->words, &unit->words) &&
+        if (same_words(&maker->units.items[i]->words, &wanted.words) &&
             !maker->units.items[i]->is_specialized)
             return maker->units.items[i];
+    compilation_unit *unit = arena_copy(maker->report, &wanted, 1, sizeof wanted);
+    if (!unit)
+        return NULL;
     bool is_built = build(maker, unit, config);
     unit->is_specialized = unit->module.constants.count > 0;
-    if (!is_built)
-        unit->module = (kernel_module){0};
-    return keep_names(maker, &unit->module) && keep_text(maker->report, &unit->compilers) &&
-                   LIST_ADD(maker->report, maker->units, unit)
+    if (!is_built) {
+        unit->module = (kernel_module){.code.file = maker->source.name};
+        unit->index = (kernel_index){0};
+    }
+    return keep_text(maker->report, &unit->compilers) && LIST_ADD(maker->report, maker->units, unit)
                ? unit
                : NULL;
 }

@@ -3,13 +3,15 @@
 #define WORKER_CHECK_COMPILATION_UNIT_H
 
 #include "worker/front/directives/directives.h"
+#include "worker/front/directives/kernel_index.h"
 #include "worker/front/toolchain/compiler.h"
 #include "worker/ir/module.h"
 
 /* Every file name in it lives in the report's arena. */
 typedef struct {
     word_list words;
-    kernel_module module; /* empty if there is a problem */
+    kernel_module module; /* empty if there is a problem; only the first, if there are parts */
+    kernel_index index;   /* of all its modules */
     const char *compilers;
     bool is_specialized;  /* so that it serves one configuration */
     pass_list passes_run; /* in the maker's `work` */
@@ -27,6 +29,7 @@ typedef struct {
     LIST(source_text) headers;    /* copies, in `report`, of those that were asked for */
     const compile_passes *passes; /* or NULL */
     const char *other_version;    /* the name of the file that it is compared with, or NULL */
+    bool may_have_parts;          /* so that a file of very many kernels takes linear time */
 } compilation_unit_maker;
 
 /* NULL only if the machine's memory is out. */

@@ -9,22 +9,40 @@ typedef struct {
     bool may_lack_kernels;
     configured_kernel_list *configured;
     configuration_list written; /* the file's own, whichever kernels the options choose */
+    name_table listed;          /* the kernels that those name */
+    name_table last_named;      /* where `configured` has the last of each name */
 } finder;
 
 static bool add_configured_kernel(finder *self, configured_kernel next)
 {
     arena *report = self->maker->report;
+    uint32_t index = (uint32_t)self->configured->count;
+    uint32_t last = next.name ? name_table_find(&self->last_named, next.name) : NO_INDEX;
+    next.first_namesake = last == NO_INDEX ? index : self->configured->items[last].first_namesake;
+    next.next_namesake = NO_INDEX;
     if (next.name && !(next.name = arena_string(report, next.name, strlen(next.name))))
         return false;
-    return LIST_ADD(report, *self->configured, next);
+    if (last != NO_INDEX)
+        self->configured->items[last].next_namesake = index;
+    /* Like the list, this is not held to the file's memory, which a failed compile may have used.
+     */
+    return (!next.name || name_table_set(&self->last_named, next.name, index, report)) &&
+           LIST_ADD(report, *self->configured, next);
 }
 
-static void refuse_name(configured_kernel *next, const kernel_module *module, arena *mem)
+static uint32_t first_configured(const finder *self, const char *kernel)
+{
+    uint32_t last = name_table_find(&self->last_named, kernel);
+    return last == NO_INDEX ? NO_INDEX : self->configured->items[last].first_namesake;
+}
+
+static void refuse_name(configured_kernel *next, const kernel_index *file, arena *mem)
 {
     const char *names = "";
-    for (size_t i = 0; names && i < module->kernels.count; i++)
+    for (size_t i = 0;
+         names && i < file->kernels.count && strlen(names) < sizeof next->problem.message; i++)
         names =
-            arena_format(mem, "%.300s%s%s", names, i ? ", " : "", module->kernels.items[i].name);
+            arena_format(mem, "%s%s%s", names, i ? ", " : "", file->kernels.items[i].entry->name);
     error_set(&next->problem, ERROR_USAGE, next->config->at,
               "there is no kernel `%.100s`; the file has %s", next->name, names ? names : "others");
 }
@@ -39,12 +57,12 @@ static bool has_directives(const finder *self)
     return has_kernel_lines(self) || self->written.items[0].lines.count > 0;
 }
 
-static bool is_listed(const finder *self, const char *kernel)
+static bool note_listed(finder *self)
 {
     for (size_t i = 0; has_kernel_lines(self) && i < self->written.count; i++)
-        if (strcmp(self->written.items[i].kernel, kernel) == 0)
-            return true;
-    return false;
+        if (!name_table_set(&self->listed, self->written.items[i].kernel, 0, self->maker->report))
+            return false;
+    return true;
 }
 
 static bool is_in_scope(const finder *self, const kernel_scope *scope, const char *kernel)
@@ -52,9 +70,9 @@ static bool is_in_scope(const finder *self, const kernel_scope *scope, const cha
     if (!kernel_scope_names(scope, self->maker->source.name, kernel))
         return false;
     uint32_t number = 1;
-    for (size_t i = 0; i < self->configured->count; i++)
-        number +=
-            self->configured->items[i].name && strcmp(self->configured->items[i].name, kernel) == 0;
+    for (uint32_t i = first_configured(self, kernel); i != NO_INDEX;
+         i = self->configured->items[i].next_namesake)
+        number++;
     return scope->launch == 0 || scope->launch == number;
 }
 
@@ -96,14 +114,26 @@ static const configuration *narrowed(const finder *self, const configuration *co
 }
 
 static bool add_kernel(finder *self, const configuration *config, const compilation_unit *unit,
-                       const kernel_entry *kernel)
+                       const indexed_kernel *found)
 {
+    const kernel_entry *kernel = found->entry;
     config = narrowed(self, config, kernel->name);
     return config && add_configured_kernel(
                          self, (configured_kernel){
                                    config, unit, kernel->problem ? NULL : kernel, kernel->name,
                                    kernel->problem ? *kernel->problem : unit->problem,
-                                   has_kernel_lines(self)});
+                                   has_kernel_lines(self), found->module});
+}
+
+/* These go through a unit's kernels of the name `wanted`, or through all if that is NULL. */
+static size_t first_kernel(const compilation_unit *unit, const char *wanted)
+{
+    return wanted ? name_table_find(&unit->index.first_named, wanted) : 0;
+}
+
+static size_t next_kernel(const compilation_unit *unit, const char *wanted, size_t last)
+{
+    return wanted ? unit->index.kernels.items[last].next_namesake : last + 1;
 }
 
 /* The configuration found no kernel in the unit. */
@@ -117,7 +147,7 @@ static bool add_failure(finder *self, const configuration *config, const compila
     if (self->may_lack_kernels && config->at.line == 0 && (has_kernels || !has_directives(self)))
         return true;
     if (has_kernels)
-        refuse_name(&next, &unit->module, self->maker->work);
+        refuse_name(&next, &unit->index, self->maker->work);
     else if (has_directives(self))
         error_set(&next.problem, ERROR_USAGE,
                   has_kernel_lines(self) ? config->at : self->written.items[0].lines.items[0].at,
@@ -131,14 +161,14 @@ static bool add_failure(finder *self, const configuration *config, const compila
 static bool add_configuration(finder *self, const configuration *config)
 {
     const compilation_unit *unit = compilation_unit_make(self->maker, config);
+    if (!unit)
+        return false;
     size_t before = self->configured->count;
-    for (size_t i = 0; unit && i < unit->module.kernels.count; i++) {
-        const kernel_entry *each = &unit->module.kernels.items[i];
-        if ((!config->kernel || strcmp(config->kernel, each->name) == 0) &&
-            !add_kernel(self, config, unit, each))
+    for (size_t i = first_kernel(unit, config->kernel); i < unit->index.kernels.count;
+         i = next_kernel(unit, config->kernel, i))
+        if (!add_kernel(self, config, unit, &unit->index.kernels.items[i]))
             return false;
-    }
-    return unit && (self->configured->count > before || add_failure(self, config, unit));
+    return self->configured->count > before || add_failure(self, config, unit);
 }
 
 static bool is_own_line(const directive *line)
@@ -175,13 +205,28 @@ static configuration *unlisted_configuration(const finder *self, const configura
 static bool is_added(const finder *self, const char *kernel, const compilation_unit *unit,
                      const compilation_unit *plain)
 {
-    for (size_t i = 0; i < self->configured->count; i++) {
-        const configured_kernel *each = &self->configured->items[i];
-        if (each->name && strcmp(each->name, kernel) == 0 &&
-            (each->unit == unit || each->unit == plain || unit->is_specialized))
+    for (uint32_t i = first_configured(self, kernel); i != NO_INDEX;
+         i = self->configured->items[i].next_namesake) {
+        const compilation_unit *own = self->configured->items[i].unit;
+        if (own == unit || own == plain || unit->is_specialized)
             return true;
     }
     return false;
+}
+
+static bool add_unlisted_of(finder *self, const configuration *config, const compilation_unit *unit,
+                            const compilation_unit *plain)
+{
+    for (size_t i = first_kernel(unit, config->kernel); i < unit->index.kernels.count;
+         i = next_kernel(unit, config->kernel, i)) {
+        const indexed_kernel *each = &unit->index.kernels.items[i];
+        const char *name = each->entry->name;
+        bool is_wanted = config->kernel || name_table_find(&self->listed, name) == NO_INDEX;
+        if (is_wanted && !is_added(self, name, unit, plain) &&
+            !add_kernel(self, config, unit, each))
+            return false;
+    }
+    return true;
 }
 
 /* Adds the kernels that no @Kernel lists, or only the one that --kernel names in `common`. They are
@@ -191,7 +236,8 @@ static bool add_unlisted(finder *self, const configuration *common)
 {
     const compilation_unit *plain = NULL;
     const compilation_unit *to_blame =
-        NULL; /* the unit that best says why there is no such kernel */
+        NULL;                 /* the unit that best says why there is no such kernel */
+    index_map searched = {0}; /* the units so far, since most lines share one */
     size_t before = self->configured->count;
     for (size_t next = 0; next <= self->written.count; next++) {
         const configuration *config =
@@ -201,14 +247,11 @@ static bool add_unlisted(finder *self, const configuration *common)
             return false;
         plain = next ? plain : unit;
         to_blame = next < 2 || unit->module.kernels.count == 0 ? unit : to_blame;
-        for (size_t i = 0; i < unit->module.kernels.count; i++) {
-            const kernel_entry *each = &unit->module.kernels.items[i];
-            bool is_wanted = config->kernel ? strcmp(config->kernel, each->name) == 0
-                                            : !is_listed(self, each->name);
-            if (is_wanted && !is_added(self, each->name, unit, plain) &&
-                !add_kernel(self, config, unit, each))
-                return false;
-        }
+        size_t seen = searched.keys.count;
+        uint32_t number = index_map_add(&searched, self->maker->report,
+                                        &(uintptr_t){(uintptr_t)unit}, sizeof(uintptr_t));
+        if (number == NO_INDEX || (number == seen && !add_unlisted_of(self, config, unit, plain)))
+            return false;
     }
     return common->at.line > 0 || self->configured->count > before ||
            add_failure(self, common, to_blame);
@@ -237,7 +280,7 @@ bool configurations_find(configured_kernel_list *found, compilation_unit_maker *
     if (directives_find(&configs, &maker->source, maker->options, maker->work,
                         &whole_file.problem) &&
         directives_find_written(&self.written, &maker->source, maker->work, &whole_file.problem))
-        return add_all(&self, &configs);
+        return note_listed(&self) && add_all(&self, &configs);
     return add_configured_kernel(&self, whole_file);
 }
 
@@ -248,8 +291,8 @@ bool configured_kernel_bind(configured_kernel *checked, const check_options *opt
         return false;
     if (!work)
         return error_no_memory(&checked->problem);
-    binding_request request = {&checked->unit->module, checked->kernel, checked->config, options,
-                               work};
+    binding_request request = {
+        checked->module, checked->kernel, checked->config, options, work, &checked->unit->index};
     return directives_bind(bound, &request, &checked->problem) &&
            (shared_access_find(shared, &bound->base, work) || error_no_memory(&checked->problem));
 }

@@ -13,7 +13,10 @@ typedef struct {
     const kernel_entry *kernel;   /* NULL if there is a problem */
     const char *name;
     error_info problem;
-    bool has_listed_peers; /* whether the file has any @Kernel line */
+    bool has_listed_peers;       /* whether the file has any @Kernel line */
+    const kernel_module *module; /* that has the kernel */
+    /* Where the list has the first and the next of the same name; NO_INDEX after the last. */
+    uint32_t first_namesake, next_namesake;
 } configured_kernel;
 
 typedef LIST(configured_kernel) configured_kernel_list;

@@ -6,11 +6,6 @@
 
 typedef LIST(const char *) line_list;
 
-typedef struct {
-    const char *start;
-    uint32_t number;
-} line_start;
-
 /* Whether the line may be the first of a declaration that goes on, as an attribute's is. */
 static bool is_unfinished(const char *at, const char *end)
 {
@@ -22,65 +17,69 @@ static bool is_unfinished(const char *at, const char *end)
            !memmem(at, (size_t)(end - at), "//", 2);
 }
 
-/* The last line up to `wanted` that continues no other, or the one after the file's last. */
-static line_start find_line(const source_text *source, uint32_t wanted, bool is_c)
+/* Adds the file's lines and the one after its last. `probed` gets the file with a directive above
+ * each of them, since only the reader of directives knows where block comments and strings end. */
+static bool add_lines(insertion_lines *lines, byte_buffer *probed, const source_text *source,
+                      arena *mem)
 {
+    bool is_c = source_is_opencl(source->name) || source_is_glsl(source->name);
     const char *end = source->text + source->size;
-    line_start line = {source_without_bom(source).text, 1};
-    line_start found = line;
-    while (line.number < wanted && line.start < end) {
-        const char *line_end = source_line_end(line.start, end);
-        bool is_joined = is_c && (is_unfinished(line.start, line_end) ||
-                                  (line_end > line.start && line_end[-1] == '\\'));
-        line = (line_start){source_next_line(line.start, end), line.number + 1};
-        if (!is_joined || line.start == end)
-            found = line;
+    insertion_line line = {1};
+    for (const char *at = source_without_bom(source).text; LIST_ADD(mem, *lines, line);) {
+        bytes_add_format(probed, "%s @Kernel: k\n", source_comment_sign(source->name));
+        if (at == end)
+            return !probed->failed;
+        const char *line_end = source_line_end(at, end);
+        bytes_add(probed, at, (size_t)(line_end - at));
+        bytes_add_text(probed, "\n");
+        bool is_joined =
+            is_c && (is_unfinished(at, line_end) || (line_end > at && line_end[-1] == '\\'));
+        at = source_next_line(at, end);
+        if (!is_joined || at == end)
+            line.first = (uint32_t)lines->count + 1;
     }
-    return found;
-}
-
-/* Tries it out, since only the reader of directives knows where block comments and strings end. */
-static bool takes_directive(const source_text *source, line_start line, size_t count, arena *mem)
-{
-    size_t before = (size_t)(line.start - source->text);
-    byte_buffer text = {0};
-    bytes_add(&text, source->text, before);
-    bytes_add_format(&text, "%s @Kernel: k\n", source_comment_sign(source->name));
-    bytes_add(&text, line.start, source->size - before);
-    directive_list lines = {0};
-    error_info unused;
-    bool takes = !text.failed &&
-                 directives_in_comments(&lines, &(source_text){source->name, text.data, text.size},
-                                        mem, &unused) &&
-                 lines.count == count + 1;
-    bytes_free(&text);
-    return takes;
-}
-
-/* A new @Kernel would take the directives that follow it, up to the next @Kernel. */
-static bool would_take_others(const directive_list *lines, uint32_t line)
-{
-    for (size_t i = 0; i < lines->count; i++)
-        if (lines->items[i].at.line >= line)
-            return lines->items[i].kind != DIRECTIVE_KERNEL;
     return false;
 }
 
-/* Above the kernel if that is safe, and otherwise at the file's end, which always is. */
-static uint32_t choose_line(const source_text *source, const kernel_entry *kernel, bool has_heading,
-                            arena *mem)
+/* In the probed text, the file's own lines have the even numbers. */
+static void note_directives(insertion_lines *lines, const directive_list *found)
 {
-    bool is_c = source_is_opencl(source->name) || source_is_glsl(source->name);
-    directive_list lines = {0};
-    error_info unused;
-    if (kernel->at.file && kernel->at.line && strcmp(kernel->at.file, source->name) == 0 &&
-        directives_in_comments(&lines, source, mem, &unused)) {
-        line_start above = find_line(source, kernel->at.line, is_c);
-        if (!(has_heading && would_take_others(&lines, above.number)) &&
-            takes_directive(source, above, lines.count, mem))
-            return above.number;
+    size_t next = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        const directive *each = &found->items[i];
+        size_t index = (each->at.line - 1) / 2;
+        if (each->at.line % 2)
+            lines->items[index].takes_directive = true;
+        for (; each->at.line % 2 == 0 && next <= index; next++)
+            lines->items[next].would_take_others = each->kind != DIRECTIVE_KERNEL;
     }
-    return find_line(source, UINT32_MAX, is_c).number;
+}
+
+static bool read_lines(insertion_lines *lines, const source_text *source, arena *mem)
+{
+    arena *scratch = arena_create(NULL);
+    byte_buffer probed = {0};
+    directive_list found = {0};
+    error_info unused;
+    bool ok = scratch && add_lines(lines, &probed, source, mem);
+    if (ok && directives_in_comments(&found, &(source_text){source->name, probed.data, probed.size},
+                                     scratch, &unused))
+        note_directives(lines, &found);
+    bytes_free(&probed);
+    arena_destroy(scratch);
+    return ok;
+}
+
+/* Above the kernel if that is safe, and otherwise at the file's end, which always is. */
+static uint32_t choose_line(const insertion_lines *lines, const char *file, source_pos kernel,
+                            bool has_heading)
+{
+    uint32_t last = (uint32_t)lines->count;
+    if (!kernel.file || !kernel.line || kernel.line > last || strcmp(kernel.file, file) != 0)
+        return last;
+    uint32_t above = lines->items[kernel.line - 1].first;
+    const insertion_line *line = &lines->items[above - 1];
+    return line->takes_directive && !(has_heading && line->would_take_others) ? above : last;
 }
 
 static bool add_line(line_list *heading, directive_kind kind, const char *text, arena *mem)
@@ -109,32 +108,29 @@ static bool add_listing(line_list *heading, const configured_kernel *each, arena
 static bool make_heading(line_list *heading, const configured_kernel_list *all,
                          const configured_kernel *chosen, arena *mem)
 {
-    for (size_t i = 0; i < all->count; i++) {
-        const configured_kernel *each = &all->items[i];
-        if (each != chosen && each->name && strcmp(each->name, chosen->name) == 0 &&
-            !add_listing(heading, each, mem))
+    for (uint32_t i = chosen->first_namesake; i != NO_INDEX; i = all->items[i].next_namesake)
+        if (&all->items[i] != chosen && !add_listing(heading, &all->items[i], mem))
             return false;
-    }
     return add_listing(heading, chosen, mem);
 }
 
 bool insertion_find(result_insertion *found, const configured_kernel_list *all,
-                    const configured_kernel *chosen, const compilation_unit_maker *maker)
+                    const configured_kernel *chosen, const compilation_unit_maker *maker,
+                    insertion_lines *lines)
 {
     if (chosen->config->at.line) {
         *found = (result_insertion){chosen->config->at.line + 1};
         return true;
     }
     line_list heading = {0};
-    bool is_alone = chosen->unit->module.kernels.count == 1 && !chosen->has_listed_peers;
+    bool is_alone = chosen->unit->index.kernels.count == 1 && !chosen->has_listed_peers;
     if (!is_alone && !make_heading(&heading, all, chosen, maker->report))
         return false;
     *found = (result_insertion){0, heading.items, heading.count};
     if (!source_comment_sign(maker->source.name))
         return true;
-    arena *scratch = arena_create(NULL);
-    if (scratch)
-        found->line = choose_line(&maker->source, chosen->kernel, !is_alone, scratch);
-    arena_destroy(scratch);
-    return found->line > 0;
+    if (lines->count == 0 && !read_lines(lines, &maker->source, maker->report))
+        return false;
+    found->line = choose_line(lines, maker->source.name, chosen->kernel->at, !is_alone);
+    return true;
 }

@@ -171,8 +171,8 @@ static bool put_retry_loops(const printer *self, uint32_t index, arena *scratch)
 bool printer_write_kernel(const printer_target *target, const program *code,
                           const kernel_entry *kernel, arena *scratch)
 {
-    const terminal_writer *to = &(terminal_writer){target->out, false, target->source,
-                                                   target->headers, target->header_count};
+    const terminal_writer *to = &(terminal_writer){
+        target->out, false, target->source, target->headers, target->header_count, target->lines};
     printer self = {to, code, ARENA_NEW(scratch, bool, code->objects.count + 1),
                     ARENA_NEW(scratch, bool, code->functions.count),
                     ARENA_NEW(scratch, uint32_t, code->functions.count)};

@@ -2,7 +2,7 @@
 #ifndef WORKER_IR_PRINTER_H
 #define WORKER_IR_PRINTER_H
 
-#include "common/base/source.h"
+#include "common/base/line_index.h"
 #include "worker/ir/module.h"
 
 #include <stdio.h>
@@ -11,6 +11,7 @@ typedef struct {
     FILE *out;
     const source_text *source, *headers; /* whose lines are quoted; either may be NULL */
     size_t header_count;
+    line_index *lines; /* of those files; may be NULL */
 } printer_target;
 
 /* The kernel's parameters, the functions that it reaches and the objects that those name, with

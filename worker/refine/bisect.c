@@ -41,7 +41,7 @@ static stage_verdict stage_try(stage *self, const bisect_request *request, uint3
     binding bound;
     error_info ignored;
     if (!unit || !kernel || kernel->problem ||
-        !paired_launch_bind(&bound, &unit->module, kernel, self->work, &ignored))
+        !paired_launch_bind(&bound, unit, kernel, self->work, &ignored))
         return STAGE_UNKNOWN;
     self->module = &unit->module;
     bound.sub_group = rules.cases[AFTER].bound->sub_group;

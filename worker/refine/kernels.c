@@ -57,7 +57,7 @@ static bool bind_second(pair_task *self, arena *work)
     const configured_kernel *second = self->second;
     self->problem = second->problem;
     return second->kernel &&
-           paired_launch_bind(bound, &second->unit->module, second->kernel, work, &self->problem) &&
+           paired_launch_bind(bound, second->unit, second->kernel, work, &self->problem) &&
            (!self->has_own_directives ||
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,

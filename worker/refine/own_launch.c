@@ -139,7 +139,7 @@ bool own_launch_apply(binding *second, const configuration *own, const binding *
                       error_info *err)
 {
     for (size_t i = 0; i < own->lines.count; i++)
-        if (!directive_check_unwrapped(&own->lines.items[i], second->request.module, err))
+        if (!directive_check_unwrapped(&own->lines.items[i], second->request.file, err))
             return false;
     binding stated = {0};
     return directives_read_sizes(&stated, own, second->request.mem, err) &&

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-bool paired_launch_bind(binding *bound, const kernel_module *module, const kernel_entry *kernel,
+bool paired_launch_bind(binding *bound, const compilation_unit *unit, const kernel_entry *kernel,
                         arena *mem, error_info *err)
 {
     static const configuration no_directives;
@@ -17,8 +17,9 @@ bool paired_launch_bind(binding *bound, const kernel_module *module, const kerne
     if (!options)
         return error_no_memory(err);
     *options = options_default();
-    return directives_bind(bound, &(binding_request){module, kernel, &no_directives, options, mem},
-                           err);
+    return directives_bind(
+        bound,
+        &(binding_request){&unit->module, kernel, &no_directives, options, mem, &unit->index}, err);
 }
 
 static bool needs_whole_groups(const binding *bound)

@@ -4,11 +4,12 @@
 #ifndef WORKER_REFINE_PAIRED_LAUNCH_H
 #define WORKER_REFINE_PAIRED_LAUNCH_H
 
+#include "worker/check/compilation_unit.h"
 #include "worker/check/trial.h"
 #include "worker/refine/pairing.h"
 
 /* Binds a kernel with no directive, so that it has only the sizes that it declares. */
-bool paired_launch_bind(binding *bound, const kernel_module *module, const kernel_entry *kernel,
+bool paired_launch_bind(binding *bound, const compilation_unit *unit, const kernel_entry *kernel,
                         arena *mem, error_info *err);
 
 /* Sets the second version's sizes from the first's: as many work-items, in the groups that it

@@ -154,10 +154,16 @@ bool binder_is_for_assembly(const binder *self)
 
 static bool another_kernel_has(const binder *self, const char *name)
 {
-    const kernel_module *module = self->request->module;
-    for (size_t i = 0; i < module->kernels.count; i++)
-        if (may_be_for(self, &module->kernels.items[i]) &&
-            binder_has_parameter(&module->kernels.items[i], name))
+    const kernel_index *file = self->request->file;
+    const directive *line = self->in.line;
+    /* Only the module that has a kernel has its local and private variables. */
+    if (line->kind == DIRECTIVE_ALLOW && line->is_shared && kernel_index_has_variable(file, name))
+        return true;
+    if (!line->is_shared && !line->option)
+        return false;
+    for (size_t i = kernel_index_first_with_argument(file, name); i < file->kernels.count; i++)
+        if (may_be_for(self, file->kernels.items[i].entry) &&
+            binder_has_parameter(file->kernels.items[i].entry, name))
             return true;
     return false;
 }
@@ -181,8 +187,10 @@ static bool has_arguments(const kernel_entry *kernel, const word_list *names)
 void binder_check_taken_elsewhere(binder *self, const argument_names *names)
 {
     const binding_request *request = self->request;
-    for (size_t i = 0; i < request->module->kernels.count; i++) {
-        const kernel_entry *other = &request->module->kernels.items[i];
+    const kernel_index *file = request->file;
+    for (size_t i = kernel_index_first_with_argument(file, names->foreign.name);
+         i < file->kernels.count; i++) {
+        const kernel_entry *other = file->kernels.items[i].entry;
         if (may_be_for(self, other) && has_arguments(other, &names->all))
             return;
     }
@@ -309,7 +317,7 @@ static bool check_unwrapped(const binding_request *request, error_info *err)
 {
     const directive_list *lines = &request->config->lines;
     for (size_t i = 0; i < lines->count; i++)
-        if (!directive_check_unwrapped(&lines->items[i], request->module, err))
+        if (!directive_check_unwrapped(&lines->items[i], request->file, err))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #define WORKER_FRONT_DIRECTIVES_BINDING_H
 
 #include "common/result/result.h"
+#include "worker/front/directives/kernel_index.h"
 #include "worker/front/directives/reader.h"
 #include "worker/ir/contract/contract.h"
 #include "worker/ir/launch.h"
@@ -43,6 +44,7 @@ typedef struct {
     const configuration *config;
     const check_options *options;
     arena *mem;
+    const kernel_index *file; /* which has the module */
 } binding_request;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "worker/front/directives/forms.h"
 
-#include "worker/front/directives/binding.h"
+#include "worker/front/directives/reader.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -198,7 +198,7 @@ bool directive_form_fills(directive_kind kind, const char *text)
     return fills(kind, LOOK_AT(text));
 }
 
-static bool accept_location(line_reader *in, const kernel_module *module)
+static bool accept_location(line_reader *in, const kernel_index *file)
 {
     const char *start = in->at;
     size_t length = reader_skip_name(in);
@@ -206,20 +206,14 @@ static bool accept_location(line_reader *in, const kernel_module *module)
     if (length == 0 || length >= sizeof name)
         return false;
     *(char *)mempcpy(name, start, length) = '\0';
-    for (size_t i = 0; i < module->code.objects.count; i++)
-        if (binder_is_called(name, module->code.objects.items[i].name,
-                             module->code.objects.items[i].id))
-            return true;
-    for (size_t i = 0; i < module->kernels.count; i++)
-        if (binder_has_parameter(&module->kernels.items[i], name))
-            return true;
-    return false;
+    return kernel_index_has_variable(file, name) ||
+           kernel_index_first_with_argument(file, name) != NO_INDEX;
 }
 
-static bool is_allowance_list(line_reader in, const kernel_module *module)
+static bool is_allowance_list(line_reader in, const kernel_index *file)
 {
     while (*in.at)
-        if (!reader_accept(&in, ",") && !accept_allowed_kind(&in) && !accept_location(&in, module))
+        if (!reader_accept(&in, ",") && !accept_allowed_kind(&in) && !accept_location(&in, file))
             return false;
     return true;
 }
@@ -232,13 +226,13 @@ static bool continues_condition(line_reader in)
 }
 
 /* A `-` or `*` before a single word may also be a bullet, unless the word is an argument. */
-static bool continues_contract(line_reader in, const kernel_module *module)
+static bool continues_contract(line_reader in, const kernel_index *file)
 {
     if (!accept_any(&in, OPERATORS))
         return sees_form(DIRECTIVE_REQUIRES, in);
     line_reader word = in;
     if (reader_skip_name(&word) && !*word.at)
-        return accept_location(&in, module);
+        return accept_location(&in, file);
     return is_formula(in);
 }
 
@@ -251,7 +245,7 @@ static bool is_unfinished(const directive *line)
     return open > 0 && line->kind != DIRECTIVE_OPTIONS;
 }
 
-static bool is_continued(const directive *line, const kernel_module *module)
+static bool is_continued(const directive *line, const kernel_index *file)
 {
     line_reader in = LOOK_AT(line->next_comment);
     if (is_unfinished(line))
@@ -261,9 +255,9 @@ static bool is_continued(const directive *line, const kernel_module *module)
     case DIRECTIVE_FILTER:
         return continues_condition(in);
     case DIRECTIVE_ALLOW:
-        return is_allowance_list(in, module);
+        return is_allowance_list(in, file);
     case DIRECTIVE_REQUIRES:
-        return continues_contract(in, module);
+        return continues_contract(in, file);
     case DIRECTIVE_KERNEL:
         return false;
     case DIRECTIVE_CONFIG:
@@ -277,9 +271,9 @@ static bool is_continued(const directive *line, const kernel_module *module)
     }
 }
 
-bool directive_check_unwrapped(const directive *line, const kernel_module *module, error_info *err)
+bool directive_check_unwrapped(const directive *line, const kernel_index *file, error_info *err)
 {
-    if (!line->next_comment || !is_continued(line, module))
+    if (!line->next_comment || !is_continued(line, file))
         return true;
     const char *name = directive_name(line->kind);
     return error_set(err, ERROR_SYNTAX, line->next_comment_at,

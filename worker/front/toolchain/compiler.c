@@ -63,6 +63,13 @@ static bool convert(compilation *job, spirv_binary *binary)
                      "a kernel's file name ends in .cl, .comp, .ll, .bc, .spv or .spvasm");
 }
 
+static void copy_all_but_words(spirv_binary *part, spirv_binary first)
+{
+    first.words = part->words;
+    first.word_count = part->word_count;
+    *part = first;
+}
+
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
                        arena *mem, error_info *err)
 {
@@ -74,6 +81,8 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
         if (strcmp(request->options[i], UNIFORM_GROUPS_OPTION) == 0)
             binary->uniform_groups_reason = "the option " UNIFORM_GROUPS_OPTION;
     bool ok = job.scratch ? convert(&job, binary) : error_no_memory(err);
+    for (size_t i = 1; ok && compiled_part(&job, binary, i); i++)
+        copy_all_but_words(compiled_part(&job, binary, i), *binary);
     if (tools)
         *tools = job.versions;
     arena_destroy(job.scratch);

@@ -13,6 +13,7 @@ typedef struct {
 } compile_passes;
 
 typedef LIST(const char *) pass_list;
+typedef LIST(spirv_binary) spirv_binary_list;
 
 /* The one option that also bears on a module that is compiled already. */
 #define UNIFORM_GROUPS_OPTION "-cl-uniform-work-group-size"
@@ -28,6 +29,9 @@ typedef struct {
     uint64_t memory_mib;
     const compile_passes *passes; /* or NULL */
     pass_list *passes_run;        /* gets their names, if there is a pipeline */
+    /* If not NULL, a file of very many kernels may become several modules. This then gets all but
+     * the first. Each kernel is in one of them, and each variable in global memory is in all. */
+    spirv_binary_list *later_parts;
 } compile_request;
 
 /* What it fills, and the file name in `err`, live in `mem`. `tools` gets the versions of the

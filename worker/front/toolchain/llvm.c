@@ -34,6 +34,23 @@ static bool convert(compilation *job, sandbox_result *run, const char *target, c
     return compiler_run_clang(job, run, arguments) && (run->status == 0 || report(job, run));
 }
 
+bool compiler_convert_llvm(compilation *job, source_text *module, const char *target,
+                           const char *action)
+{
+    job_file file = {{job->request->source->name, module->text, module->size},
+                     job->files.items[0].path};
+    compilation alone = *job;
+    alone.files.items = &file;
+    alone.files.count = 1;
+    sandbox_result run;
+    if (!convert(&alone, &run, target, action)) {
+        job->err->at = whole_input(job); /* the user has not seen the text that it points into */
+        return false;
+    }
+    *module = run.output;
+    return true;
+}
+
 /* Clang tells only that it replaced a module's target, so each spelling has to be tried. */
 static bool print_module(compilation *job, sandbox_result *run, const char **target)
 {
@@ -89,15 +106,17 @@ bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
     if (strstr(input->text, "\"uniform-work-group-size\"=\"true\"") &&
         !strstr(input->text, "\"uniform-work-group-size\"=\"false\""))
         binary->uniform_groups_reason = "the kernel's attribute uniform-work-group-size";
-    if (runs_passes(job) ? !lift_optnone(job, &run.output) || !compiler_run_passes(job, &run.output)
-                         : !convert(job, &run, target, "-emit-llvm-bc")) {
+    if (runs_passes(job) &&
+        (!lift_optnone(job, &run.output) || !compiler_run_passes(job, &run.output))) {
         job->err->at = whole_input(job); /* the user has not seen the text that it points into */
         return false;
     }
+    if (!runs_passes(job) && !compiler_convert_llvm(job, &run.output, target, "-emit-llvm-bc"))
+        return false;
     /* Once translated, these would look like legacy atomics, and have their scope widened. */
     binary->from_source =
         !strstr(input->text, "_explicitPU3AS1") && !strstr(input->text, "__spirv_Atomic");
-    if (compiler_translate(job, binary, &run.output))
+    if (compiler_translate_in_parts(job, binary, &run.output, target))
         return true;
     if (job->err->code == ERROR_UNSUPPORTED && strstr(input->text, " ptr addrspace("))
         error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),

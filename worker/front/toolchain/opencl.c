@@ -196,9 +196,12 @@ static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
 static bool build(compilation *job, spirv_binary *binary, clang_options *options)
 {
     sandbox_result run = {0};
-    return compile(job, binary, &run, options) &&
-           (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
-           compiler_translate(job, binary, &run.output) && compiler_restore_positions(job, binary);
+    bool ok = compile(job, binary, &run, options) &&
+              (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
+              compiler_translate_in_parts(job, binary, &run.output, "spir64");
+    for (size_t i = 0; ok && compiled_part(job, binary, i); i++)
+        ok = compiler_restore_positions(job, compiled_part(job, binary, i));
+    return ok;
 }
 
 /* Replacing built-ins with macros could break a source, so it is tried only after a failure. */
@@ -215,8 +218,9 @@ static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang
 {
     if (runs_passes(job))
         return true;
-    if (!compiler_may_hide_subscripts(job, binary, &options->only_warns))
-        return false;
+    for (size_t i = 0; !options->only_warns && compiled_part(job, binary, i); i++)
+        if (!compiler_may_hide_subscripts(job, compiled_part(job, binary, i), &options->only_warns))
+            return false;
     sandbox_result run = {0};
     return !options->only_warns || (run_clang(job, &run, options, options->used) &&
                                     (run.status == 0 || report(job, &run)) &&

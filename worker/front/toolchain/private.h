@@ -64,6 +64,13 @@ static inline bool runs_passes(const compilation *job)
     return job->request->passes && job->request->passes->pipeline;
 }
 
+/* The modules that the input became, of which `first` is the first. NULL after the last. */
+static inline spirv_binary *compiled_part(const compilation *job, spirv_binary *first, size_t index)
+{
+    const spirv_binary_list *later = job->request->later_parts;
+    return index == 0 ? first : later && index <= later->count ? &later->items[index - 1] : NULL;
+}
+
 #define VERSION_ADVICE                                                                             \
     "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "     \
     "spir64 -g -c -emit-llvm` writes it"
@@ -78,6 +85,14 @@ bool compiler_assemble(compilation *job, spirv_binary *binary);
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
 bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
+
+/* llvm.c: has clang replace IR of either form with what `action` makes of it. */
+bool compiler_convert_llvm(compilation *job, source_text *module, const char *target,
+                           const char *action);
+
+/* parts.c: like compiler_translate, but it also fills the words of the request's `later_parts`. */
+bool compiler_translate_in_parts(compilation *job, spirv_binary *binary, const source_text *bitcode,
+                                 const char *target);
 
 /* passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
 bool compiler_run_passes(compilation *job, source_text *module);
