@@ -1,6 +1,6 @@
-/* Decides what runs, and in which order. A kernel that states everything is searched. Any other is
- * put to the prover, whose examples are replayed, and is searched only if that leaves something to
- * learn. */
+/* Decides what runs, and in which order. A kernel that states everything is searched, and
+ * proved if that would take too long. Any other is put to the prover, whose examples are replayed,
+ * and is searched only if that leaves something to learn. */
 #include "worker/check/assess.h"
 
 #include "common/base/deadline.h"
@@ -125,6 +125,8 @@ bool assess_kernel(const kernel_case *job, check_result *result)
     kernel_case asked = *job;
     if (job->options->checks)
         asked.unchecked = proof_attempt_kinds(job) & ~job->options->checks;
+    asked.may_prove = concrete_is_stated(job->bound) && !job->is_general &&
+                      job->options->engine == ENGINE_AUTO && !job->bound->base.asked.filter;
     assessment self = {&asked};
     *result = (check_result){0};
     bool ok = concrete_is_stated(job->bound)

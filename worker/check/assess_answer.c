@@ -5,6 +5,7 @@
 #include "common/result/schedule_notes.h"
 #include "worker/check/allowances.h"
 #include "worker/check/notes.h"
+#include "worker/check/variations.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <inttypes.h>
@@ -188,6 +189,19 @@ static void choose_answer(answer *self)
                          "does, state it in an @Requires");
 }
 
+/* The analysis rests on the absence of races and divergence. */
+static void add_variations(answer *self)
+{
+    const unsigned needed = 1U << FINDING_DATA_RACE | 1U << FINDING_BARRIER_DIVERGENCE;
+    const launch *kernel = &self->found->attempt.job.bound->base;
+    const result_proof *shown = self->result->proof;
+    arena *mem =
+        shown && (shown->kinds & needed) == needed ? arena_create(self->job->limits.budget) : NULL;
+    if (mem)
+        variations_report(&self->out, kernel, variation_find(kernel, mem), self->result);
+    arena_destroy(mem);
+}
+
 /* An error counts only if nothing has answered in spite of it. */
 static const error_info *find_error(const assessment *self, const check_result *result)
 {
@@ -226,6 +240,8 @@ bool assess_answer(assessment *self, check_result *result)
     notes_end(&next.out, job);
     gather_findings(&next);
     choose_answer(&next);
+    if (!result->variations && !result_first_fault(result))
+        add_variations(&next);
     explain_give_notes(&next.out, result);
     result->is_kernel = true;
     result->has_cut_guess = self->search.is_cut || self->replayed.is_cut;

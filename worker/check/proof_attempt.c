@@ -119,7 +119,7 @@ bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double dea
     sized_results sweep = {{bound->sub_group}};
     if (sub_groups_are_used(&bound->base, job->shared, NULL))
         sweep.count = 1;
-    if (sweep.count && !bound->sub_group) {
+    if (sweep.count && !bound->sub_group && !job->run) {
         explainer out = {.mem = job->report};
         sub_groups_choose_sizes(&sweep, bound);
         self->sub_groups = sub_groups_spell_sizes(&out, &sweep, ~0U);
@@ -134,7 +134,8 @@ bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double dea
                        deadline,
                        job->options->memory_mib,
                        job->limits.budget,
-                       job->work};
+                       job->work,
+                       job->run};
     if (prove_kernel(&self->made, &task, &self->error))
         self->error.code = ERROR_NONE;
     else
@@ -248,6 +249,13 @@ static bool is_repeat(const proof *made, const proof_gap *gap, unsigned covered)
              (each->steps[0] == gap->steps[0] && each->steps[1] == gap->steps[1])))
             return true;
     return false;
+}
+
+const char *proof_attempt_explain_first(explainer *out, const proof_attempt *self)
+{
+    proof_attempt first = *self;
+    first.made.gaps.count = self->made.gaps.count > 0;
+    return proof_attempt_explain(out, &first, 0);
 }
 
 const char *proof_attempt_explain(explainer *out, const proof_attempt *self, unsigned covered)

@@ -39,5 +39,7 @@ result_proof *proof_attempt_report(explainer *out, const proof_attempt *self);
 
 /* Why the kinds that are not in `covered` were not proved. */
 const char *proof_attempt_explain(explainer *out, const proof_attempt *self, unsigned covered);
+/* Likewise, by the first gap alone. */
+const char *proof_attempt_explain_first(explainer *out, const proof_attempt *self);
 
 #endif

@@ -4,6 +4,7 @@
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
 #include "worker/ir/convergence/convergence.h"
+#include "worker/check/stated_proof.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>
@@ -152,7 +153,8 @@ static bool search_once(const kernel_case *job, trial *run, arena *work, step_bu
     kernel_task task = {&whole, job->model,  job->options,  job->limits,
                         work,   job->report, &run->coverage};
     task.limits.steps = steps;
-    return trial_search(job, &task, &run->result) && allowances_recheck(job, &task, &run->result) &&
+    return (job->may_prove ? stated_proof_search : trial_search)(job, &task, &run->result) &&
+           allowances_recheck(job, &task, &run->result) &&
            (bound == job->bound || map_coverage(job, run, &whole.code)) &&
            keep_step(&run->coverage.open_branch, job->report) &&
            keep_step(&run->coverage.open_address, job->report) &&

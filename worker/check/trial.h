@@ -23,6 +23,8 @@ typedef struct {
     launch_overrun *overruns; /* for each trial's launch, or NULL */
     const chosen_model *chosen;
     unsigned unchecked; /* the kinds of finding that --checks leaves out, as a set of bits */
+    bool may_prove; /* all is stated, and a proof may take the place of a search that is too long */
+    const struct summary_run *run; /* for such a proof; else NULL */
 } kernel_case;
 
 /* Sets the model and the search. False if the model has a mistake, or the options ask for a search
@@ -31,6 +33,9 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
 
 /* By the search that suits the case and the launch. */
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result);
+
+/* By the fast search, whatever it may miss. The case's search must not be the general one. */
+bool trial_search_fast(const kernel_case *job, const kernel_task *task, check_result *result);
 
 typedef struct {
     guess choice;

@@ -143,15 +143,28 @@ static bool search_fast_first(const kernel_task *task, const restated_shader *re
     return true;
 }
 
+static bool restate(const kernel_task *task, restated_shader *restated)
+{
+    /* In a refinement, the task's code may be another version than the case's. */
+    shared_accesses shared;
+    return shared_access_find(&shared, task->kernel, task->work) &&
+           vulkan_to_opencl(restated, &task->kernel->code, &shared, task->work);
+}
+
+bool trial_search_fast(const kernel_case *job, const kernel_task *task, check_result *result)
+{
+    assert(!job->is_general);
+    restated_shader restated;
+    return job->restates ? restate(task, &restated) && search_restated(task, &restated, result)
+                         : explore_kernel(task, result);
+}
+
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
 {
     if (!job->restates)
         return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
-    /* In a refinement, the task's code may be another version than the case's. */
-    shared_accesses shared;
     restated_shader restated;
-    if (!shared_access_find(&shared, task->kernel, task->work) ||
-        !vulkan_to_opencl(&restated, &task->kernel->code, &shared, task->work))
+    if (!restate(task, &restated))
         return false;
     uint64_t items = job->options->engine == ENGINE_EXPLORE
                          ? UINT64_MAX

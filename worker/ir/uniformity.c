@@ -10,9 +10,9 @@ enum { MOST_BLOCKS = 2048, MOST_WORDS = 1 << 18 };
 
 typedef struct {
     size_t register_words, block_words;
-    word *varying;                  /* for each block, the registers that may differ as it starts */
-    word *now;                      /* the same, at the instruction in hand */
-    const uint32_t *postdominators; /* for each block, the immediate one */
+    word *varying;         /* for each block, the registers that may differ as it starts */
+    word *now;             /* the same, at the instruction in hand */
+    word *postdominators;  /* for each block */
     bool *branch_diverges; /* for each block, whether its branch has been found to diverge */
     const instruction *call_parted_by;
 
@@ -26,6 +26,28 @@ typedef struct {
     arena *mem;
     bool has_changed;
 } analysis;
+
+/* The way to an OP_UNREACHABLE is never taken, so it keeps no block from postdominating another. */
+static void find_postdominators(const program_function *function, const flow_graph *graph,
+                                word *sets, size_t words)
+{
+    memset(sets, 0xff, graph->block_count * words * sizeof *sets);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t block = graph->block_count; block-- > 0;) {
+            const flow_block *each = &graph->blocks[block];
+            for (size_t w = 0; w < words; w++) {
+                word common = function->code[each->end - 1].op == OP_RETURN ? 0 : ~(word)0;
+                for (int side = 0; side < 2; side++)
+                    if (each->successors[side] != NO_INDEX)
+                        common &= sets[each->successors[side] * words + w];
+                common |= (word)(w == block / WORD_BITS) << block % WORD_BITS;
+                has_changed |= common != sets[block * words + w];
+                sets[block * words + w] = common;
+            }
+        }
+    }
+}
 
 static bool enter(analysis *self, uint32_t index)
 {
@@ -45,11 +67,12 @@ static bool enter(analysis *self, uint32_t index)
     found->entry_parted_by = ARENA_NEW(self->mem, const instruction *, blocks);
     state->varying = ARENA_NEW(self->mem, word, blocks * state->register_words);
     state->now = ARENA_NEW(self->mem, word, state->register_words);
-    state->postdominators = flow_find_postdominators(&found->graph, function, self->mem);
+    state->postdominators = ARENA_NEW(self->mem, word, blocks * state->block_words);
     state->branch_diverges = ARENA_NEW(self->mem, bool, blocks);
     if (!found->parted_by || !found->entry_parted_by || !state->varying || !state->now ||
         !state->postdominators || !state->branch_diverges)
         return false;
+    find_postdominators(function, &found->graph, state->postdominators, state->block_words);
     self->has_changed = true;
     return true;
 }
@@ -122,6 +145,7 @@ static bool diverge_at_branch(analysis *self, uint32_t index, uint32_t source,
     function_uniformity *found = &self->found[index];
     const function_state *state = &self->state[index];
     const flow_block *blocks = found->graph.blocks;
+    const word *postdominators = state->postdominators + source * state->block_words;
     uint32_t *pending = ARENA_NEW(self->mem, uint32_t, found->graph.block_count + 1);
     word *seen = ARENA_NEW(self->mem, word, state->block_words);
     if (!pending || !seen)
@@ -131,7 +155,7 @@ static bool diverge_at_branch(analysis *self, uint32_t index, uint32_t source,
         const flow_block *from = &blocks[pending[--count]];
         for (int side = 0; side < 2; side++) {
             uint32_t next = from->successors[side];
-            if (next == NO_INDEX || next == state->postdominators[source])
+            if (next == NO_INDEX || (next != source && set_has(postdominators, next)))
                 continue;
             set_divergent(self, &found->parted_by[next], branch);
             if (blocks[next].rank > from->rank)

@@ -18,6 +18,13 @@ typedef struct {
     step_budget *steps;
 } search_limits;
 
+/* Another way to an answer. The fast search asks it once it looks too long and has found nothing,
+ * and stops with LIMIT_SIZE if that way settles the launch. It may ask several times. */
+typedef struct {
+    bool (*settles)(void *context); /* NULL if there is none */
+    void *context;
+} search_fallback;
+
 typedef struct {
     const launch *kernel;
     const cat_model *model;
@@ -26,6 +33,7 @@ typedef struct {
     arena *work;   /* within the budget */
     arena *report; /* outside it */
     launch_coverage *coverage;
+    search_fallback fallback;
 } kernel_task;
 
 /* Each fills the result's limit and coverage, counts, terms, outcomes, condition, findings, phases

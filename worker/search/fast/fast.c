@@ -32,6 +32,7 @@ enum {
     EVENTS_IN_LARGE_GRAPH = 2048,
     EVENTS_IN_LARGE_GROUP = 16384,
     EVENTS_IN_SMALLER_LAUNCH = 131072,
+    FUEL_BEFORE_FALLBACK = 100000000,
     FAILED_GUESS_DIVISOR = 8,
     LARGEST_LAUNCH_TO_JOIN = 64,
     LONG_LOG_SIZE = 20,
@@ -204,7 +205,16 @@ typedef struct {
     serial_summary serial;
     bool cuts_runs; /* a run of the whole graph would take too long, and could not settle more */
     bool seeks_outcomes; /* only those, since the lock-step search has every finding */
+    search_fallback fallback;
+    bool gives_way; /* to that */
 } exploration;
+
+static bool gives_way(exploration *self)
+{
+    self->gives_way = self->fallback.settles && !self->is_cut && !self->gathered.has_failure &&
+                      self->fallback.settles(self->fallback.context);
+    return self->gives_way;
+}
 
 static bool run_round(exploration *self, round_rules rules)
 {
@@ -254,6 +264,8 @@ static bool run_first_round(exploration *self, atomic_int *spare_cores)
         is_open = run_round(self, rules);
     if (!is_open || !self->gathered.has_cut_run)
         return is_open;
+    if (gives_way(self))
+        return false;
     run_serially(self);
     if (self->is_cut || ends_early(self))
         return false;
@@ -286,6 +298,8 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     if (resident_fails_early(&self->residency))
         return false;
     bool is_open = run_first_round(self, spare_cores);
+    if (self->gives_way)
+        return false;
     bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
     if (caches && !self->is_cut && !setting->kernel->lanes_converge &&
@@ -318,13 +332,19 @@ static void search_kernel(exploration *self, const check_options *options, atomi
     bool is_hopeless = self->cuts_runs || self->gathered.log_size > HOPELESS_LOG_SIZE ||
                        self->gathered.gap == GAP_ENDLESS;
     bool is_long = self->gathered.log_size > LONG_LOG_SIZE;
-    if (!run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
+    if ((is_hopeless && gives_way(self)) ||
+        !run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
     resident_probe(&self->residency);
     uint64_t fuel = UINT64_MAX;
     bool can_settle = setting->item_count <= TINY_LAUNCH && setting->asked->text && !is_hopeless;
     if (self->gathered.has_failure || is_hopeless)
         fuel = can_settle ? FUEL_TO_SETTLE_CONDITION : fuel_for(self, FUEL_AFTER_FAILURE);
+    /* A search that ends soon says more than a proof. */
+    if (fuel == UINT64_MAX && self->fallback.settles &&
+        (!run_round(self, (round_rules){false, FUEL_BEFORE_FALLBACK, spare_cores}) ||
+         gives_way(self)))
+        return;
     /* A long search may use up the time, so a launch that would finish is sought before it. */
     if (is_long && fuel == UINT64_MAX && !setting->steps && !self->seeks_outcomes)
         self->smaller_launch = suggest_smaller_launch(&self->gathered.out, setting);
@@ -354,9 +374,11 @@ static void explain_limit(exploration *self, const check_options *options, check
                           : self->gathered.has_failure;
     bool runs_once = self->setting.kernel && self->setting.kernel->runs_once;
     bool has_too_many = (self->sampled > 0 || self->serial.ended > 0) && !runs_once &&
-                        !is_exhausted(&self->gathered, &self->setting);
+                        !self->gives_way && !is_exhausted(&self->gathered, &self->setting);
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
+    } else if (self->gives_way) {
+        result_set_limit(result, LIMIT_SIZE, "the search has given way");
     } else if (runs_once) {
         result_set_limit(result, LIMIT_SIZE, "the launch was run in one order only");
     } else if (self->gathered.gap != GAP_NONE) {
@@ -416,7 +438,8 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget},
-                        .seeks_outcomes = seeks_outcomes};
+                        .seeks_outcomes = seeks_outcomes,
+                        .fallback = task->fallback};
     run_accumulator_create(&self.gathered,
                            (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);

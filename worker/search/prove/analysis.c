@@ -37,6 +37,7 @@ static bool summarise(analysis *self)
         .sub_group = self->setting.sub_group,
         .unrolls = self->setting.unrolls,
         .may_race = may_race,
+        .run = task->run,
         .deadline = task->deadline,
     };
     error_info err = {0};

@@ -331,6 +331,33 @@ static void propose_contents(proposer *self, const summary_access *access)
     }
 }
 
+/* The keys that items put into a table differ from its mark for a free slot, and from each other.
+ */
+static void propose_keys(proposer *self)
+{
+    const summary *kernel = &self->on->kernel;
+    term_list results = {0}, keys = {0};
+    term_collect(self->terms, self->failed->asked.violation, ROLE_BIT(ROLE_UNKNOWN), &(term_map){0},
+                 &results);
+    for (size_t i = 0; i < results.count; i++) {
+        uint32_t index = term_map_get(&kernel->atomic_results,
+                                      term_at(self->terms, results.items[i])->detail + 1);
+        const summary_access *claim = index ? &kernel->accesses.items[index - 1] : NULL;
+        if (!claim || !claim->expected || !claim->stored)
+            continue;
+        keys.count = 0;
+        candidates_find_indices(self->on, claim->stored, &keys);
+        for (size_t k = 0; k < keys.count; k++) {
+            const term_symbol *symbol = term_symbol_of(self->terms, keys.items[k]);
+            if (symbol->role != ROLE_CONTENT)
+                continue;
+            propose(self, TIER_LAYOUT, clause_is_no_free_mark(self->on, keys.items[k], claim));
+            propose(self, TIER_CONTENTS,
+                    clause_about_buffer(self->owner, CONTRACT_DISTINCT, symbol->subject));
+        }
+    }
+}
+
 static void propose_zero_counters(proposer *self)
 {
     term_list found = {0};
@@ -662,6 +689,7 @@ static void propose_enough_lanes(proposer *self, candidate_tier tier)
 static void propose_for_race(proposer *self)
 {
     propose_nesting(self);
+    propose_keys(self);
     for (int i = 0; i < 2; i++) {
         propose_contents(self, i ? self->second : self->first);
         propose_no_wrapping(self, i ? self->second : self->first);

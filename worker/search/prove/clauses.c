@@ -82,9 +82,29 @@ static const contract_node *about_parameter(prover *owner, contract_operator op,
 const contract_node *clause_about_buffer(prover *owner, contract_operator op, uint32_t object)
 {
     const contract_node *made = about_parameter(owner, op, object);
-    bool is_open = made && !owner->task->bound->parameters[made->parameter].is_stated &&
-                   owner->task->code->objects.items[object].space < SPACE_LOCAL;
+    bool is_open =
+        made && (owner->task->run || !owner->task->bound->parameters[made->parameter].is_stated) &&
+        owner->task->code->objects.items[object].space < SPACE_LOCAL;
     return is_open && is_integer(made->type) ? made : NULL;
+}
+
+const contract_node *clause_is_no_free_mark(analysis *on, term element, const summary_access *claim)
+{
+    const contract_node *each =
+        clause_about_buffer(on->owner, CONTRACT_EACH, term_symbol_of(on->terms, element)->subject);
+    const term_node *key = term_at(on->terms, claim->stored);
+    term lead =
+        term_subtract(on->terms, key->kind == TERM_WRAP ? key->operands[0] : key->self, element);
+    if (!each || !term_is_fixed(on->terms, claim->expected) ||
+        !term_is_number(on->terms, lead, NULL))
+        return NULL;
+    term value = term_subtract(on->terms, claim->expected, lead);
+    if (term_is_number(on->terms, value, NULL))
+        value = term_wrap(on->terms, value,
+                          8 * each->type->size | (each->type->is_unsigned ? WRAP_UNSIGNED : 0));
+    else if (term_at(on->terms, value)->kind == TERM_WRAP)
+        value = term_at(on->terms, value)->operands[0];
+    return clause_binary(on->owner, each, CONTRACT_NOT_EQUAL, clause_of_term(on, value));
 }
 
 /* Follows members and elements from a value of `type`, to the integer at an offset in it. */

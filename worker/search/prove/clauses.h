@@ -18,9 +18,14 @@ const contract_node *clause_local_size(prover *owner, uint32_t dimension, contra
 const contract_node *clause_is_multiple(prover *owner, const contract_node *dividend,
                                         const contract_node *divisor);
 
-/* CONTRACT_EACH, _DISTINCT or _INCREASING of an object. NULL unless it is an open buffer of
- * integers. */
+/* CONTRACT_EACH, _DISTINCT or _INCREASING of an object. NULL unless it is a buffer of
+ * integers, which is open or belongs to a launch that states everything. */
 const contract_node *clause_about_buffer(prover *owner, contract_operator op, uint32_t object);
+
+/* That no element makes a compare-exchange write what it expects, if it writes that element plus a
+ * number. */
+const contract_node *clause_is_no_free_mark(analysis *on, term element,
+                                            const summary_access *claim);
 
 /* NULL if a contract cannot speak of the integer. An element at any index becomes `each`. */
 const contract_node *clause_of_term(analysis *on, term integer);

@@ -45,6 +45,8 @@ static const char *reason_of(analysis *on, const goal *failed, answer given)
         return "a condition depends on memory that the kernel writes";
     if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
         return "a condition depends on a value that has no closed form";
+    if (on->owner->task->run)
+        return "it may happen for some of the items";
     if (roles & (ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH)))
         return "it may happen for some values of the inputs";
     return "it may happen in some launches";

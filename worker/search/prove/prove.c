@@ -5,6 +5,7 @@
 #include "worker/search/prove/group_sizes.h"
 #include "worker/search/prove/infer.h"
 #include "worker/search/prove/lengths.h"
+#include "worker/search/prove/stated.h"
 
 enum {
     WORK_WITHOUT_CONTRACT = 20 * WORK_SECOND,
@@ -23,6 +24,7 @@ static const char *const ASSUMPTIONS[] = {
     "no negative argument, and no value from a buffer, takes an index below its buffer",
     "each __builtin_assume holds",
     "loops that wait for no other item end",
+    "in every order of the inserts, each probe of a table comes to a free slot or to its key",
 };
 
 static bool is_met_with(prover *owner, const binding *bound, size_t clause_count)
@@ -81,6 +83,8 @@ static void add_sub_group(prover *owner, uint32_t size)
 
 static decision allows_sub_group(prover *owner, uint32_t size)
 {
+    if (owner->task->run)
+        return DECISION_POSSIBLE;
     analysis_trust trust = owner->kinds & RACES ? TRUSTS_ALL : TRUSTS_LOCAL;
     analysis *on = analysis_open(owner, (analysis_setting){.sub_group = size, .trust = trust});
     if (!on || on->refusal.code)
@@ -167,6 +171,8 @@ static void conclude(prover *owner, const verification *found, proof *made)
 {
     arena *mem = owner->task->mem;
     made->kinds = found->kinds & owner->task->kinds;
+    if (owner->task->run && !made->kinds && found->first_gap.reason)
+        prover_check(owner, LIST_ADD(mem, made->gaps, found->first_gap));
     complete_gaps(owner, found, made);
     size_t kept = 0;
     for (size_t i = 0; i < made->gaps.count; i++)
@@ -175,7 +181,7 @@ static void conclude(prover *owner, const verification *found, proof *made)
     made->gaps.count = kept;
     if (made->gaps.count == 0)
         made->examples.count = 0;
-    if (found->kinds & RACES) {
+    if (found->kinds & RACES && !owner->task->run) {
         prover_allow(owner, WORK_OF_LENGTHS);
         lengths_find(owner, infer_clauses(owner, made), made);
     }
@@ -237,7 +243,7 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
         (owner->forced.count == 0 || !is_met_with(owner, bound, bound->requires.count)))
         return blame_contract(owner, err);
     if (is_met == DECISION_POSSIBLE)
-        found = prove_kinds(owner, made);
+        found = owner->task->run ? stated_verify(owner) : prove_kinds(owner, made);
     conclude(owner, &found, made);
     if (prover_has_failed(owner))
         *err = owner->failure.code ? owner->failure : *decider_failure(owner->solver);

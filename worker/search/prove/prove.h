@@ -3,7 +3,7 @@
 #define WORKER_SEARCH_PROVE_PROVE_H
 
 #include "worker/front/directives/binding.h"
-#include "worker/ir/contract/contract.h"
+#include "worker/search/prove/summary/summary.h"
 
 typedef struct {
     const binding *bound;
@@ -16,6 +16,9 @@ typedef struct {
     uint64_t memory_mib;   /* for the solver */
     memory_budget *budget; /* for the prover's own work */
     arena *mem;            /* for the proof */
+    /* If not NULL, all is stated, with the size of a sub-group. The proof is then of all the kinds
+     * or of none. It has no requirements, and its gaps have no examples. */
+    const summary_run *run;
 } proof_task;
 
 /* An integer that an example puts into a parameter, as CONTRACT_SCALAR has it. */

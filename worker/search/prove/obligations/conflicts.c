@@ -1,7 +1,10 @@
 /* Races, as conditions on two items that each make one access. */
 #include "worker/search/prove/obligations/async_order.h"
 
-enum { MOST_PAIRS = 1000000, MOST_TICKETS = 8, LARGEST_STEP = 1 << 12, LARGEST_PART = 1 << 16 };
+#include "worker/search/prove/obligations/exclusion.h"
+#include "worker/search/prove/summary/relations.h"
+
+enum { MOST_PAIRS = 1000000 };
 
 /* Accesses that are alike for this purpose. */
 typedef struct {
@@ -33,19 +36,15 @@ static memory_scope scope_of(const summary_access *access)
                                                                               : SCOPE_NONE;
 }
 
-static bool is_atomic(const summary_access *access)
-{
-    return access->step->order != ORDER_NONE && opcode_has(access->step->op, OPCODE_ACCESS);
-}
-
 /* Whether they are made under the same conditions, and in the same way. */
 static bool are_alike(const summary_access *a, const summary_access *b)
 {
     return a->asyncs_before == b->asyncs_before &&
            async_order_is_copy(a) == async_order_is_copy(b) && a->guard == b->guard &&
            a->loop == b->loop && a->in_group.items == b->in_group.items &&
-           a->in_sub_group.items == b->in_sub_group.items && is_atomic(a) == is_atomic(b) &&
-           scope_of(a) == scope_of(b) && program_is_private(a->step) == program_is_private(b->step);
+           a->in_sub_group.items == b->in_sub_group.items &&
+           relation_is_atomic(a) == relation_is_atomic(b) && scope_of(a) == scope_of(b) &&
+           program_is_private(a->step) == program_is_private(b->step);
 }
 
 /* The lanes of a vector become one access. */
@@ -53,7 +52,7 @@ static bool extends(term_store *terms, summary_access *known, const summary_acce
 {
     if (known->writes != next->writes || known->step->line != next->step->line ||
         known->step->column != next->step->column || !are_alike(known, next) ||
-        known->assumed != next->assumed || known->stored || next->stored ||
+        known->assumed != next->assumed || known->same_value || next->same_value ||
         next->step->op == OP_IMAGE_WRITE || next->step->op == OP_IMAGE_READ ||
         term_add(terms, known->offset, known->size) != next->offset)
         return false;
@@ -65,7 +64,7 @@ static bool extends(term_store *terms, summary_access *known, const summary_acce
 static bool covers(const summary_access *a, const summary_access *b)
 {
     return a->offset == b->offset && a->size == b->size && a->writes >= b->writes &&
-           (!a->stored || a->stored == b->stored) && are_alike(a, b);
+           (!a->same_value || a->same_value == b->same_value) && are_alike(a, b);
 }
 
 static class_list classes_of(pairing *self, uint32_t object)
@@ -145,126 +144,6 @@ static term side_of(pairing *self, const summary_access *access, const interval_
     return closed;
 }
 
-static bool is_within(const summary *kernel, uint32_t loop, uint32_t outer)
-{
-    while (loop != NO_INDEX && loop != outer)
-        loop = kernel->loops.items[loop].parent;
-    return loop == outer;
-}
-
-static uint32_t outermost(const summary *kernel, uint32_t loop)
-{
-    while (loop != NO_INDEX && kernel->loops.items[loop].parent != NO_INDEX)
-        loop = kernel->loops.items[loop].parent;
-    return loop;
-}
-
-static bool share_loop(const summary *kernel, const summary_access *a, const summary_access *b)
-{
-    return a->loop != NO_INDEX && is_within(kernel, b->loop, outermost(kernel, a->loop));
-}
-
-static bool may_touch(pairing *self, const summary_access *a, const summary_access *b)
-{
-    return a->object == b->object && overlap(self, a, b, LEVEL_LAUNCH) != TERM_FALSE;
-}
-
-/* Whether a counter only moves one way between two of its tickets, given that it has no race. A
- * plain store is then before or after both, unless it lies between them in the code or in a loop
- * with one. `*needs_interval` says that they must share a barrier interval for that. */
-static bool only_counts(pairing *self, uint32_t first, uint32_t last, wide sign,
-                        bool *needs_interval)
-{
-    const summary *kernel = self->kernel;
-    const summary_access *a = &kernel->accesses.items[first], *b = &kernel->accesses.items[last];
-    for (uint32_t i = 0; i < kernel->accesses.count; i++) {
-        const summary_access *each = &kernel->accesses.items[i];
-        if (!each->writes || !may_touch(self, each, a))
-            continue;
-        /* A counter is assumed not to overflow, but large steps make it do so at once. */
-        wide least =
-            each->increment
-                ? term_range_of(self->terms, term_scale(self->terms, each->increment, sign)).least
-                : -1;
-        if (each->size == a->size && least >= 0 && least <= LARGEST_STEP &&
-            term_largest_coefficient(term_as_polynomial(self->terms, each->increment)) <=
-                LARGEST_PART)
-            continue;
-        if (is_atomic(each))
-            return false;
-        *needs_interval |=
-            (i > first && i < last) || share_loop(kernel, each, a) || share_loop(kernel, each, b);
-    }
-    return true;
-}
-
-/* A term of the ticket's access, in the iteration that took the ticket. */
-static term at_ticket(pairing *self, term ticket, term made)
-{
-    term_store *terms = self->terms;
-    const summary_access *access =
-        &self->kernel->accesses.items[term_symbol_of(terms, ticket)->subject];
-    term_map counters = {0};
-    for (uint32_t i = 0; i < term_at(terms, ticket)->count; i++)
-        term_map_set(terms, &counters, term_at(terms, access->ticket)->operands[i],
-                     term_at(terms, ticket)->operands[i]);
-    return term_replace(terms, made, &counters, ROLE_BIT(ROLE_COUNTER));
-}
-
-/* Two additions to one counter take ranges that do not overlap. */
-static term tickets_differ(pairing *self, term own, term other, term_level shared)
-{
-    term_store *terms = self->terms;
-    uint32_t first = term_symbol_of(terms, own)->subject,
-             last = term_symbol_of(terms, other)->subject;
-    const summary_access *a = &self->kernel->accesses.items[first];
-    const summary_access *b = &self->kernel->accesses.items[last];
-    bool is_local = self->kernel->request.code->objects.items[a->object].space == SPACE_LOCAL;
-    wide sign = term_range_of(terms, a->increment).most > 0 ? 1 : -1;
-    bool needs_interval = false;
-    if (a->object != b->object || a->size != b->size || (is_local && shared == LEVEL_LAUNCH) ||
-        !only_counts(self, first < last ? first : last, first < last ? last : first, sign,
-                     &needs_interval))
-        return TERM_TRUE;
-    term together = term_equal(terms, at_ticket(self, own, a->offset),
-                               second(self, at_ticket(self, other, b->offset), shared));
-    if (needs_interval) {
-        interval_starts ours = shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
-        interval_starts theirs = shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
-        if (shared == LEVEL_LAUNCH || ours.count != 1 || theirs.count != 1)
-            return TERM_TRUE;
-        term here = at_ticket(self, own, ours.items[0].barrier);
-        term there = second(self, at_ticket(self, other, theirs.items[0].barrier), shared);
-        if (term_at(terms, here)->detail != term_at(terms, there)->detail)
-            return TERM_TRUE;
-        for (uint32_t i = 0; i < term_at(terms, here)->count; i++)
-            together = term_and(terms, together,
-                                term_equal(terms, term_at(terms, here)->operands[i],
-                                           term_at(terms, there)->operands[i]));
-    }
-    term taken = term_all(terms,
-                          (term[]){together, at_ticket(self, own, a->guard),
-                                   second(self, at_ticket(self, other, b->guard), shared)},
-                          3);
-    term gap = term_scale(terms, term_subtract(terms, second(self, other, shared), own), sign);
-    term own_step = term_scale(terms, at_ticket(self, own, a->increment), sign);
-    term other_step =
-        term_scale(terms, second(self, at_ticket(self, other, b->increment), shared), sign);
-    return term_implies(terms, taken,
-                        term_or(terms, term_at_most(terms, own_step, gap),
-                                term_at_most(terms, other_step, term_scale(terms, gap, -1))));
-}
-
-static term_list tickets_in(pairing *self, term side, term offset)
-{
-    term_list found = {0};
-    term_map seen = {0};
-    term_collect(self->terms, offset, ROLE_BIT(ROLE_TICKET), &seen, &found);
-    term_collect(self->terms, side, ROLE_BIT(ROLE_TICKET), &seen, &found);
-    found.count = found.count < MOST_TICKETS ? found.count : MOST_TICKETS;
-    return found;
-}
-
 typedef struct {
     finding_kind kind;
     const access_class *a, *b;
@@ -289,13 +168,10 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
     term left = side_of(self, a, own), right = side_of(self, b, other);
     term violation =
         term_all(terms, (term[]){together, left, second(self, right, pair->shared)}, 3);
-    term_list ours = tickets_in(self, left, a->offset), theirs = tickets_in(self, right, b->offset);
-    for (size_t i = 0;
-         pair->kind == FINDING_DATA_RACE && !pair->may_be_one_item && i < ours.count * theirs.count;
-         i++)
-        violation = term_and(terms, violation,
-                             tickets_differ(self, ours.items[i % ours.count],
-                                            theirs.items[i / ours.count], pair->shared));
+    item_pair items = {self->kernel, pair->shared, &self->copies[pair->shared]};
+    if (pair->kind == FINDING_DATA_RACE && !pair->may_be_one_item)
+        violation = exclusion_apply(&items, violation, (term_span){(term[]){a->offset, left}, 2},
+                                    (term_span){(term[]){b->offset, right}, 2});
     if (violation == TERM_FALSE || term_map_get(&self->listed, violation) == a->object + 1)
         return;
     term_map_set(terms, &self->listed, violation, a->object + 1);
@@ -342,11 +218,11 @@ static void add_race_with_copy(pairing *self, const access_class *copy, const ac
 static term store_same_value(pairing *self, const summary_access *a, const summary_access *b,
                              term_level shared)
 {
-    if (!a->stored || !b->stored || a->size != b->size)
+    if (!a->same_value || !b->same_value || a->size != b->size)
         return TERM_FALSE;
     term_store *terms = self->terms;
     return term_and(terms, term_equal(terms, a->offset, second(self, b->offset, shared)),
-                    term_equal(terms, a->stored, second(self, b->stored, shared)));
+                    term_equal(terms, a->same_value, second(self, b->same_value, shared)));
 }
 
 static void add_race(pairing *self, const access_class *first, const access_class *last,
@@ -371,22 +247,13 @@ static void add_race(pairing *self, const access_class *first, const access_clas
     add_in_one_interval(self, &pair);
 }
 
-static bool may_share_interval(const pairing *self, const summary_access *a,
-                               const summary_access *b)
-{
-    for (uint32_t i = 0; i < a->in_group.count * b->in_group.count; i++)
-        if (term_at(self->terms, a->in_group.items[i % a->in_group.count].barrier)->detail ==
-            term_at(self->terms, b->in_group.items[i / a->in_group.count].barrier)->detail)
-            return true;
-    return program_is_private(a->step) || program_is_private(b->step);
-}
-
 static void add_pair(pairing *self, const access_class *a, const access_class *b, unsigned kinds)
 {
     const summary_request *request = &self->kernel->request;
     uint32_t object = a->access.object;
     bool is_local = request->code->objects.items[object].space == SPACE_LOCAL;
-    if (kinds >> FINDING_MIXED_ATOMICITY & 1 && is_atomic(&a->access) != is_atomic(&b->access) &&
+    if (kinds >> FINDING_MIXED_ATOMICITY & 1 &&
+        relation_is_atomic(&a->access) != relation_is_atomic(&b->access) &&
         !launch_allows(&request->bound->base, FINDING_MIXED_ATOMICITY, object)) {
         term_level shared = is_local ? LEVEL_GROUP : LEVEL_LAUNCH;
         conflict pair = {FINDING_MIXED_ATOMICITY, a, b, shared,
@@ -400,7 +267,7 @@ static void add_pair(pairing *self, const access_class *a, const access_class *b
         add_race_with_copy(self, a, b);
         if (a != b)
             add_race_with_copy(self, b, a);
-    } else if (may_share_interval(self, &a->access, &b->access)) {
+    } else if (relation_shares_interval(self->kernel, &a->access, &b->access, LEVEL_GROUP)) {
         self->pairs++;
         add_race(self, a, b, LEVEL_GROUP);
         if (self->has_sub_groups)
@@ -418,7 +285,7 @@ static bool has_sub_group_order(const summary *kernel)
         if (each->in_group.items != each->in_sub_group.items || scope_of(each) == SCOPE_SUB_GROUP)
             return true;
     }
-    return false;
+    return exclusion_needs_sub_groups(kernel);
 }
 
 bool obligations_of_conflicts(obligation_list *list, summary *kernel, unsigned kinds)

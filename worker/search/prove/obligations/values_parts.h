@@ -112,6 +112,9 @@ term values_within(write_search *self, const byte_set *set, const load_piece *pi
 void values_add_witnesses(write_search *self, const sure_write *write, write_relation relation,
                           const load_piece *piece, int rank, term_list *found);
 
+/* values_tickets.c: likewise, one for the writes at the places that tickets give. */
+term values_written_by_tickets(write_search *self, const load_piece *piece);
+
 /* values_inverse.c */
 
 enum { MOST_UNKNOWNS = 3 + DEEPEST_NEST };

@@ -236,8 +236,7 @@ static void describe_groups(write_search *self)
         if (self->has_partial_group ||
             !(term_at(self->terms, facts.items[i])->roles & ROLE_BIT(ROLE_GROUP_ID)))
             self->in_group = term_and(self->terms, self->in_group, facts.items[i]);
-    self->sub_group =
-        kernel->request.sub_group ? kernel->request.sub_group : kernel->request.bound->sub_group;
+    self->sub_group = summary_sub_group_size(kernel);
 }
 
 bool values_start(write_search *self, summary *kernel, decider *solver)
@@ -380,7 +379,7 @@ term values_unwritten(write_search *self, uint32_t access)
     term_store *terms = self->terms;
     load_piece piece = piece_of(self, access);
     byte_sets sets = bytes_before(self, access);
-    term written = TERM_FALSE, unwritten = piece.given;
+    term written = values_written_by_tickets(self, &piece), unwritten = piece.given;
     for (size_t i = 0; i < sets.count; i++)
         written = term_or(terms, written, values_within(self, &sets.items[i], &piece));
     for (int rank = 0; rank < RANK_COUNT && !decider_failure(self->solver); rank++) {

@@ -210,7 +210,7 @@ static void find_bound(loop_analysis *loop, carried_value *each, term slack)
         wide least_step = -wide_max(factor * step.least, factor * step.most);
         /* A bound that only the type of an open input gives would make the counter seem fixed. */
         uint32_t roles = term_at(terms, rest)->roles | term_at(terms, start)->roles;
-        if (room / least_step < MOST_OPEN_TRIPS ||
+        if (room / least_step < MOST_OPEN_TRIPS || self->made->request.run ||
             !(roles & ~(ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_COUNTER))))
             loop->most_trips = wide_min(loop->most_trips, wide_max(room / least_step + 1, 1));
     }
@@ -411,6 +411,7 @@ static term fact_of(loop_analysis *loop, const carried_value *each)
                     : own;
         next = term_wrap(terms, bits_of(self, each->next, each->width), each->width);
         bounds = stays_once_set(loop, own, first, next);
+        term_map_set(terms, &self->carried_values, own, next);
     }
     term is_later = term_less(terms, TERM_ZERO, count);
     term follows =

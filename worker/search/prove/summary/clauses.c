@@ -248,7 +248,8 @@ static term facts_in(term_store *terms, term made, uint32_t roles)
 
 term summary_facts(summary *self, term made)
 {
-    return facts_in(self->terms, made, ROLE_BIT(ROLE_TRIPS) | ROLE_BIT(ROLE_UNKNOWN));
+    return facts_in(self->terms, made,
+                    ROLE_BIT(ROLE_TRIPS) | ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET));
 }
 
 term summary_close(summary *self, term condition)

@@ -1,8 +1,9 @@
-/* Reductions, scans and shuffles. Their results are unknowns, but it is followed when they are
- * undefined. */
+/* Reductions, scans and shuffles. Their results are unknowns, apart from sums of counts and a
+ * ticket that one item passes on, but it is followed when they are undefined. */
 #include "worker/search/prove/summary/executor.h"
 
 #include "worker/ir/number.h"
+#include "worker/search/prove/summary/leaders.h"
 
 enum { WIDEST = 64 };
 
@@ -17,7 +18,7 @@ static term holds_of_other(executor *self, term condition, term_level level, ter
     summary *made = self->made;
     if (condition == TERM_FALSE)
         return TERM_FALSE;
-    term own_id = level == LEVEL_SUB_GROUP ? made->lane : group_linear_id(made, false);
+    term own_id = group_position(made, level);
     bool is_lane = source && term_at(terms, own_id)->kind == TERM_APPLY;
     term_map other = {0};
     if (is_lane)
@@ -110,6 +111,67 @@ static symbolic unknown_result(executor *self, symbolic operand, term_level leve
                     width);
 }
 
+/* The sum of these amounts in this iteration, which a scan and a reduction share. NULL unless they
+ * are counts, whose sum does not overflow or is assumed not to. */
+static const summary_sum *sum_of(executor *self, symbolic operand, term_level level)
+{
+    term_store *terms = self->terms;
+    summary *made = self->made;
+    unsigned width = number_width(self->step->type);
+    if (!operand.bits || operand.object || width < 32)
+        return NULL;
+    term amount = value_bits(self, operand, width), count = group_item_count(made, level);
+    term counter = self->depth ? self->counters[self->depth - 1] : NO_TERM;
+    for (size_t i = 0; i < made->sums.count; i++)
+        if (made->sums.items[i].amount == amount && made->sums.items[i].level == level &&
+            made->sums.items[i].counter == counter)
+            return &made->sums.items[i];
+    term_range range = term_range_of(terms, amount), whole = term_range_of_width(width);
+    wide most = wide_times(range.most, term_range_of(terms, count).most);
+    /* An open sum leaves room for what is added to it. */
+    wide limit = made->request.run ? whole.most : whole.most / 2;
+    if (range.least < 0 || range.most == 0 ||
+        (most > limit && (made->request.run || range.most > UINT16_MAX)))
+        return NULL;
+    made->assumes |= most > limit ? ASSUMES_SMALL_INDICES : 0;
+    range = (term_range){0, wide_min(most, limit)};
+    summary_sum sum = {amount, executor_unknown(self, LEVEL_ITEM, range),
+                       executor_unknown(self, level, range), level, counter};
+    term through = term_add(terms, sum.before, amount);
+    term is_last = term_equal(terms, term_shift(terms, group_position(made, level), 1), count);
+    record_fact(self, sum.before,
+                term_and(terms, term_at_most(terms, through, sum.total),
+                         term_implies(terms, is_last, term_equal(terms, through, sum.total))));
+    EXECUTOR_ADD(self, made->sums, sum);
+    return terms->failed ? NULL : &made->sums.items[made->sums.count - 1];
+}
+
+/* The result's bits, or NO_TERM. */
+static term known_result(executor *self, const state *at, term_level level, term source)
+{
+    term_store *terms = self->terms;
+    const instruction *step = self->step;
+    symbolic operand = at->registers[step->a];
+    if (number_is_float(step->type) || !operand.bits || operand.object)
+        return NO_TERM;
+    if (source) {
+        bool all_come = term_at(terms, path_since(self, at->way, self->loop_head))->level <= level;
+        bool is_drawn = term_at(terms, operand.bits)->roles & ROLE_BIT(ROLE_TICKET) ||
+                        self->made->sums.count > 0;
+        return all_come && is_drawn
+                   ? leader_view_of(self->made, source, level,
+                                    value_bits(self, operand, number_width(step->type)))
+                   : NO_TERM;
+    }
+    const summary_sum *sum = step->update == OP_ADD ? sum_of(self, operand, level) : NULL;
+    if (!sum)
+        return NO_TERM;
+    return step->immediate == COLLECTIVE_REDUCE ? sum->total
+           : step->immediate == COLLECTIVE_EXCLUSIVE_SCAN
+               ? sum->before
+               : term_add(terms, sum->before, sum->amount);
+}
+
 symbolic collective_result(executor *self, const state *at)
 {
     term_store *terms = self->terms;
@@ -127,9 +189,11 @@ symbolic collective_result(executor *self, const state *at)
     term_level shared = takes ? (term_level)wide_max(level, term_at(terms, source)->level)
                         : step->immediate == COLLECTIVE_REDUCE ? level
                                                                : LEVEL_ITEM;
-    symbolic result = picks && value_level(self, operand) <= level
-                          ? operand
-                          : unknown_result(self, operand, shared);
+    bool is_own = picks && value_level(self, operand) <= level;
+    term known = is_own ? NO_TERM : known_result(self, at, level, source);
+    symbolic result = is_own  ? operand
+                      : known ? value_of(known, number_width(step->type))
+                              : unknown_result(self, operand, shared);
     result.is_open = operand.is_open;
     result.undefined = undefined_result(self, at, level, source);
     if (takes)

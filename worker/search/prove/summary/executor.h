@@ -124,6 +124,17 @@ typedef struct {
     term barriers[2]; /* of the group, and of the sub-group */
 } access_barriers;
 
+/* The range of a counter's cell, or of all the cells of an object that no number picks. */
+typedef struct {
+    uint32_t object, size;
+    wide offset; /* negative for all */
+    term_range range, guess;
+    bool is_taken;           /* by this summary */
+    bool is_assumed;         /* it is an open queue's, and so an index, which stays below 2^31 */
+    bool is_refused;         /* for good */
+    bool is_seen, is_broken; /* in this summary */
+} counter_range;
+
 enum { DEEPEST_LOOP = 24, DEEPEST_CALL = 64 };
 
 typedef struct {
@@ -143,6 +154,11 @@ typedef struct {
     /* The greatest factor of an id or a counter in any index, and the least that was taken for a
      * hash's in this pass because it was greater still. */
     wide widest_stride, least_refused;
+
+    LIST(counter_range) counter_ranges;
+    /* From a symbol to a term that it is sure to equal: in the same iteration, and in the one
+     * before if there is one. */
+    term_map copied_values, carried_values;
 
     uint32_t pass;
     bool has_learnt; /* in this pass, so that another must follow */
@@ -272,6 +288,29 @@ region_ends executor_run_region(executor *self, const frame *call, uint32_t loop
 /* loops.c; it takes the state, and gives the list of those that leave the loop. */
 state *loop_run(executor *self, const frame *call, uint32_t loop, state *entry);
 
+/* These work on a summary whose records are finished. */
+
+void forwarding_state_facts(executor *self);
+
+/* A loop that repeats only while a ticket, which it drew `delay` iterations ago, is small enough.
+ */
+typedef struct {
+    const summary_access *access; /* NULL if it is no such loop */
+    wide last_ticket;
+    uint32_t delay;
+    term test;        /* among the conditions for repeating */
+    bool is_unsigned; /* it tests the ticket as such a number, though it may be 2^31 or more */
+} queue_draw;
+
+queue_draw progress_find_draw(executor *self, uint32_t loop, bool ignores_wraps);
+/* Drops the deadlocks of queues and probes, and notes which loops are assumed to end. */
+void progress_settle(executor *self);
+
+/* Whether the ranges of counters have changed, so that the summary must be made again. */
+bool counters_learn(executor *self, int round);
+/* In any pass; NULL if it is not known. */
+const counter_range *counters_range(executor *self, uint32_t object, term offset, uint32_t size);
+
 /* records.c */
 
 /* These are about the instruction that is running, and do nothing in a probe. */
@@ -288,6 +327,8 @@ uint32_t record_access(executor *self, const state *at, summary_access access);
 /* The condition that a new mark is set. */
 term record_mark(executor *self, finding_kind kind, uint32_t access, uint32_t object);
 term record_barrier(executor *self);
+/* Adds to the fact of a symbol, which is applied to its own counters. */
+void record_fact(executor *self, term formal, term fact);
 
 /* The lengths of the summary's lists, to undo or to amend what a loop's body adds. */
 typedef struct {

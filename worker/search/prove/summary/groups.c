@@ -2,6 +2,7 @@
 #include "worker/search/prove/summary/executor.h"
 
 #include "worker/ir/number.h"
+#include "worker/search/prove/summary/leaders.h"
 
 enum { WIDEST = 64, WIDEST_SUB_GROUP = 128 };
 
@@ -12,7 +13,7 @@ static term global_id(const summary *made, uint32_t d)
 }
 
 /* The last group is smaller where stated sizes do not divide. */
-static term own_size(const summary *made, uint32_t d)
+term group_own_size(const summary *made, uint32_t d)
 {
     term_store *terms = made->terms;
     wide local = 0, global = 0;
@@ -34,7 +35,7 @@ static term in_dimension(summary *made, work_item_query query, uint32_t d)
                             [QUERY_LOCAL_ID] = made->local_id[d],
                             [QUERY_GROUP_ID] = made->group_id[d],
                             [QUERY_GLOBAL_SIZE] = made->global_size[d],
-                            [QUERY_LOCAL_SIZE] = own_size(made, d),
+                            [QUERY_LOCAL_SIZE] = group_own_size(made, d),
                             [QUERY_ENQUEUED_LOCAL_SIZE] = made->local_size[d],
                             [QUERY_GROUP_COUNT] = made->group_count[d],
                             [QUERY_GLOBAL_OFFSET] = TERM_ZERO};
@@ -58,10 +59,10 @@ term group_linear_id(summary *made, bool is_global)
 {
     term id = TERM_ZERO;
     for (uint32_t d = 3; d-- > 0;)
-        id = term_add(
-            made->terms,
-            term_multiply(made->terms, id, is_global ? made->global_size[d] : own_size(made, d)),
-            is_global ? global_id(made, d) : made->local_id[d]);
+        id = term_add(made->terms,
+                      term_multiply(made->terms, id,
+                                    is_global ? made->global_size[d] : group_own_size(made, d)),
+                      is_global ? global_id(made, d) : made->local_id[d]);
     return id;
 }
 
@@ -74,8 +75,9 @@ static void note_linear_id(summary *made, unsigned *asks)
 
 static term group_volume(const summary *made)
 {
-    return term_multiply(made->terms, own_size(made, 0),
-                         term_multiply(made->terms, own_size(made, 1), own_size(made, 2)));
+    return term_multiply(
+        made->terms, group_own_size(made, 0),
+        term_multiply(made->terms, group_own_size(made, 1), group_own_size(made, 2)));
 }
 
 /* The sub-group's id is a symbol of its own, so that what follows from it is seen to be uniform. */
@@ -83,8 +85,7 @@ static term start_sub_groups(executor *self)
 {
     summary *made = self->made;
     term_store *terms = self->terms;
-    uint32_t stated =
-        made->request.sub_group ? made->request.sub_group : made->request.bound->sub_group;
+    uint32_t stated = summary_sub_group_size(made);
     if (!stated) {
         record_unsupported(self, TERM_TRUE, "a sub-group of unknown size");
         stated = WIDEST_SUB_GROUP;
@@ -108,6 +109,21 @@ static term least(term_store *terms, term a, term b)
     return term_choice(terms, term_less(terms, b, a), b, a);
 }
 
+term group_position(summary *made, term_level level)
+{
+    return level == LEVEL_SUB_GROUP ? made->lane : group_linear_id(made, false);
+}
+
+term group_item_count(summary *made, term_level level)
+{
+    term_store *terms = made->terms;
+    term size = term_number(terms, summary_sub_group_size(made)), volume = group_volume(made);
+    return level == LEVEL_SUB_GROUP
+               ? least(terms, size,
+                       term_subtract(terms, volume, term_multiply(terms, made->sub_group_id, size)))
+               : volume;
+}
+
 static term ask_sub_group(executor *self, work_item_query query)
 {
     summary *made = self->made;
@@ -115,8 +131,7 @@ static term ask_sub_group(executor *self, work_item_query query)
     term size = start_sub_groups(self), volume = group_volume(made);
     switch (query) {
     case QUERY_SUB_GROUP_SIZE:
-        return least(terms, size,
-                     term_subtract(terms, volume, term_multiply(terms, made->sub_group_id, size)));
+        return group_item_count(made, LEVEL_SUB_GROUP);
     case QUERY_MAX_SUB_GROUP_SIZE:
         volume = term_multiply(terms, made->local_size[0],
                                term_multiply(terms, made->local_size[1], made->local_size[2]));

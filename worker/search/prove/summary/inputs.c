@@ -301,8 +301,10 @@ static term stated_content(summary *self, uint32_t object, term offset, uint32_t
                           .type = scalar,
                           .offset = 1};
     const uint64_t key[] = {symbol.role, symbol.subject, symbol.offset, symbol.size};
-    if (index_map_find(&self->inputs->keys, key, sizeof key) == NO_INDEX) {
-        wide first = read_number(memory->initial, size, scalar), step = 0;
+    wide first = read_number(memory->initial, size, scalar);
+    term known_step = term_map_get(&self->inputs->table_steps, size + 16 * object);
+    if (!known_step && index_map_find(&self->inputs->keys, key, sizeof key) == NO_INDEX) {
+        wide step = 0;
         bool counts = true;
         symbol.range = (term_range){first, first};
         for (uint64_t i = 1; i < memory->size / size; i++) {
@@ -313,11 +315,15 @@ static term stated_content(summary *self, uint32_t object, term offset, uint32_t
                 (term_range){wide_min(symbol.range.least, each), wide_max(symbol.range.most, each)};
         }
         if (counts)
-            return term_shift(
-                terms,
-                term_scale(terms, term_quotient(terms, offset, term_number(terms, size)), step),
-                first);
+            term_map_set(terms, &self->inputs->table_steps, size + 16 * object,
+                         known_step = term_number(terms, step));
     }
+    if (known_step)
+        return term_shift(terms,
+                          term_multiply(terms,
+                                        term_quotient(terms, offset, term_number(terms, size)),
+                                        known_step),
+                          first);
     return term_apply(terms, declare(self, symbol), &offset, 1);
 }
 

@@ -20,6 +20,9 @@ typedef struct {
 struct summary_inputs {
     index_map keys;
     LIST(summary_input) all;
+    /* For each stated table that counts in equal steps, from an element's size plus 16 times its
+     * object, to its step. */
+    term_map table_steps;
     term_map by_symbol;  /* from a symbol plus 1, to an index plus 1 */
     bool *has_length;    /* for each object: the contract or the kernel speaks of its length */
     unsigned dimensions; /* a bit for each whose sizes are not taken to be 1 */

@@ -185,8 +185,9 @@ static bool confirm(loop_analysis *loop)
     return holds;
 }
 
-/* An iteration that changes nothing is a wait, and nobody may end it. */
-static void check_waits(loop_analysis *loop, bool polls)
+/* An iteration that changes nothing is a wait, and nobody may end it. Gives the fault that the
+ * loop has only because it polls, or NO_INDEX. */
+static uint32_t check_waits(loop_analysis *loop, bool polls)
 {
     executor *self = loop->run;
     term_store *terms = self->terms;
@@ -205,12 +206,16 @@ static void check_waits(loop_analysis *loop, bool polls)
                      ? TERM_FALSE
                      : term_and(terms, stands, term_is_zero(terms, change));
     }
-    term waits = !reads || polls ? stands : TERM_FALSE;
-    if (reads && (carried_is_invariant(loop, loop->repeats) || (polls && !is_bounded)))
-        waits = TERM_TRUE;
-    record_fault(self, loop->entry->way->guard, FINDING_DEADLOCK, NO_INDEX,
-                 term_and(terms, waits, loop->repeats));
-    self->made->assumes |= loop->most_trips < INDEX_LIMIT ? 0 : ASSUMES_LOOPS_END;
+    term waits = !reads                                      ? stands
+                 : carried_is_invariant(loop, loop->repeats) ? TERM_TRUE
+                                                             : TERM_FALSE;
+    term guard = loop->entry->way->guard;
+    record_fault(self, guard, FINDING_DEADLOCK, NO_INDEX, term_and(terms, waits, loop->repeats));
+    size_t index = self->made->faults.count;
+    if (reads && polls && waits != TERM_TRUE)
+        record_fault(self, guard, FINDING_DEADLOCK, NO_INDEX,
+                     term_and(terms, is_bounded ? stands : TERM_TRUE, loop->repeats));
+    return index < self->made->faults.count ? (uint32_t)index : NO_INDEX;
 }
 
 typedef struct {
@@ -344,7 +349,7 @@ static state *summarise(loop_analysis *loop, const record_counts *before, const 
     term_level meets = self->meets;
     if (meets < LEVEL_ITEM)
         record_rendezvous(self, path_extend(self, loop->entry->way, loop->repeats), meets, NULL, 0);
-    check_waits(loop, self->polls != polls);
+    uint32_t poll_fault = check_waits(loop, self->polls != polls);
     /* It may end by an overflow that is assumed away, and then what follows it would be lost. */
     if (!exits && loop->repeats != TERM_FALSE)
         record_unsupported(self, loop->entry->way->guard, "a loop that seems never to end");
@@ -354,13 +359,20 @@ static state *summarise(loop_analysis *loop, const record_counts *before, const 
     carried_resolve(loop, &how.resolved);
     term reach = trips_reach(loop, &is_convex), entry = loop->entry->way->guard;
     records_amend(self, before, reach, &how.resolved);
-    self->made->loops.items[loop->index] =
-        (summary_loop){outer->loop,   loop->counter, entry,      term_and(terms, entry, reach),
-                       loop->repeats, is_convex,     outer->step};
+    self->made->loops.items[loop->index] = (summary_loop){outer->loop,
+                                                          loop->counter,
+                                                          entry,
+                                                          term_and(terms, entry, reach),
+                                                          loop->repeats,
+                                                          is_convex,
+                                                          outer->step,
+                                                          loop->most_trips,
+                                                          .poll_fault = poll_fault};
     leave_scope(self, outer);
     if (meets < LEVEL_ITEM)
         record_rendezvous(self, loop->entry->way, meets, NULL, 0);
-    term_map_set(terms, &how.counter, loop->counter, trips_count(loop, reach));
+    term trips = self->made->loops.items[loop->index].trips = trips_count(loop, reach);
+    term_map_set(terms, &how.counter, loop->counter, trips);
     leave_all(loop, &how, exits);
     return exits;
 }

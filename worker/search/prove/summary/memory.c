@@ -2,6 +2,7 @@
 #include "worker/search/prove/summary/memory.h"
 
 #include "worker/ir/number.h"
+#include "worker/search/prove/summary/leaders.h"
 
 /* After this many passes, what an object may hold no longer grows by small steps. */
 enum { PASSES_BEFORE_WIDENING = 3, WIDEST = 64 };
@@ -93,6 +94,37 @@ static void note_stored(executor *self, const destination *to, symbolic stored, 
     memory_note_content(self, to->object, is_known ? &range : NULL, size, stored.is_open);
 }
 
+/* Whether the summary keeps what the access reads and writes, to relate it to others. */
+static bool is_followed(const executor *self, const destination *place, bool is_atomic)
+{
+    address_space space = place->memory->space;
+    return (space == SPACE_LOCAL || (is_atomic && space == SPACE_GLOBAL)) &&
+           opcode_has(self->step->op, OPCODE_ACCESS) && !number_is_float(self->step->type) &&
+           !may_race(self, place->object) &&
+           !launch_allows_only_same_value(&self->made->request.bound->base, place->object);
+}
+
+/* The access, if it is recorded and followed; else NULL. */
+static summary_access *followed(executor *self, const destination *place, uint32_t index)
+{
+    return index != NO_INDEX && is_followed(self, place, self->step->order != ORDER_NONE)
+               ? &self->made->accesses.items[index]
+               : NULL;
+}
+
+/* The signed integer in a register, or NO_TERM. One that is made from a ticket is an index. */
+static term integer_of(executor *self, const destination *place, symbolic any, unsigned width)
+{
+    if (!any.bits || any.object)
+        return NO_TERM;
+    term exact = self->step->op == OP_STORE
+                     ? term_wrap(self->terms, value_bits(self, any, width), width)
+                     : value_signed(self, any, width);
+    bool is_index = term_at(self->terms, exact)->roles & ROLE_BIT(ROLE_TICKET) &&
+                    place->memory->space == SPACE_LOCAL;
+    return is_index ? overflow_strip(self, place->guard, exact).offset : exact;
+}
+
 /* A value from memory that the kernel writes. Without a race, the items that load one address here
  * all get the same. */
 static symbolic written_value(executor *self, const destination *from, term offset, uint32_t size,
@@ -102,7 +134,8 @@ static symbolic written_value(executor *self, const destination *from, term offs
     address_space space = from->memory->space;
     term_level level = term_at(self->terms, offset)->level;
     if (is_atomic || space == SPACE_PRIVATE || may_race(self, from->object))
-        level = LEVEL_ITEM;
+        level = is_atomic && space != SPACE_PRIVATE ? leader_level(self->made, from->guard)
+                                                    : LEVEL_ITEM;
     else if (space == SPACE_LOCAL && level < LEVEL_GROUP)
         level = LEVEL_GROUP;
     self->made->is_trusted[from->object] |= level < LEVEL_ITEM;
@@ -116,6 +149,12 @@ static symbolic written_value(executor *self, const destination *from, term offs
                       notes->stored_size == size && is_aligned(self, offset, size);
     self->is_tentative |= is_bounded;
     term_range range = is_bounded ? notes->stored : term_range_of_width(8 * size);
+    const counter_range *counted = is_followed(self, from, is_atomic)
+                                       ? counters_range(self, from->object, offset, size)
+                                       : NULL;
+    self->made->is_trusted[from->object] |= counted != NULL;
+    self->made->assumes |= counted && counted->is_assumed ? ASSUMES_SMALL_INDICES : 0;
+    range = counted ? counted->range : range;
     /* A range of one value would hide an unwritten cell's use from the proof of races. */
     range.most += range.least == range.most;
     made.bits = executor_unknown(self, level, range);
@@ -182,6 +221,10 @@ static symbolic load(executor *self, const state *at, const destination *from, u
     }
     uint32_t access = memory_touch(self, at, from, bytes, true, false);
     made = memory_value(self, from, from->index.offset, size, self->step->order != ORDER_NONE);
+    summary_access *kept = followed(self, from, access);
+    if (kept && made.bits && term_at(self->terms, made.bits)->kind == TERM_APPLY &&
+        term_symbol_of(self->terms, made.bits)->role == ROLE_UNKNOWN)
+        kept->found = made.bits;
     made.undefined = memory_unwritten(self, from, access);
     made.is_open |= from->is_open;
     return made;
@@ -211,7 +254,10 @@ static void store(executor *self, state *at, const destination *to, symbolic sto
     note_stored(self, to, stored, size);
     if (access != NO_INDEX && stored.undefined == TERM_FALSE &&
         launch_allows_only_same_value(&self->made->request.bound->base, to->object))
-        self->made->accesses.items[access].stored = value_signed(self, stored, 8 * size);
+        self->made->accesses.items[access].same_value = value_signed(self, stored, 8 * size);
+    summary_access *kept = followed(self, to, access);
+    if (kept)
+        kept->stored = integer_of(self, to, stored, 8 * size);
     if (self->step->stores_padding && to->memory->space >= SPACE_LOCAL)
         record_use(self, to->guard, stored.undefined, access);
     memory_use_stored(self, to, stored.undefined, access);
@@ -228,6 +274,66 @@ static term increment_of(executor *self, symbolic operand, unsigned width)
                       step->update == OP_ADD ? 1 : -1);
 }
 
+/* Whether an `or` finds all its bits clear, or an `and` all those that it clears set. It is made as
+ * a kernel's own test is, so that the two are seen to be the same. */
+static term changes_bits(executor *self, symbolic old, symbolic operand)
+{
+    instruction both = {.op = OP_AND, .type = self->step->type};
+    instruction flip = {.op = OP_XOR, .type = self->step->type};
+    bool sets = self->step->update == OP_OR;
+    symbolic ones = value_of(term_number(self->terms, -1), number_width(both.type));
+    symbolic mask = sets ? operand : arithmetic_binary(self, &flip, operand, ones);
+    term was_set = value_is_true(self, arithmetic_binary(self, &both, old, mask));
+    return sets ? term_and(self->terms, value_is_true(self, mask), term_not(self->terms, was_set))
+                : was_set;
+}
+
+/* The number that a test in the guard has found the term to be; or else the term. */
+static term known_value(term_store *terms, term guard, term made)
+{
+    term_span all = term_conjuncts(terms, guard);
+    for (uint32_t i = 0; made && i < all.count; i++) {
+        const term_node *node = term_at(terms, all.items[i]);
+        term rest =
+            node->kind == TERM_IS_ZERO ? term_subtract(terms, made, node->operands[0]) : made;
+        if (term_is_number(terms, rest, NULL))
+            return rest;
+    }
+    return made;
+}
+
+static void note_operands(executor *self, const state *at, const destination *to,
+                          summary_access *access)
+{
+    const instruction *step = self->step;
+    unsigned width = number_width(step->type);
+    term first = integer_of(self, to, at->registers[step->b], width);
+    access->stored =
+        step->op == OP_UPDATE ? first : integer_of(self, to, at->registers[step->c], width);
+    if (step->op == OP_COMPARE_EXCHANGE)
+        access->expected = known_value(self->terms, to->guard, first);
+}
+
+static void note_result(executor *self, const destination *to, summary_access *kept, symbolic *old,
+                        symbolic operand)
+{
+    const instruction *step = self->step;
+    uint32_t size = program_type_size(step->type);
+    const term_node *read = term_at(self->terms, old->bits);
+    if (kept->increment && size >= sizeof(int32_t)) {
+        term_symbol ticket = {ROLE_TICKET, read->level, read->range,
+                              .subject = (uint32_t)(kept - self->made->accesses.items)};
+        kept->ticket = old->bits = executor_symbol(self, ticket);
+        const counter_range *counted = counters_range(self, to->object, to->index.offset, size);
+        kept->is_bounded = counted && !counted->is_assumed;
+        kept->may_wrap = self->made->request.run && !kept->is_bounded;
+    }
+    kept->found = old->bits;
+    if (kept->stored && step->op == OP_UPDATE && (step->update == OP_OR || step->update == OP_AND))
+        kept->wins = changes_bits(self, *old, operand);
+    self->made->is_trusted[to->object] = true;
+}
+
 static symbolic update(executor *self, state *at, const destination *to, uint32_t size)
 {
     term_store *terms = self->terms;
@@ -237,7 +343,7 @@ static symbolic update(executor *self, state *at, const destination *to, uint32_
         memory_spill(self, to->object);
     uint32_t index = memory_touch(self, at, to, term_number(terms, size), true, true);
     term increment = increment_of(self, operand, 8 * size);
-    bool counts_up = increment && size >= sizeof(int32_t) &&
+    bool counts_up = increment && size >= sizeof(int32_t) && !self->made->request.run &&
                      term_range_of(terms, increment).least >= 0 &&
                      term_range_of(terms, increment).most <= UINT16_MAX;
     term_range counts = {0, term_range_of_width(8 * size).most};
@@ -252,17 +358,15 @@ static symbolic update(executor *self, state *at, const destination *to, uint32_
                       index);
     if (index != NO_INDEX)
         self->made->accesses.items[index].increment = increment;
+    if (index != NO_INDEX && !increment && !number_is_float(step->type))
+        note_operands(self, at, to, &self->made->accesses.items[index]);
     if (step->result_unused)
         return value_of(TERM_ZERO, WIDEST);
     symbolic old = written_value(self, to, to->index.offset, size, true);
     old.undefined = unwritten;
-    if (increment && index != NO_INDEX && size >= sizeof(int32_t) && !may_race(self, to->object)) {
-        old.bits =
-            executor_symbol(self, (term_symbol){ROLE_TICKET, LEVEL_ITEM,
-                                                term_range_of(terms, old.bits), .subject = index});
-        self->made->accesses.items[index].ticket = old.bits;
-        self->made->is_trusted[to->object] = true;
-    }
+    summary_access *kept = followed(self, to, index);
+    if (kept)
+        note_result(self, to, kept, &old, operand);
     return old;
 }
 
@@ -302,6 +406,21 @@ static bool polls(executor *self, const state *at)
     return !step->result_unused && (!adds || adds_nothing(self, operand));
 }
 
+/* Whether the compare-exchange wrote. It is this access, if there is such a one. */
+static symbolic has_exchanged(executor *self, size_t index)
+{
+    term_store *terms = self->terms;
+    summary_access *access =
+        index < self->made->accesses.count ? &self->made->accesses.items[index] : NULL;
+    if (!access || !access->found || !access->expected)
+        return value_of(executor_unknown(self, LEVEL_ITEM, (term_range){0, 1}), WIDEST);
+    term_range tries = {!self->step->may_fail, 1};
+    term is_tried = executor_unknown(self, term_at(terms, access->found)->level, tries);
+    access->wins = term_and(terms, term_less(terms, TERM_ZERO, is_tried),
+                            term_equal(terms, access->found, access->expected));
+    return value_of(term_flag(terms, access->wins), WIDEST);
+}
+
 void memory_access(executor *self, state *at)
 {
     const instruction *step = self->step;
@@ -309,7 +428,9 @@ void memory_access(executor *self, state *at)
     destination found[MOST_TARGETS];
     size_t count = places_find(self, at, at->registers[step->a], found);
     symbolic result = value_opaque(self, LEVEL_ITEM);
-    self->polls += polls(self, at);
+    size_t first = self->made->accesses.count;
+    bool may_wait = polls(self, at);
+    self->polls += may_wait;
     for (size_t i = 0; i < count; i++) {
         if (step->op == OP_STORE) {
             store(self, at, &found[i], at->registers[step->b], size);
@@ -319,11 +440,12 @@ void memory_access(executor *self, state *at)
                                             : update(self, at, &found[i], size);
         result = i == 0 ? each : value_choice(self, found[i].condition, each, result);
     }
+    for (size_t i = first; i < self->made->accesses.count; i++)
+        self->made->accesses.items[i].polls = may_wait;
     if (step->op == OP_COMPARE_EXCHANGE) {
         term compared = term_or(self->terms, result.undefined, at->registers[step->b].undefined);
         record_use(self, at->way->guard, compared, NO_INDEX);
-        at->registers[step->result + 1] =
-            value_of(executor_unknown(self, LEVEL_ITEM, (term_range){0, 1}), WIDEST);
+        at->registers[step->result + 1] = has_exchanged(self, count == 1 ? first : SIZE_MAX);
     }
     if (step->op != OP_STORE && !step->result_unused)
         at->registers[step->result] = result;

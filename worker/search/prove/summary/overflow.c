@@ -223,9 +223,10 @@ static bool is_scaled(const estimator *self, term bits)
     return true;
 }
 
+/* Where all is stated, only a probe takes anything for granted, since it only suggests. */
 static bool is_modest(estimator how, term bits)
 {
-    if (how.width < 32)
+    if (how.width < 32 || (how.run->made->request.run && !how.run->probing))
         return false;
     wide limit = how.width > 32 ? INDEX_LIMIT << WIDE_HEADROOM : INDEX_LIMIT;
     wide constant = term_as_polynomial(how.run->terms, bits).constant;

@@ -1,6 +1,8 @@
 /* Adds to the summary's lists. */
 #include "worker/search/prove/summary/executor.h"
 
+#include "worker/search/prove/summary/relations.h"
+
 #include <assert.h>
 
 enum { MOST_SETTLED = 32 };
@@ -163,6 +165,15 @@ term record_barrier(executor *self)
     return executor_symbol(self, (term_symbol){ROLE_BARRIER, .range = {0, INDEX_LIMIT}});
 }
 
+void record_fact(executor *self, term formal, term fact)
+{
+    if (term_at(self->terms, formal)->kind != TERM_APPLY)
+        return;
+    term_symbol *symbol = term_symbol_of(self->terms, formal);
+    symbol->fact = symbol->fact ? term_and(self->terms, symbol->fact, fact) : fact;
+    symbol->formal = formal;
+}
+
 record_counts records_count(const executor *self)
 {
     const summary *made = self->made;
@@ -271,6 +282,22 @@ static interval_starts starts_of(start_finder *finder, term barriers)
     return made;
 }
 
+/* What an addition leaves is within the counter's range too. */
+static void bound_by_counter(executor *self, const summary_access *add)
+{
+    term_store *terms = self->terms;
+    term amount = summary_as_finder(self->made, add, add->increment);
+    if (!amount)
+        return;
+    term_range range = term_range_of(terms, add->ticket);
+    term left = term_add(terms, add->ticket, amount);
+    record_fact(
+        self, add->ticket,
+        term_implies(terms, summary_was_found(self->made, add),
+                     term_and(terms, term_at_most(terms, term_number(terms, range.least), left),
+                              term_at_most(terms, left, term_number(terms, range.most)))));
+}
+
 void records_finish(executor *self)
 {
     start_finder finder = {self};
@@ -278,5 +305,11 @@ void records_finish(executor *self)
         summary_access *access = &self->made->accesses.items[i];
         access->in_group = starts_of(&finder, self->barriers.items[i].barriers[0]);
         access->in_sub_group = starts_of(&finder, self->barriers.items[i].barriers[1]);
+        if (!access->found || !relation_is_atomic(access))
+            continue;
+        term_map_set(self->terms, &self->made->atomic_results,
+                     term_at(self->terms, access->found)->detail + 1, (uint32_t)i + 1);
+        if (access->is_bounded)
+            bound_by_counter(self, access);
     }
 }

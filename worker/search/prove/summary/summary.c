@@ -38,7 +38,8 @@ static void start_pass(executor *self)
     summary *made = self->made;
     made->loops.count = made->accesses.count = made->rendezvous.count = made->faults.count = 0;
     made->marks.count = made->uses.count = self->barriers.count = self->assumptions.count = 0;
-    made->asyncs.count = 0;
+    made->asyncs.count = made->sums.count = 0;
+    made->atomic_results = self->copied_values = self->carried_values = (term_map){0};
     made->asks_local_id = made->asks_group_id = made->asks_global_id = made->asks_anything = 0;
     for (size_t i = 0; i < self->code->objects.count; i++)
         made->is_trusted[i] = self->objects[i].was_loaded = self->objects[i].was_stored = false;
@@ -140,6 +141,24 @@ static void run_passes(executor *self)
     }
 }
 
+static void run_rounds(executor *self)
+{
+    for (int round = 0;; round++) {
+        run_passes(self);
+        if (executor_is_sound(self))
+            records_finish(self);
+        if (!executor_is_sound(self))
+            return;
+        forwarding_state_facts(self);
+        if (!counters_learn(self, round))
+            break;
+        forget(self);
+    }
+    progress_settle(self);
+    if (self->made->request.run)
+        self->made->assumes &= ~(unsigned)ASSUMES_SMALL_INDICES;
+}
+
 bool summary_make(summary *made, const summary_request *request, arena *mem, error_info *err)
 {
     size_t objects = request->code->objects.count + 1;
@@ -165,9 +184,7 @@ bool summary_make(summary *made, const summary_request *request, arena *mem, err
         return error_set(err, ERROR_UNSUPPORTED, at,
                          "the prover does not follow stated blocks that share a binding");
     cells_lay_out(&self);
-    run_passes(&self);
-    if (executor_is_sound(&self))
-        records_finish(&self);
+    run_rounds(&self);
     for (size_t i = 0; i + 1 < objects; i++)
         made->is_trusted[i] &=
             made->is_written[i] && request->code->objects.items[i].space != SPACE_PRIVATE;

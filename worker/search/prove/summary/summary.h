@@ -9,6 +9,14 @@
 #include "worker/front/directives/binding.h"
 #include "worker/ir/contract/contract.h"
 #include "worker/search/prove/terms/term.h"
+#include "worker/search/prove/variation/variation.h"
+
+/* One execution of a launch that states everything. A proof that is made with it counts only
+ * if it has ended with no fault. */
+typedef struct summary_run {
+    const uint8_t *const *buffers; /* for each object, NULL or its bytes at the end */
+    const variation_map *varies;   /* NULL if they are not to be used */
+} summary_run;
 
 typedef struct {
     const binding *bound; /* whose own contract is taken into account */
@@ -23,6 +31,8 @@ typedef struct {
      * this is set for an object, or an @Allow excuses its races, that is not assumed. May be NULL.
      */
     const bool *may_race;
+    /* If not NULL, all is stated, and nothing is assumed not to overflow. */
+    const summary_run *run;
     double deadline;
 } summary_request;
 
@@ -35,7 +45,18 @@ typedef struct {
     /* Whether `reached` is also sufficient: an item that enters is then sure to get that far. */
     bool is_convex;
     const instruction *step; /* one at its head */
+    wide most_trips;         /* the greatest value of the counter */
+    term trips;              /* the iteration in which the item leaves it */
+    uint32_t poll_fault;     /* the deadlock that it is if what it polls is a wait; or NO_INDEX */
 } summary_loop;
+
+/* The sum over a group or a sub-group of amounts that are not negative, as a scan or a reduction
+ * makes it. */
+typedef struct {
+    term amount, before, total; /* the item's own, those of the items before it, and all */
+    term_level level;
+    term counter; /* of the innermost loop around it, or NO_TERM */
+} summary_sum;
 
 /* One way in which the barrier interval of an access may have begun. */
 typedef struct {
@@ -67,7 +88,18 @@ typedef struct {
     /* Of an atomic addition, its result if that is used, and what it adds; else NO_TERM. */
     term ticket, increment;
     /* What a store writes, where an @Allow lets equal stores race; else NO_TERM. */
-    term stored;
+    term same_value;
+    bool is_bounded; /* the counter is known to stay within the ticket's range */
+    bool may_wrap;   /* that is neither known nor assumed */
+    bool polls;      /* a loop around it could wait for its result to change */
+    /* These are signed integers, for atomics and local memory; or NO_TERM.
+     * What a leader's atomic finds has the level of its group or sub-group. */
+    term found;    /* a symbol for what it reads, unless that may race */
+    term stored;   /* what it writes, or the operand of an `or` or an `and` */
+    term expected; /* by a compare-exchange */
+    term wins;     /* whether that writes; or whether the `or` or `and` changes all its bits */
+    /* Of a load that gives the number of tickets drawn since a store of 0: 1 plus that store. */
+    uint32_t counts_since;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
     interval_starts in_group, in_sub_group;
     /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
@@ -137,6 +169,7 @@ enum {
     ASSUMES_OPEN_INDICES = 1 << 5, /* no negative argument or content takes an index below 0 */
     ASSUMES_SOURCE = 1 << 6,       /* a __builtin_assume */
     ASSUMES_LOOPS_END = 1 << 7,    /* those that wait for no other item */
+    ASSUMES_PROBES_END = 1 << 8,   /* those that seek a place in a table */
 };
 
 typedef struct {
@@ -160,6 +193,8 @@ typedef struct {
     LIST(summary_fault) faults;
     LIST(undefined_mark) marks;
     LIST(summary_use) uses;
+    LIST(summary_sum) sums;
+    term_map atomic_results; /* from an atomic's `found` symbol plus 1, to its access plus 1 */
 
     /* For each object. */
     bool *is_written;
@@ -173,6 +208,16 @@ typedef struct {
 /* False with ERROR_UNSUPPORTED or ERROR_LIMIT, and a position, if the kernel cannot be summarised;
  * or if time or memory is out. */
 bool summary_make(summary *made, const summary_request *request, arena *mem, error_info *err);
+
+static inline uint32_t summary_sub_group_size(const summary *self)
+{
+    return self->request.sub_group ? self->request.sub_group : self->request.bound->sub_group;
+}
+
+/* A condition under which an access's `found` is what it has read, and a term as the item that made
+ * the access has it, or NO_TERM. That is the item itself, or its leader. */
+term summary_was_found(summary *self, const summary_access *access);
+term summary_as_finder(summary *self, const summary_access *access, term made);
 
 /* A condition or a number of a contract, which says nothing of whole buffers. */
 term summary_contract_term(summary *self, const contract_node *node);

@@ -169,6 +169,14 @@ static inline bool term_is_condition(const term_store *store, term made)
     return term_at(store, made)->kind >= TERM_AT_LEAST_ZERO;
 }
 
+/* Whether all items have the same value for it, in all iterations. */
+static inline bool term_is_fixed(const term_store *store, term made)
+{
+    const term_node *node = term_at(store, made);
+    return node->level == LEVEL_LAUNCH &&
+           !(node->roles & (ROLE_BIT(ROLE_COUNTER) | ROLE_BIT(ROLE_CARRIED)));
+}
+
 /* `value` may be NULL. */
 bool term_is_number(const term_store *store, term made, wide *value);
 
@@ -292,6 +300,15 @@ static inline wide wide_min(wide a, wide b)
 static inline wide wide_max(wide a, wide b)
 {
     return a > b ? a : b;
+}
+
+/* The product, which saturates at TERM_UNBOUNDED or its negation. */
+static inline wide wide_times(wide a, wide b)
+{
+    wide product;
+    if (__builtin_mul_overflow(a, b, &product))
+        return (a < 0) == (b < 0) ? TERM_UNBOUNDED : -TERM_UNBOUNDED;
+    return wide_max(-TERM_UNBOUNDED, wide_min(product, TERM_UNBOUNDED));
 }
 
 wide wide_gcd(wide a, wide b);
