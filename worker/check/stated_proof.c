@@ -155,7 +155,8 @@ static bool settles(void *context)
 static bool is_undecided(const check_result *result)
 {
     bool has_too_many = result->limit == LIMIT_SIZE || result->limit == LIMIT_LOOP ||
-                        result->limit == LIMIT_RACE || result->limit == LIMIT_LOAD_BUFFERING;
+                        result->limit == LIMIT_RACE || result->limit == LIMIT_LOAD_BUFFERING ||
+                        result->limit == LIMIT_RESIDENT;
     return (has_too_many || result_ran_out(result)) && result->status != STATUS_ERROR &&
            !result_first_fault(result) &&
            !(result->condition.text && result->condition.holds == ANSWER_NO);

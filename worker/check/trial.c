@@ -3,8 +3,8 @@
 #include "worker/check/allowances.h"
 #include "worker/check/coverage.h"
 #include "worker/check/guess/open_groups.h"
-#include "worker/ir/convergence/convergence.h"
 #include "worker/check/stated_proof.h"
+#include "worker/ir/convergence/convergence.h"
 #include "worker/search/axiomatic/verdict.h"
 
 #include <string.h>

@@ -439,7 +439,7 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget},
                         .seeks_outcomes = seeks_outcomes,
-                        .fallback = task->fallback};
+                        .fallback = seeks_outcomes ? (search_fallback){0} : task->fallback};
     run_accumulator_create(&self.gathered,
                            (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);
@@ -448,7 +448,7 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
     if (self.facts) {
         resident_begin(&self.residency, &self.setting, self.facts, &self.gathered, task->work);
         search_kernel(&self, task->options, task->limits.spare_cores);
-        resident_settle(&self.residency, self.shortcut != SHORTCUT_NONE);
+        resident_settle(&self.residency, self.shortcut != SHORTCUT_NONE || self.gives_way);
     }
     result->shortcut = self.shortcut;
     result->variations = self.once.variations;

@@ -430,6 +430,11 @@ void memory_access(executor *self, state *at)
     symbolic result = value_opaque(self, LEVEL_ITEM);
     size_t first = self->made->accesses.count;
     bool may_wait = polls(self, at);
+    /* Where a race is allowed, a stated launch may also spin on a plain load. */
+    for (size_t i = 0; self->made->request.run && step->op == OP_LOAD && i < count; i++)
+        may_wait |=
+            self->depth > 0 && !self->probing &&
+            launch_allows(&self->made->request.bound->base, FINDING_DATA_RACE, found[i].object);
     self->polls += may_wait;
     for (size_t i = 0; i < count; i++) {
         if (step->op == OP_STORE) {
