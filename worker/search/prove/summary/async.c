@@ -47,7 +47,9 @@ static term add_element_loop(executor *self, const path *way, term count)
                          .reached = term_and(terms, way->guard, term_less(terms, counter, count)),
                          .repeats = term_less(terms, term_shift(terms, counter, 1), count),
                          .is_convex = true,
-                         .step = self->step};
+                         .step = self->step,
+                         .most_trips = wide_min(most, INDEX_LIMIT - 1),
+                         .poll_fault = NO_INDEX};
     EXECUTOR_ADD(self, self->made->loops, made);
     return counter;
 }
