@@ -55,8 +55,8 @@ static const char *pattern_from_here(const reader *in, const char *value)
 static bool check_one_launch(const section *each, const char *name, const char *value,
                              error_info *err)
 {
-    bool is_size =
-        strcmp(name, "global") == 0 || strcmp(name, "local") == 0 || strcmp(name, "subgroup") == 0;
+    bool is_size = strcmp(name, "global") == 0 || strcmp(name, "local") == 0 ||
+                   strcmp(name, "subgroup") == 0 || strcmp(name, "resident") == 0;
     for (size_t i = 0; is_size && i < each->settings.count; i++) {
         const option_setting *earlier = &each->settings.items[i];
         if (strcmp(earlier->name, name) == 0 && strcmp(earlier->value, value) != 0)

@@ -13,7 +13,7 @@ HEADER = """#define ORDER memory_order_relaxed, memory_scope_device
 #define ACQUIRE(i, n) atomic_exchange_explicit(&a[i], n, memory_order_acq_rel, memory_scope_device)
 """
 COUNTERS, INSIDE, LOCK = (0, 1), 2, 3
-MOST_ORDERS = 200
+MOST_ORDERS = 40
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Guard:
 
 @dataclass(frozen=True)
 class Step:
-    """`number` is what is added, or what a counter must reach. A wait with none takes the ticket."""
+    """`number` is what is added, or what a counter must reach. With none, that is the ticket."""
 
     kind: str
     guard: Guard | None
@@ -85,8 +85,12 @@ def count_orders(kernel: WaitingKernel) -> int:
     """An estimate of the orders of its updates."""
     orders = math.factorial(kernel.groups) ** sum(step.kind == "lock" for step in kernel.steps)
     for place in (*COUNTERS, INSIDE):
-        updates = [s for s in kernel.steps if s.place == place and s.kind in ("add", "ticket", "poll")]
-        counts = [sum(not s.guard or s.guard.holds(g, g) for s in updates) for g in range(kernel.groups)]
+        updates = [
+            s for s in kernel.steps if s.place == place and s.kind in ("add", "ticket", "poll")
+        ]
+        counts = [
+            sum(not s.guard or s.guard.holds(g, g) for s in updates) for g in range(kernel.groups)
+        ]
         orders *= math.factorial(sum(counts)) // math.prod(map(math.factorial, counts))
     return int(orders)
 

@@ -73,6 +73,20 @@ def test_a_contract_and_the_checks_reach_the_worker_and_the_cache_key(server):
     assert run(requires="n > 0", checks="deadlock,data_race") == (False, True)
 
 
+def test_resident_groups_reach_the_worker_the_store_and_the_cache_key(server):
+    text = """kernel void k(global int *n) { atomic_inc(n); while (atomic_or(n, 0) < 2); }"""
+
+    def run(**options):
+        launch = {"global": [2], "local": [1], "input": "n = {0}"}
+        body = {"files": [{"name": "k.cl", "content": text}], "options": launch | options}
+        job = server.wait(server.request("POST", "/v1/jobs", body).expect(202)["id"])
+        [result] = server.results(job)
+        return result["status"], result["resident"]["groups"], result["cached"]
+
+    assert run() == ("pass", 2, False)
+    assert [run(resident=1), run(resident=1)] == [("fail", 2, False), ("fail", 2, True)]
+
+
 def test_a_kernel_sees_only_its_upload(server, tmp_path):
     (tmp_path / "value.h").write_text("#define VALUE 1\n")
     text = '#include "value.h"\nkernel void k(global int *x) { x[0] = VALUE; }\n'

@@ -113,7 +113,7 @@ typedef struct {
     line_reader in;
     bool uses_ids; /* as published SPIR-V tests do */
     /* The lines that last gave each size. */
-    const directive *global_line, *local_line, *sub_group_line;
+    const directive *global_line, *local_line, *sub_group_line, *resident_line;
     LIST(struct given_input) inputs;
 } binder;
 

@@ -63,13 +63,20 @@ void binder_read_sizes(binder *self)
             reader_expect(in, "=");
             set_sub_group(self, (uint32_t)reader_count(in, 1, INT32_MAX, "a size"), start);
             reader_accept(in, ",");
+        } else if (reader_accept(in, "resident")) {
+            reader_expect(in, "=");
+            uint32_t given = (uint32_t)reader_count(in, 1, INT32_MAX, "a number of work-groups");
+            check_agrees(self, &self->resident_line, bound->base.resident == given, start);
+            bound->base.resident = given;
+            reader_accept(in, ",");
         } else if (reader_accept_lock_step(in)) {
             if (strncmp(start, LOCK_STEP_WORD, strlen(LOCK_STEP_WORD)) != 0 || *in->at == '=')
                 reader_fail(in, start, "write just `" LOCK_STEP_WORD "`");
             bound->base.lanes_converge = true;
             reader_accept(in, ",");
         } else {
-            reader_fail_expected(in, "`global`, `local`, `subgroup` or `" LOCK_STEP_WORD "`");
+            reader_fail_expected(in, "`global`, `local`, `subgroup`, `resident` or `" LOCK_STEP_WORD
+                                     "`");
         }
     } while (*in->at);
 }

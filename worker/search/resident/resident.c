@@ -11,6 +11,7 @@ enum {
     /* For a figure that no verdict rests on, and for further findings once there is one. */
     FUEL_FOR_EXTRAS = 40000000,
     FUEL_FOR_VERDICT = 1000000000,
+    FEW_GROUPS = 5, /* their figure gets as much fuel as a verdict */
     EARLY_STARTS_PER_SLOT = 4,
     MOST_GROUPS_TO_SEARCH_AFTER_STALL = 16,
 };
@@ -171,6 +172,15 @@ static bool may_stall_at_limit(const resident_search *self)
     return has_limit(self) && self->most_stalled >= self->watch.resident;
 }
 
+/* The subsets of the groups take up to twice the work of the whole launch. */
+static uint64_t fuel_for_figure(const resident_search *self)
+{
+    bool decides = may_stall_at_limit(self) && self->watch.most_stalled < self->watch.resident &&
+                   !has_failed(self);
+    bool is_few = self->whole->group_count <= FEW_GROUPS;
+    return (decides || is_few ? FUEL_FOR_VERDICT : FUEL_FOR_EXTRAS) + 2 * self->gathered->fuel_used;
+}
+
 static void search_with_limit(resident_search *self, bool is_complete)
 {
     start_rules starts = {STARTS_EVERY_ORDER, self->watch.resident, .reported = &self->bounded};
@@ -260,10 +270,8 @@ void resident_settle(resident_search *self, bool is_by_shortcut)
         lower_bound_to(self, 0);
     if (!self->is_stuck)
         resident_probe(self);
-    bool decides = may_stall_at_limit(self) && self->watch.most_stalled < self->watch.resident;
     if (is_complete && !self->is_stuck)
-        close_bounds(self, (decides && !has_failed(self) ? FUEL_FOR_VERDICT : FUEL_FOR_EXTRAS) +
-                               2 * found->fuel_used);
+        close_bounds(self, fuel_for_figure(self));
     self->cut.code = ERROR_NONE;
     self->is_decided = !may_stall_at_limit(self) && !self->watch.has_excess;
     if (!self->is_decided && (is_complete || self->watch.has_excess ||

@@ -172,10 +172,14 @@ void stalls_note_turn(resident_watch *self, run_state *run, const run_thread *it
     run_stop(run, RUN_DEAD_END);
 }
 
-static void add_deadlock(resident_watch *self, run_state *run, const trace *read)
+static void add_deadlock(resident_watch *self, run_state *run, const paused_item *waiter)
 {
+    const trace *read = &waiter->read;
     run->now.events.count = self->now.events_at_stall;
-    run_sight(run, FINDING_DEADLOCK, read->object, read, NULL);
+    if (self->now.stall.is_endless && run->setting->kernel->lanes_converge)
+        convergence_sight_deadlock(run, waiter->thread, read);
+    else
+        run_sight(run, FINDING_DEADLOCK, read->object, read, NULL);
     if (run->now.sightings.count == 0)
         return;
     self->now.stall.identity = run->now.sightings.items[0].identity;
@@ -200,11 +204,11 @@ void stalls_end_following(resident_watch *self, run_state *run)
     run->now.status = RUN_DEAD_END;
     const paused_item *shown = self->now.released;
     if (shown && !is_reported(self, &shown->read))
-        add_deadlock(self, run, &shown->read);
+        add_deadlock(self, run, shown);
     for (size_t i = 0; !shown && i < self->now.paused.count; i++) {
         const paused_item *each = &self->now.paused.items[i];
         if (each->is_stalled && !is_reported(self, &each->read))
-            add_deadlock(self, run, &each->read);
+            add_deadlock(self, run, each);
     }
     if (is_limit)
         run_stop(run, status);
