@@ -19,10 +19,15 @@ def kernel(body: str, name: str = "k") -> str:
     )
 
 
+def results(desk: Desk, *args: object) -> list[Json]:
+    found: list[Json] = desk.checker.document("check", *args, cwd=desk.folder)["results"]
+    return found
+
+
 def check(desk: Desk, launch: str, body: str, *options: object, head: str = ALLOW) -> Json:
     stated = f"// @Launch: {launch}\n{INPUT}\n" if launch else ""
     file = desk.save("k.cl", f"{stated}{head}\n{kernel(body)}")
-    (result,) = desk.report(file, *options)["results"]
+    (result,) = results(desk, file, *options)
     assert result["status"] != "error", result["error"]
     return result
 
@@ -141,7 +146,7 @@ def test_the_searches_agree_on_random_kernels(desk: Desk) -> None:
         for i in range(120)
     )
     file = desk.save("k.cl", f"{INPUT}\n{ALLOW}\n{kernels}")
-    fast, general = (desk.report(file, "--engine", engine)["results"] for engine in ENGINES)
+    general = results(desk, file, "--engine", "enumerate")
 
     def answer(result: Json) -> object:
         return result["status"], {
@@ -150,5 +155,6 @@ def test_the_searches_agree_on_random_kernels(desk: Desk) -> None:
         }
 
     assert {"pass", "fail"} == {result["status"] for result in general}
-    for ours, theirs in zip(fast, general, strict=True):
-        assert answer(ours) == answer(theirs), ours["name"]
+    for options in ([], ["--no-batches"]):
+        for ours, theirs in zip(results(desk, file, *options), general, strict=True):
+            assert answer(ours) == answer(theirs), ours["name"]

@@ -26,7 +26,8 @@ def check(desk: Desk, body: str, *options: object, items: int = ITEMS, head: str
         "  int group = get_group_id(0), groups = get_num_groups(0);\n"
         f"{body}\n}}\n"
     )
-    (result,) = desk.report(desk.save("k.cl", source), *options)["results"]
+    file = desk.save("k.cl", source)
+    (result,) = desk.checker.document("check", file, *options, cwd=desk.folder)["results"]
     assert result["status"] != "error", result["error"]
     return result
 
@@ -68,7 +69,7 @@ LATE = {
         "d",
     ),
     "one key twice": (
-        """int key = id == n - 1 ? 1 : id + 1, slot = key / 2 * 2 % n;
+        """int key = id == n - 1 ? 1 : id + 1, slot = (key - 1) / 2 * 2;
            for (int old; (old = atomic_cmpxchg(COUNTER + slot, 0, key)) && old != key;)
              slot = (slot + 1) % n;
            d[slot] = id;""",
@@ -92,12 +93,12 @@ LATE = {
 @pytest.mark.parametrize("name", LATE)
 def test_a_fault_that_shows_late_is_found(desk: Desk, name: str) -> None:
     body, kind, location = LATE[name]
-    result = check(desk, body, "--timeout", 600, items=16 * ITEMS if "key" in name else ITEMS)
+    result = check(desk, body, *(["--no-batches"] if kind == "deadlock" else []))
     assert (result["status"], faults(result)) == ("fail", {(kind, location)})
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize("name", ["last ticket", "one release is missing", "plain first read"])
+@pytest.mark.parametrize("name", ["read past the sums", "plain first read"])
 def test_a_million_contending_atomics_fit_in_a_gibibyte(desk: Desk, name: str) -> None:
     body, kind, location = LATE[name]
     result = check(desk, body, "--memory", 1024, "--timeout", 600, items=1 << 20)
@@ -152,3 +153,26 @@ def test_an_allowed_race_hides_no_other(desk: Desk) -> None:
         ("out", True),
         ("d", False),
     }
+
+
+@pytest.mark.parametrize(
+    ("condition", "status", "holds"),
+    [
+        ("forall (d[0] >= 0)", "incomplete", None),
+        ("forall (d[0] == 0)", "fail", False),
+        (f"exists (d[0] == {ITEMS - 1})", "incomplete", True),
+    ],
+)
+def test_only_an_execution_settles_a_condition_that_varies(
+    desk: Desk, condition: str, status: str, holds: bool | None
+) -> None:
+    result = check(desk, "d[TICKET(relaxed)] = id;", head=f"// @Output: {condition}")
+    assert (result["status"], result["condition"]["holds"]) == (status, holds)
+    assert result["limit"]["kind"] == "order" and "d[0]" in result["limit"]["message"]
+    assert "d" in {entry["location"] for entry in result["varies"]}
+
+
+def test_a_small_launch_gets_every_outcome_of_a_term_that_varies(desk: Desk) -> None:
+    body = "if (id < 3) d[TICKET(relaxed)] = id;"
+    result = check(desk, body, head="// @Output: forall (d[0] < 3)")
+    assert (result["status"], len(result["outcomes"])) == ("pass", 3)

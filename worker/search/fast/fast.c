@@ -204,6 +204,7 @@ typedef struct {
     single_run once;
     serial_summary serial;
     bool cuts_runs; /* a run of the whole graph would take too long, and could not settle more */
+    bool runs_once;
     bool seeks_outcomes; /* only those, since the lock-step search has every finding */
     search_fallback fallback;
     bool gives_way; /* to that */
@@ -230,9 +231,8 @@ static void run_serially(exploration *self)
     const explore_setting *setting = &self->setting;
     self->is_cut =
         !serial_runs_forward(setting, self->facts, &self->gathered, &self->serial, &self->cut) ||
-        (!setting->kernel->runs_once &&
-         !serial_runs_vary(setting, self->facts, &self->gathered, self->once.suspect, &self->serial,
-                           &self->cut));
+        (!self->runs_once && !serial_runs_vary(setting, self->facts, &self->gathered,
+                                               self->once.suspect, &self->serial, &self->cut));
 }
 
 static bool has_answer(const exploration *self)
@@ -322,7 +322,7 @@ static uint64_t fuel_for(const exploration *self, uint64_t usual)
 static void search_kernel(exploration *self, const check_options *options, atomic_int *spare_cores)
 {
     explore_setting *setting = &self->setting;
-    if (setting->kernel->runs_once) {
+    if (self->runs_once) {
         run_serially(self);
         return;
     }
@@ -372,14 +372,13 @@ static void explain_limit(exploration *self, const check_options *options, check
     bool has_failed = self->cuts_runs || ends_early(self)
                           ? summary_has_failed(&self->gathered, &self->setting)
                           : self->gathered.has_failure;
-    bool runs_once = self->setting.kernel && self->setting.kernel->runs_once;
-    bool has_too_many = (self->sampled > 0 || self->serial.ended > 0) && !runs_once &&
+    bool has_too_many = (self->sampled > 0 || self->serial.ended > 0) && !self->runs_once &&
                         !self->gives_way && !is_exhausted(&self->gathered, &self->setting);
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
     } else if (self->gives_way) {
         result_set_limit(result, LIMIT_SIZE, "the search has given way");
-    } else if (runs_once) {
+    } else if (self->runs_once) {
         result_set_limit(result, LIMIT_SIZE, "the launch was run in one order only");
     } else if (self->gathered.gap != GAP_NONE) {
         explain_gap(out, &self->gathered, result);
@@ -438,6 +437,7 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
     exploration self = {.setting = {&kernel->code, kernel, .asked = &kernel->asked,
                                     .model = task->model, .deadline = task->limits.deadline,
                                     .steps = task->limits.steps, .budget = task->limits.budget},
+                        .runs_once = kernel->runs_once,
                         .seeks_outcomes = seeks_outcomes,
                         .fallback = seeks_outcomes ? (search_fallback){0} : task->fallback};
     run_accumulator_create(&self.gathered,
