@@ -360,8 +360,8 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
         if (next == first &&
             !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
             return false;
-        is_tainted |= (what.seen & SHADOW_TAINT) != 0;
-        self->mixings[what.index].is_mixed |= (what.seen & SHADOW_MIXED) != 0;
+        is_tainted |= (what.seen & (where == IN_PRIVATE ? UINT8_MAX : SHADOW_TAINT)) != 0;
+        self->mixings[what.index].is_mixed |= where != IN_PRIVATE && what.seen & SHADOW_MIXED;
     }
     if (kind != STORES)
         self->is_tainted[result] = is_tainted;

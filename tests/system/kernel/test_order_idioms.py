@@ -1,0 +1,134 @@
+"""Kernels that depend on the order of atomics get a complete verdict at real sizes."""
+
+from pathlib import Path
+
+import pytest
+
+from generators.order_idioms import idioms
+from support.checker_cli import Checker, Json
+
+VARYING = {
+    "compact_by_id": {"kept"},
+    "compact_to_capacity": {"kept"},
+    "compact_in_strides": {"kept"},
+    "append_structs": {"list"},
+    "partition": {"out"},
+    "counting_sort": {"out"},
+    "reserve_runs": {"out"},
+    "reserve_for_group": {"kept"},
+    "stage_for_group": {"kept"},
+    "reserve_for_sub_group": {"kept"},
+    "queue_with_tally": {"done"},
+    "queue_that_appends": {"kept"},
+    "frontier": {"next"},
+    "relax": {"changed", "queued", "count"},
+    "float_bins": {"bins"},
+    "float_maximum": {"best"},
+    "flag_that_is_tested": {"changed"},
+    "any_winner": {"winner"},
+}
+ALLOWED = {"flag_that_is_tested", "equal_marks", "any_winner"}
+
+
+def check(phasecheck: Checker, folder: Path, text: str, *options: object) -> list[Json]:
+    (folder / "idioms.cl").write_text(text)
+    results: list[Json] = phasecheck.document("check", folder / "idioms.cl", *options)["results"]
+    return results
+
+
+@pytest.mark.parametrize("items", [1024, pytest.param(262144, marks=pytest.mark.release_only)])
+def test_each_idiom_passes_and_says_what_varies(
+    phasecheck: Checker, tmp_path: Path, items: int
+) -> None:
+    results = check(phasecheck, tmp_path, idioms(items))
+    assert len(results) == idioms(items).count("@Kernel") > len(VARYING)
+    for result in results:
+        name = result["name"]
+        assert (result["status"], result["shortcut"]) == ("pass", "batches"), name
+        assert {each["location"] for each in result["varies"]} == VARYING.get(name, set()), name
+        assert bool(result["findings"]) == (name in ALLOWED), name
+
+
+def test_the_result_does_not_depend_on_the_threads(phasecheck: Checker, tmp_path: Path) -> None:
+    one, several = (check(phasecheck, tmp_path, idioms(65536), "--threads", n) for n in (1, 4))
+    assert one == several
+
+
+# Each breaks one condition of a shortcut, and only for the last items or tickets.
+LATE_FAULTS = [
+    ("compact_by_id", "kept = zeros(<half>)", "kept = zeros(<half less one>)", "out_of_bounds"),
+    (
+        "compact_to_capacity",
+        "            kept[slot] = value;\n",
+        "            kept[slot] = value;\n"
+        "        if (slot == get_global_size(0) / 2 - 1)\n            kept[0] = 0;\n",
+        "data_race",
+    ),
+    (
+        "reserve_runs",
+        "at < first + length;",
+        "at < first + length + (get_global_id(0) == get_global_size(0) - 2);",
+        "data_race",
+    ),
+    (
+        "reserve_for_group",
+        "kept[first + slot]",
+        "kept[first + slot - (get_global_id(0) == get_global_size(0) - 1)]",
+        "data_race",
+    ),
+    (
+        "stage_for_group",
+        "if (id < taken)",
+        "if (id < taken + (get_group_id(0) == get_num_groups(0) - 1))",
+        "uninitialized_read",
+    ),
+    (
+        "queue",
+        "(i = atomic_inc(head)) < n)\n        out",
+        "(i = atomic_inc(head)) <= n)\n        out",
+        "out_of_bounds",
+    ),
+    ("queue_of_tiles", "sums[tile] =", "sums[tile == tiles - 1 ? 0 : tile] =", "data_race"),
+    (
+        "last_group_with_fences",
+        "        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release",
+        "        if (get_group_id(0) != get_num_groups(0) - 2)\n"
+        "            atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release",
+        "data_race",
+    ),
+    (
+        "last_item_divides",
+        "== get_global_size(0) - 1)\n        mean",
+        "== get_global_size(0) - 2)\n        mean",
+        "data_race",
+    ),
+    (
+        "float_bins",
+        "% 64], get_global_id(0));\n",
+        "% 64], get_global_id(0));\n"
+        "    if (get_global_id(0) == get_global_size(0) - 1)\n        *(global uint *)bins = 0;\n",
+        "data_race",
+    ),
+    (
+        "equal_marks",
+        "/ 2)] = 1;",
+        "/ 2)] = 1 + (get_global_id(0) == get_global_size(0) - 1);",
+        "data_race",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "right", "wrong", "kind"), LATE_FAULTS, ids=[row[0] for row in LATE_FAULTS]
+)
+@pytest.mark.parametrize("items", [1024, pytest.param(1048576, marks=pytest.mark.release_only)])
+def test_a_late_fault_is_found(
+    phasecheck: Checker, tmp_path: Path, items: int, kernel: str, right: str, wrong: str, kind: str
+) -> None:
+    sizes = {"<half>": str(items // 2), "<half less one>": str(items // 2 - 1)}
+    for name, size in sizes.items():
+        right, wrong = right.replace(name, size), wrong.replace(name, size)
+    assert right in idioms(items)
+    [result] = check(phasecheck, tmp_path, idioms(items).replace(right, wrong), "--kernel", kernel)
+    assert result["status"] == "fail"
+    assert kind in {each["kind"] for each in result["findings"] if not each.get("allowed")}
