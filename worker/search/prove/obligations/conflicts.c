@@ -2,6 +2,7 @@
 #include "worker/search/prove/obligations/async_order.h"
 
 #include "worker/search/prove/obligations/exclusion.h"
+#include "worker/search/prove/obligations/lane_order.h"
 #include "worker/search/prove/summary/relations.h"
 
 enum { MOST_PAIRS = 1000000 };
@@ -39,7 +40,7 @@ static memory_scope scope_of(const summary_access *access)
 /* Whether they are made under the same conditions, and in the same way. */
 static bool are_alike(const summary_access *a, const summary_access *b)
 {
-    return a->asyncs_before == b->asyncs_before &&
+    return a->asyncs_before == b->asyncs_before && lane_order_is_alike(a, b) &&
            async_order_is_copy(a) == async_order_is_copy(b) && a->guard == b->guard &&
            a->loop == b->loop && a->in_group.items == b->in_group.items &&
            a->in_sub_group.items == b->in_sub_group.items &&
@@ -233,6 +234,9 @@ static void add_race(pairing *self, const access_class *first, const access_clas
     if (scope_of(a) >= needed[shared] && scope_of(a) == scope_of(b))
         return;
     conflict pair = {FINDING_DATA_RACE, first, last, shared, are_distinct(self, shared)};
+    if (shared == LEVEL_SUB_GROUP)
+        pair.collide =
+            term_and(self->terms, pair.collide, lane_order_is_missing(self->kernel, a, b));
     if (pair.collide != TERM_FALSE)
         pair.collide = term_and(self->terms, pair.collide, overlap(self, a, b, shared));
     if (pair.collide != TERM_FALSE)
@@ -282,7 +286,8 @@ static bool has_sub_group_order(const summary *kernel)
 {
     for (size_t i = 0; kernel->lane && i < kernel->accesses.count; i++) {
         const summary_access *each = &kernel->accesses.items[i];
-        if (each->in_group.items != each->in_sub_group.items || scope_of(each) == SCOPE_SUB_GROUP)
+        if (each->in_group.items != each->in_sub_group.items || scope_of(each) == SCOPE_SUB_GROUP ||
+            each->scope)
             return true;
     }
     return exclusion_needs_sub_groups(kernel);

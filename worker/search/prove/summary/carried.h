@@ -48,7 +48,8 @@ typedef struct {
     uint32_t flow; /* the loop, in the function's graph */
     loop_notes *notes;
     state *entry;
-    uint32_t index; /* the loop, in the summary */
+    uint32_t index;      /* the loop, in the summary */
+    uint32_t first_turn; /* that the counter's 0 stands for; those before it were unrolled */
     term counter;
     wide most_trips; /* the greatest value of the counter */
     term repeats;    /* in the iteration that last ran */

@@ -16,7 +16,9 @@ routine *executor_routine(executor *self, uint32_t function)
         return code;
     const program_function *body = &self->code->functions.items[function];
     code->live = (live_sets){body, &code->graph};
-    if (!flow_build(&code->graph, body, self->mem) || !live_sets_solve(&code->live, self->mem)) {
+    if (!flow_build(&code->graph, body, self->mem) || !live_sets_solve(&code->live, self->mem) ||
+        (self->made->request.bound->base.lanes_converge &&
+         !convergence_build(&code->convergence, &code->graph, self->mem))) {
         self->terms->failed = true;
         return NULL;
     }
@@ -271,8 +273,28 @@ static void run_block(executor *self, region *where, uint32_t index, state *at)
     send(self, where, at, block->successors[0], block->rank);
 }
 
-region_ends executor_run_region(executor *self, const frame *call, uint32_t loop, state *start)
+static void enter_scope(executor *self, const routine *code, uint32_t loop, term turn)
 {
+    const summary_scope *outer = self->scope;
+    summary_scope *inner = executor_new(self, 1, sizeof *inner);
+    if (!inner)
+        return;
+    *inner = (summary_scope){outer,
+                             outer ? outer->depth + 1 : 0,
+                             code->function->code,
+                             &code->convergence,
+                             outer && loop == NO_INDEX ? self->step : NULL,
+                             loop,
+                             turn};
+    self->scope = inner;
+}
+
+region_ends executor_run_region(executor *self, const frame *call, uint32_t loop, term turn,
+                                state *start)
+{
+    const summary_scope *outer = self->scope;
+    if (self->made->request.bound->base.lanes_converge && !self->probing)
+        enter_scope(self, call->code, loop, turn);
     const flow_graph *graph = &call->code->graph;
     region where = {call, loop};
     start->target = loop == NO_INDEX ? 0 : graph->loops.items[loop].header;
@@ -299,6 +321,7 @@ region_ends executor_run_region(executor *self, const frame *call, uint32_t loop
             send(self, &where, left, left->target, block->rank);
         }
     }
+    self->scope = outer;
     return executor_is_sound(self) ? where.ends : (region_ends){0};
 }
 
@@ -310,6 +333,6 @@ state *executor_call(executor *self, routine *code, state *entry, uint32_t resul
     if (!executor_is_sound(self))
         return NULL;
     self->calls++;
-    state *ends = executor_run_region(self, &own, NO_INDEX, entry).exits;
+    state *ends = executor_run_region(self, &own, NO_INDEX, NO_TERM, entry).exits;
     return --self->calls > 0 ? state_merge(self, &own, ends) : NULL;
 }

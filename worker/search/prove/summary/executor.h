@@ -71,6 +71,7 @@ typedef struct {
 typedef struct {
     const program_function *function; /* NULL until it is first called */
     flow_graph graph;
+    convergence_graph convergence; /* under --lock-step */
     live_sets live;
     const register_list **live_at; /* for each block; NULL until it is needed */
     const bool *none_omitted;
@@ -170,6 +171,7 @@ typedef struct {
     uint32_t depth;
     uint32_t loop;
     const path *loop_head;
+    const summary_scope *scope;
     term_list inductions; /* values of those loops that count towards a bound */
     term_map reworked;    /* has each symbol, plus 1, for a value that an iteration computes anew */
     term_map sums;        /* has each symbol, plus 1, that counts up small increments */
@@ -282,8 +284,9 @@ const register_list *routine_live(executor *self, routine *code, uint32_t block)
 routine *executor_routine(executor *self, uint32_t function);
 /* Takes the state. Gives one with the results in its first registers, or NULL if none returns. */
 state *executor_call(executor *self, routine *code, state *entry, uint32_t result_count);
-/* Runs the body of a loop once, or with NO_INDEX the function. It takes the state. */
-region_ends executor_run_region(executor *self, const frame *call, uint32_t loop, state *start);
+/* Runs that turn of a loop, or with NO_INDEX the function. It takes the state. */
+region_ends executor_run_region(executor *self, const frame *call, uint32_t loop, term turn,
+                                state *start);
 
 /* loops.c; it takes the state, and gives the list of those that leave the loop. */
 state *loop_run(executor *self, const frame *call, uint32_t loop, state *entry);
@@ -381,6 +384,7 @@ term cells_undefined(executor *self, const state *at, uint32_t variable, wide of
 
 void image_access(executor *self, state *at);
 symbolic group_query(executor *self, const state *at);
+void group_assume_lock_step(executor *self);
 void group_barrier(executor *self, state *at);
 term_level group_level(executor *self, const instruction *step);
 term group_linear_id(summary *made, bool is_global);

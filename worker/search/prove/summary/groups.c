@@ -210,6 +210,11 @@ term_level group_level(executor *self, const instruction *step)
     return LEVEL_SUB_GROUP;
 }
 
+void group_assume_lock_step(executor *self)
+{
+    start_sub_groups(self);
+}
+
 void group_barrier(executor *self, state *at)
 {
     const instruction *step = self->step;

@@ -141,7 +141,9 @@ static state *iterate(loop_analysis *loop, bool is_probe, bool *is_whole)
     if (!executor_is_sound(self))
         return NULL;
     self->probing += is_probe;
-    region_ends ends = executor_run_region(self, loop->call, loop->flow, head);
+    region_ends ends =
+        executor_run_region(self, loop->call, loop->flow,
+                            term_shift(self->terms, loop->counter, loop->first_turn), head);
     self->probing -= is_probe;
     state *end = state_merge(self, loop->call, ends.repeats);
     for (size_t i = 0; !end && i < loop->values.count; i++)
@@ -382,8 +384,9 @@ static state *summarise(loop_analysis *loop, const record_counts *before, const 
 static bool unroll(loop_analysis *loop, uint32_t trips, state **exits)
 {
     executor *self = loop->run;
-    for (; loop->entry && trips > 0; trips--) {
-        region_ends ends = executor_run_region(self, loop->call, loop->flow, loop->entry);
+    for (uint32_t turn = 0; loop->entry && turn < trips; turn++) {
+        region_ends ends = executor_run_region(self, loop->call, loop->flow,
+                                               term_number(self->terms, turn), loop->entry);
         loop->entry = state_merge(self, loop->call, ends.repeats);
         for (state *next, *left = ends.exits; left; left = next) {
             next = left->next;
@@ -394,10 +397,17 @@ static bool unroll(loop_analysis *loop, uint32_t trips, state **exits)
     return !loop->entry;
 }
 
-static state *run(executor *self, const frame *call, uint32_t flow, state *entry, bool may_unroll)
+/* The turns before `first_turn` have been unrolled. */
+static state *run(executor *self, const frame *call, uint32_t flow, state *entry,
+                  uint32_t first_turn)
 {
-    loop_analysis loop = {
-        self, call, flow, &call->code->loops[flow], entry, (uint32_t)self->made->loops.count};
+    loop_analysis loop = {self,
+                          call,
+                          flow,
+                          &call->code->loops[flow],
+                          entry,
+                          (uint32_t)self->made->loops.count,
+                          .first_turn = first_turn};
     const loop_scope outer = {self->loop, self->loop_head, self->meets, self->inductions.count,
                               self->step};
     const record_counts before = records_count(self);
@@ -405,7 +415,7 @@ static state *run(executor *self, const frame *call, uint32_t flow, state *entry
         list_registers(&loop);
     enter_scope(&loop);
     uint64_t steps = probe(&loop, &before);
-    uint32_t trips = may_unroll && executor_is_sound(self) ? trips_to_unroll(&loop) : 0;
+    uint32_t trips = first_turn == 0 && executor_is_sound(self) ? trips_to_unroll(&loop) : 0;
     if (trips == 0 || trips * steps > MOST_UNROLLED_STEPS) {
         state *exits = summarise(&loop, &before, &outer);
         state_discard(call->code, entry);
@@ -416,7 +426,7 @@ static state *run(executor *self, const frame *call, uint32_t flow, state *entry
     if (!unroll(&loop, trips, &exits)) {
         while (*last)
             last = &(*last)->next;
-        *last = run(self, call, flow, loop.entry, false);
+        *last = run(self, call, flow, loop.entry, trips);
     }
     return executor_is_sound(self) ? exits : NULL;
 }
@@ -425,7 +435,7 @@ state *loop_run(executor *self, const frame *call, uint32_t loop, state *entry)
 {
     assert(!entry->next);
     if (self->depth < DEEPEST_LOOP && !call->code->graph.loops.items[loop].has_side_entry)
-        return run(self, call, loop, entry, true);
+        return run(self, call, loop, entry, 0);
     record_unsupported(self, entry->way->guard,
                        self->depth < DEEPEST_LOOP ? "a jump into the middle of a loop"
                                                   : "loops that nest so deeply");

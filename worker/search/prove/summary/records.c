@@ -143,6 +143,7 @@ uint32_t record_access(executor *self, const state *at, summary_access access)
     settle_choices(self->terms, &access);
     access.step = self->step;
     access.loop = self->loop;
+    access.scope = self->scope;
     access.asyncs_before = (uint32_t)self->made->asyncs.count;
     access.assumed = term_and(self->terms, self->assumed, access.assumed);
     EXECUTOR_ADD(self, self->made->accesses, access);

@@ -77,6 +77,8 @@ static void run_pass(executor *self)
         for (uint32_t j = 0; !declared->variable && j < count; j++)
             entry->registers[declared->first_register + j] = argument(self, i, j);
     }
+    if (bound->base.lanes_converge)
+        group_assume_lock_step(self);
     executor_call(self, code, entry, 0);
 }
 

@@ -8,6 +8,7 @@
 
 #include "worker/front/directives/binding.h"
 #include "worker/ir/contract/contract.h"
+#include "worker/ir/convergence/convergence.h"
 #include "worker/search/prove/terms/term.h"
 #include "worker/search/prove/variation/variation.h"
 
@@ -69,6 +70,17 @@ typedef struct {
     uint32_t count;
 } interval_starts;
 
+/* Under --lock-step: a call of a function, or a turn of one of its loops. */
+typedef struct summary_scope {
+    const struct summary_scope *outer; /* NULL for the kernel */
+    uint32_t depth;
+    const instruction *code; /* of the function */
+    const convergence_graph *graph;
+    const instruction *call; /* NULL for the kernel, and for a turn */
+    uint32_t loop;           /* of the graph, or NO_INDEX */
+    term turn;               /* from 0 */
+} summary_scope;
+
 /* An image's offset is x + y * IMAGE_SIDE + z * IMAGE_SIDE * IMAGE_SIDE, and each size is 1. */
 #define IMAGE_SIDE ((wide)1 << 33)
 
@@ -105,6 +117,7 @@ typedef struct {
     /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
      */
     uint32_t asyncs_before;
+    const summary_scope *scope; /* the innermost around it; NULL without --lock-step */
 } summary_access;
 
 /* The start of an asynchronous copy, or a wait for one event. */
