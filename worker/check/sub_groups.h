@@ -20,6 +20,7 @@ typedef struct {
     /* If only some sizes fail, one that does not: the largest up to the usual size, or else the
      * smallest above it. Otherwise 0. */
     uint32_t clean_size;
+    bool lanes_converge; /* the case's */
 } sub_group_sweep;
 
 /* Makes one result of those at each size. The case's binding must have none. False only if the

@@ -23,6 +23,7 @@ typedef struct {
     explainer out;
     size_set every, failing, passing;
     run_mode mode;
+    bool lanes_converge;
     LIST(result_finding) findings;
     remark_list assumes, warnings, faults, limits;
 } combiner;
@@ -40,7 +41,8 @@ static void add_remark(combiner *self, remark_list *list, remark next)
     self->out.failed |= !LIST_ADD(self->out.mem, *list, next);
 }
 
-const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes)
+static const char *list_sizes(explainer *out, const sized_results *all, size_set sizes,
+                              const char *before_last)
 {
     const char *text = "";
     sizes &= (1U << all->count) - 1;
@@ -49,9 +51,14 @@ const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, uns
             text = EXPLAIN(out, "%s%s%" PRIu32, text,
                            !*text             ? ""
                            : sizes >> (i + 1) ? ", "
-                                              : " and ",
+                                              : before_last,
                            all->sizes[i]);
     return text;
+}
+
+const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes)
+{
+    return list_sizes(out, all, sizes, " and ");
 }
 
 static const char *spell_sizes(combiner *self, size_set sizes)
@@ -191,6 +198,17 @@ static const char *append(combiner *self, const char *text, const remark_list *l
     return text;
 }
 
+static const char *spell_split(combiner *self)
+{
+    const char *text =
+        EXPLAIN(&self->out, "no size of sub-group is stated, and it fails with %s only",
+                spell_sizes(self, self->failing));
+    if (!self->lanes_converge)
+        return text;
+    return EXPLAIN(&self->out, "%s, so in lock-step it relies on sub-groups of %s", text,
+                   list_sizes(&self->out, self->all, ~self->failing, " or "));
+}
+
 /* A limit that a setting can raise is named before any other. */
 static void write_limit(combiner *self, check_result *result)
 {
@@ -202,13 +220,7 @@ static void write_limit(combiner *self, check_result *result)
         if (each->limit && (!result->limit || result_ran_out(each)))
             result->limit = each->limit;
     }
-    const char *split =
-        is_split ? append(self,
-                          EXPLAIN(&self->out,
-                                  "no size of sub-group is stated, and it fails with %s only",
-                                  spell_sizes(self, self->failing)),
-                          &self->faults)
-                 : NULL;
+    const char *split = is_split ? append(self, spell_split(self), &self->faults) : NULL;
     result->limit_detail = append(self, split, &self->limits);
 }
 
@@ -254,7 +266,11 @@ static void write_phases(combiner *self, check_result *result)
 bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
                         check_result *result)
 {
-    combiner self = {all, {.mem = mem}, (1U << all->count) - 1, .mode = sweep->mode};
+    combiner self = {all,
+                     {.mem = mem},
+                     (1U << all->count) - 1,
+                     .mode = sweep->mode,
+                     .lanes_converge = sweep->lanes_converge};
     assert(all->usual < all->count && all->count <= MOST_SUB_GROUP_SIZES);
     size_set erring = 0;
     for (size_t i = 0; i < all->count; i++) {

@@ -141,6 +141,17 @@ typedef enum { CANNOT_COME, MAY_COME, HAS_COME } machine_approach;
  * and the same turn of each loop. Their plan must have joins. */
 machine_approach machine_approach_join(const machine *self, const machine *stopped);
 
+typedef enum {
+    OUTSIDE_LOOP,
+    INSIDE_LOOP,
+    /* It comes there only after the other place in the same turn, and can then go round again. */
+    LATER_IN_TURN,
+} machine_loop_place;
+
+/* Under --lock-step, where a stopped item is in relation to the innermost loop around the place
+ * where another has stopped. Their turns do not count. */
+machine_loop_place machine_place_in_loop(const machine *self, const machine *stopped);
+
 /* At a join that heads a loop, the turn that begins there, from 1. At any other, 0. */
 uint64_t machine_turn_at_join(const machine *self);
 

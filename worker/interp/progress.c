@@ -9,6 +9,11 @@ static const operation *operation_in(const machine *self, uint32_t depth)
     return depth < self->depth ? self->stack[depth].call : self->at;
 }
 
+static const routine *routine_in(const machine *self, uint32_t depth)
+{
+    return depth < self->depth ? self->stack[depth].caller : self->running;
+}
+
 static bool is_counted_by(const machine_plan *plan, const operation *op, uint32_t counter)
 {
     uint32_t at = op->counter;
@@ -82,7 +87,7 @@ machine_approach machine_approach_join(const machine *self, const machine *stopp
             return HAS_COME;
         if (order == 0 && from == to && depth < self->depth)
             continue;
-        const routine *owner = depth < self->depth ? self->stack[depth].caller : self->running;
+        const routine *owner = routine_in(self, depth);
         const convergence_graph *graph = owner->convergence;
         assert(graph);
         uint32_t source = block_of(owner, from), target = block_of(owner, to);
@@ -97,4 +102,45 @@ uint64_t machine_turn_at_join(const machine *self)
 {
     assert(self->request.stop == WANTS_JOIN);
     return self->at->c ? self->counters[self->at->counter] : 0;
+}
+
+static const convergence_graph *graph_in(const machine *self, uint32_t depth)
+{
+    return machine_plan_with_joins(self->plan)
+        ->routines[routine_in(self, depth)->function]
+        .convergence;
+}
+
+static uint32_t block_in(const machine *self, uint32_t depth)
+{
+    return block_of(routine_in(self, depth), operation_in(self, depth));
+}
+
+/* Both are in one call at this depth. */
+static bool must_have_passed(const machine *self, const machine *stopped, uint32_t depth)
+{
+    while (depth < self->depth && operation_in(self, depth) == operation_in(stopped, depth))
+        depth++;
+    uint32_t own = block_in(self, depth), other = block_in(stopped, depth);
+    bool has_passed = own == other ? operation_in(stopped, depth) < operation_in(self, depth)
+                                   : convergence_dominates(graph_in(self, depth), other, own);
+    while (has_passed && ++depth <= stopped->depth)
+        has_passed = convergence_must_reach(graph_in(stopped, depth), 0, block_in(stopped, depth));
+    return has_passed;
+}
+
+machine_loop_place machine_place_in_loop(const machine *self, const machine *stopped)
+{
+    uint32_t depth = stopped->depth;
+    while (depth > 0 && !operation_in(stopped, depth)->is_in_loop)
+        depth--;
+    for (uint32_t outer = 0; outer < depth; outer++)
+        if (operation_in(self, outer) != operation_in(stopped, outer))
+            return OUTSIDE_LOOP;
+    const convergence_graph *graph = graph_in(stopped, depth);
+    uint32_t loop = graph->flow.blocks[block_in(stopped, depth)].loop, own = block_in(self, depth);
+    if (loop == NO_INDEX || !flow_loop_contains(&graph->flow, loop, own))
+        return OUTSIDE_LOOP;
+    bool goes_round = convergence_reaches(graph, own, convergence_end_of_turn(graph, loop));
+    return goes_round && must_have_passed(self, stopped, depth) ? LATER_IN_TURN : INSIDE_LOOP;
 }

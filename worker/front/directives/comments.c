@@ -207,7 +207,8 @@ static bool means_lock_step(const tag *found)
 {
     return found->word == found->mark + 1 &&
            (reader_lock_step_length(found->word) ||
-            (kind_near(found, 1) == DIRECTIVE_KIND_COUNT && reader_lock_step_length(found->rest)));
+            (kind_near(found, 1) == DIRECTIVE_KIND_COUNT &&
+             reader_lock_step_length(found->rest + strspn(found->rest, " \t"))));
 }
 
 static bool read_tagged(finder *find, const comment *each, const tag *found, char *remark)

@@ -31,6 +31,11 @@ static void row_add(uint64_t *row, uint32_t index)
     row[index / 64] |= 1ULL << index % 64;
 }
 
+static bool row_has(const uint64_t *row, uint32_t index)
+{
+    return row[index / 64] >> index % 64 & 1;
+}
+
 static uint32_t loop_of(const convergence_graph *graph, uint32_t index)
 {
     return index < graph->flow.block_count ? graph->flow.blocks[index].loop
@@ -164,7 +169,17 @@ bool convergence_build(convergence_graph *graph, const flow_graph *flow, arena *
 
 bool convergence_reaches(const convergence_graph *graph, uint32_t from, uint32_t to)
 {
-    return row_of(graph, graph->reached, from)[to / 64] >> to % 64 & 1;
+    return row_has(row_of(graph, graph->reached, from), to);
+}
+
+bool convergence_dominates(const convergence_graph *graph, uint32_t first, uint32_t second)
+{
+    return row_has(row_of(graph, graph->dominators, second), first);
+}
+
+bool convergence_must_reach(const convergence_graph *graph, uint32_t first, uint32_t second)
+{
+    return row_has(row_of(graph, graph->postdominators, first), second);
 }
 
 /* Lanes pass a node of an inner loop in turns that may differ, but all of them begin the first. */

@@ -35,6 +35,11 @@ static inline uint32_t convergence_end_of_turn(const convergence_graph *graph, u
 /* Whether a lane at one node may come to another, in the same turn of each loop around both. */
 bool convergence_reaches(const convergence_graph *graph, uint32_t from, uint32_t to);
 
+/* Whether every way to `second` passes `first`, and whether every way on from `first` passes
+ * `second`. */
+bool convergence_dominates(const convergence_graph *graph, uint32_t first, uint32_t second);
+bool convergence_must_reach(const convergence_graph *graph, uint32_t first, uint32_t second);
+
 /* Whether any two lanes that pass these different nodes, in the same turn of each loop around both,
  * are sure to be together at some point after the first and before the second. */
 bool convergence_orders(const convergence_graph *graph, uint32_t first, uint32_t second);

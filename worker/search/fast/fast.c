@@ -302,8 +302,7 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
         return false;
     bool caches =
         options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
-    if (caches && !self->is_cut && !setting->kernel->lanes_converge &&
-        stateful_settle(setting, &self->gathered)) {
+    if (caches && !self->is_cut && stateful_settle(setting, &self->gathered)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }

@@ -42,6 +42,7 @@ typedef struct {
     uint8_t region;
     uint8_t kinds;         /* of access seen: bit 0 plain, bit 1 atomic */
     bool has_writing_wait; /* a compare-exchange that may wait by writing what it read */
+    bool is_awaited;       /* under --lock-step: some value of it makes an item wait */
     LIST(uint32_t) facts[FACT_KIND_COUNT];
 } state_location;
 
@@ -92,8 +93,12 @@ typedef struct {
     word *facts_in[REGION_GLOBAL + REGION_LOCAL + 1]; /* for each set of regions */
     uint32_t message_count;
     bool saw_wait;
-    bool may_stall;           /* a group may wait for one that has not started */
-    launch_coverage coverage; /* only the fields about open inputs */
+    bool may_stall; /* a group may wait for one that has not started */
+    /* Under --lock-step. */
+    LIST(uint32_t) waiting_sites; /* a point for each place at which an item may wait */
+    bool has_blocked_update;      /* among the items that were tried in this state */
+    bool may_hold_lanes;          /* a lane that spins may hold up the one that it waits for */
+    launch_coverage coverage;     /* only the fields about open inputs */
 
     /* The state that is being changed. `points` and `memory` are adjacent, and identify it. */
     struct {
@@ -148,6 +153,11 @@ void stateful_barrier(state_search *self, uint32_t group, unsigned regions);
 void stateful_note_store(state_search *self, const item_point *at);
 void stateful_note_choices(state_search *self, const uint32_t *choices, uint32_t count,
                            bool are_groups_alike);
+
+/* held_lanes.c; `choices` are the items that can update next */
+void stateful_note_wait(state_search *self, uint32_t point);
+void stateful_note_blocked(state_search *self, const uint32_t *choices, uint32_t count);
+bool stateful_suits_lock_step(const state_search *self, size_t outcome_count);
 
 /* steps.c */
 typedef enum { MOVE_REFUSED, MOVE_BLOCKED, MOVE_POSSIBLE } move_status;

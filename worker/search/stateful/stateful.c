@@ -133,6 +133,7 @@ static uint32_t list_choices(layered_search *self, bool by_symmetry, uint32_t ch
         if (status == MOVE_POSSIBLE)
             choices[count++] = item;
     }
+    stateful_note_blocked(&self->search, choices, count);
     stateful_note_choices(&self->search, choices, count, by_symmetry && self->are_groups_alike);
     return count;
 }
@@ -303,7 +304,8 @@ static bool attempt(state_search *start, run_accumulator *totals)
     layered_search self = {*start, .layers = {{arena_create(&budget)}, {arena_create(&budget)}}};
     self.search.mem = arena_create(&budget);
     bool is_clean = self.search.mem && self.layers[0].mem && self.layers[1].mem && prepare(&self) &&
-                    walk_layers(&self) && covers_all_locations(&self.search, totals);
+                    walk_layers(&self) && covers_all_locations(&self.search, totals) &&
+                    stateful_suits_lock_step(&self.search, self.outcomes.counts.count);
     if (is_clean)
         publish(&self, totals);
     start->wanted = self.search.wanted;

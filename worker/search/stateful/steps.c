@@ -44,11 +44,14 @@ static bool react(state_search *self, uint32_t point, uint32_t found, reaction *
         does->next == point &&
         !(writes && spinloop_write_is_effect(stop != WANTS_STORE, does->written == found));
     self->saw_wait |= does->is_wait;
+    if (does->is_wait)
+        stateful_note_wait(self, point);
     if (does->is_wait && writes && stop == WANTS_COMPARE_EXCHANGE)
         self->locations.items[self->points.items[point].location].has_writing_wait = true;
     /* A weak compare-exchange that fails for no reason must only wait. */
     if (writes && stop == WANTS_COMPARE_EXCHANGE && request->step->may_fail) {
         self->saw_wait = true;
+        stateful_note_wait(self, point);
         if (stateful_next_point(self, point, found, false) != point)
             return false;
     }
@@ -197,6 +200,7 @@ static move_status look_ahead(state_search *self, uint32_t item, reaction *does)
         return MOVE_REFUSED;
     if (!does->is_wait)
         return MOVE_POSSIBLE;
+    self->has_blocked_update = true;
     return at.is_atomic ? MOVE_BLOCKED : MOVE_REFUSED;
 }
 
