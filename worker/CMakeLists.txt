@@ -15,6 +15,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$")
 list(REMOVE_ITEM sources ${catalogue_sources})
 add_library(checker STATIC ${sources})
+# Neither errno nor the floating-point flags are ever read, and keeping them prevents vector code.
+set_source_files_properties(search/lockstep/vectors.c PROPERTIES COMPILE_OPTIONS
+                            "-fno-math-errno;-fno-trapping-math")
 # The assembler alone: what pkg-config names would bring the optimiser too. It is written in C++.
 find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
 # Only the headers: the loader of OpenCL is opened at run time.

@@ -29,6 +29,12 @@ const char *spvOpcodeString(uint32_t opcode);
 bool scalar_supports(int64_t function);
 const char *scalar_name(int64_t function); /* of one that is supported, as in its specification */
 
+/* The function of the C library from which scalar_apply rounds its result, or NULL if it takes
+ * more.
+ */
+typedef double (*scalar_real_function)(double);
+scalar_real_function scalar_unary(int64_t function);
+
 /* Defined for every input: what OpenCL leaves open, such as a division by 0, gives some value. */
 int64_t scalar_apply(const instruction *step, int64_t a, int64_t b, int64_t c);
 

@@ -84,6 +84,12 @@ static double (*const BINARY[])(double, double) = {
     WITH_FAST_FORMS(Powr, powr, real_power),
 };
 
+scalar_real_function scalar_unary(int64_t function)
+{
+    uint64_t index = (uint64_t)function - SCALAR_OPENCL;
+    return index < sizeof UNARY / sizeof *UNARY ? UNARY[index] : NULL;
+}
+
 static double root(double x, int32_t n)
 {
     if (n == 0 || (x < 0 && n % 2 == 0))

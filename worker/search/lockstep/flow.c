@@ -1,10 +1,8 @@
 /* Branches, loops and calls. Within a call, the lanes at the lowest operation run first, so lanes
  * that have diverged reconverge where their paths join. */
-#include "common/base/deadline.h"
 #include "worker/search/lockstep/order.h"
 
-/* A loop that runs this long may be a spinloop, which only the stateless search recognises. */
-enum { MOST_TURNS = 1 << 20, TURNS_PER_LOOK_AT_CLOCK = 1 << 8 };
+enum { TURNS_PER_LOOK_AT_CLOCK = 1 << 8, TURNS_BEFORE_WATCHING = 1 << 16 };
 
 typedef struct {
     const operation *at; /* NULL once every lane has returned */
@@ -17,7 +15,7 @@ static size_t words_in_use(const lockstep_machine *self)
     return (self->size + 63) / 64;
 }
 
-void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
+VECTORISED void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
 {
     lane_set *active = &self->active;
     size_t first = 0;
@@ -34,6 +32,8 @@ void lockstep_activate(lockstep_machine *self, const lane_mask *mask)
     assert(count > 0 && last < self->size);
     active->count = count;
     active->is_range = last - first + 1 == count;
+    active->block_start = (uint32_t)(first / BLOCK_LANES * BLOCK_LANES);
+    active->block_lanes = (uint32_t)(last / BLOCK_LANES + 1) * BLOCK_LANES - active->block_start;
     active->list = active->is_range ? self->every_lane + first : self->some_lanes;
     uint16_t *next = self->some_lanes;
     for (size_t w = 0; !active->is_range && w < words_in_use(self); w++)
@@ -62,7 +62,8 @@ static void make_wait(lockstep_machine *self, const call_state *call, const oper
     assert(self->waiting_count < self->size);
     memmove(self->waiting + place + 1, self->waiting + place,
             (self->waiting_count++ - place) * sizeof *self->waiting);
-    self->waiting[place] = (waiting_lanes){at, *mask};
+    self->waiting[place] =
+        (waiting_lanes){at, *mask, slice_live_at(&self->slice, self->running, at)};
 }
 
 static void take_next(lockstep_machine *self, call_state *call)
@@ -70,6 +71,7 @@ static void take_next(lockstep_machine *self, call_state *call)
     bool any_waits = self->waiting_count > call->first_waiting;
     waiting_lanes *next = any_waits ? &self->waiting[--self->waiting_count] : &call->parked;
     call->at = next->at;
+    self->keeps_all -= !any_waits && next->at;
     if (next->at)
         lockstep_activate(self, &next->mask);
     next->at = NULL;
@@ -77,40 +79,37 @@ static void take_next(lockstep_machine *self, call_state *call)
 
 static bool may_iterate(lockstep_machine *self)
 {
-    const lockstep_setting *setting = self->setting;
-    return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 ||
-           (self->turns < MOST_TURNS && self->work - self->work_before_group < setting->most_work &&
-            deadline_now() < setting->deadline &&
-            !atomic_load_explicit(setting->cancelled, memory_order_relaxed));
+    return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 || lockstep_may_go_on(self);
 }
 
-static void split(lockstep_machine *self, call_state *call, const operation *op)
+static void split(lockstep_machine *self, call_state *call, const operation *op,
+                  const lane_mask *going_on)
 {
-    const int64_t *test = lockstep_values(self, op->a);
-    lane_mask going_on = self->active.mask;
-    lane_mask jumping = {0};
-    for (size_t w = 0; w < words_in_use(self); w++) {
-        for (uint64_t bits = going_on.words[w]; bits; bits &= bits - 1)
-            jumping.words[w] |= bits & -bits & -(uint64_t)!test[64 * w + __builtin_ctzll(bits)];
-        going_on.words[w] ^= jumping.words[w];
-    }
+    lane_mask jumping = self->active.mask;
+    for (size_t w = 0; w < words_in_use(self); w++)
+        jumping.words[w] ^= going_on->words[w];
     make_wait(self, call, op->target, &jumping);
-    lockstep_activate(self, &going_on);
+    lockstep_activate(self, going_on);
 }
 
 static bool jump(lockstep_machine *self, call_state *call, const operation *op)
 {
-    uint32_t going_on = 0;
+    uint32_t count = 0;
+    lane_mask going_on;
     if (op->kind == DO_BRANCH) {
         lockstep_sighting ignored = {0};
         if (!lockstep_use(self, op->a, op->step,
                           op->step->is_in_assumption ? &ignored : &self->open_branch))
             return false;
-        going_on = lockstep_count_true(self, op->a);
+        if (self->turns > TURNS_BEFORE_WATCHING)
+            lockstep_watch_branch(self, op);
+        patterned test = self->registers[op->a].value;
+        count = test.pattern == self->patterns.flat ? (test.base ? self->active.count : 0)
+                                                    : lockstep_true_lanes(self, op->a, &going_on);
     }
-    call->at = going_on > 0 ? op + 1 : op->target;
-    if (going_on > 0 && going_on < self->active.count)
-        split(self, call, op);
+    call->at = count > 0 ? op + 1 : op->target;
+    if (count > 0 && count < self->active.count)
+        split(self, call, op, &going_on);
     return op->target > op || may_iterate(self);
 }
 
@@ -123,10 +122,12 @@ static bool enter(lockstep_machine *self, const operation *op)
         lockstep_move(self, callee->frame + i, op->a + i);
     const routine *caller = self->running;
     lane_mask calling = self->active.mask;
+    uint32_t calling_count = self->active.count;
     if (!lockstep_run_routine(self, callee, op))
         return false;
     self->running = caller;
-    lockstep_activate(self, &calling);
+    if (self->active.count != calling_count)
+        lockstep_activate(self, &calling);
     return true;
 }
 
@@ -137,8 +138,10 @@ static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const o
     if (are_others && !lockstep_is_complete(self, op)) {
         if (call->parked.at && call->parked.at != op)
             return false;
-        if (!call->parked.at)
+        if (!call->parked.at) {
             call->parked = (waiting_lanes){.at = op};
+            self->keeps_all++;
+        }
         add_lanes(self, &call->parked.mask, &self->active.mask);
         take_next(self, call);
         return true;
@@ -181,9 +184,21 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     }
 }
 
+/* Lanes that have already returned are in no list, yet need their results. */
+static void give_results(lockstep_machine *self, const operation *op, const operation *call,
+                         uint32_t calling_count)
+{
+    bool is_partial = self->active.count < calling_count;
+    self->keeps_all += is_partial;
+    for (uint32_t i = 0; call && i < op->step->b; i++)
+        lockstep_move(self, call->result + i, op->a + i);
+    self->keeps_all -= is_partial;
+}
+
 bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const operation *call)
 {
     call_state state = {callee->code, self->waiting_count};
+    uint32_t calling_count = self->active.count;
     self->running = callee;
     while (state.at) {
         const operation *op = state.at;
@@ -193,8 +208,7 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
             make_wait(self, &state, op, &self->active.mask);
             take_next(self, &state);
         } else if (op->kind == DO_RETURN) {
-            for (uint32_t i = 0; call && i < op->step->b; i++)
-                lockstep_move(self, call->result + i, op->a + i);
+            give_results(self, op, call, calling_count);
             take_next(self, &state);
         } else if (!perform(self, &state, op)) {
             return false;

@@ -61,8 +61,18 @@ static bool has_spare_core(const lockstep_launch *whole)
     return whole->task->spare_cores && atomic_load(whole->task->spare_cores) > 0;
 }
 
+/* A launch may have only a few groups, each of which takes long. */
+static void call_for_help(void *shared, uint64_t work)
+{
+    lockstep_launch *whole = shared;
+    if (work > WORK_BEFORE_HELP && atomic_load(&whole->next_group) < whole->group_count)
+        thread_pool_grow(&whole->pool, help, whole);
+}
+
 static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_first)
 {
+    self->call_for_help = is_first && !whole->order ? call_for_help : NULL;
+    self->whole = whole;
     for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
         uint32_t first = atomic_fetch_add(&whole->next_group, whole->stretch);
         for (uint32_t group = first; group < first + whole->stretch; group++) {

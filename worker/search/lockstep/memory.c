@@ -1,4 +1,4 @@
-/* Loads, stores and updates. Lanes are served in runs that point into one object. */
+/* Loads, stores and updates, lane by lane. Lanes are served in runs that point into one object. */
 #include "worker/search/lockstep/parts.h"
 
 typedef enum { LOADS, STORES, UPDATES } access_kind;
@@ -6,7 +6,7 @@ typedef enum { LOADS, STORES, UPDATES } access_kind;
 /* One instruction's access to one object. */
 typedef struct {
     const instruction *step;
-    bool is_atomic;
+    bool is_atomic, is_unobserved;
     uint64_t alignment_mask;
     const int64_t *pointers, *operands;
     const uint8_t *operand_taint;
@@ -21,7 +21,8 @@ typedef struct {
     const uint32_t *sub_epochs;
     uint8_t *bytes, *states;
     void *shadow;
-    uint32_t seen; /* the taints of all results, and SHADOW_MIXED if some cell is mixed */
+    uint32_t seen; /* the taints of all results */
+    bool is_mixed; /* some cell is */
 } access;
 
 HOT uint64_t read_bytes(const uint8_t *from, size_t size)
@@ -58,9 +59,7 @@ HOT uint32_t taint_after(const access *what, access_kind kind, uint32_t before, 
 
 HOT uint64_t visit_of(const access *what, size_t lane)
 {
-    uint64_t sub_epoch = what->sub_epochs[what->layout.sub_group_of[lane]];
-    return what->visit | lane << SHADOW_LANE_SHIFT |
-           (sub_epoch << SHADOW_SUB_EPOCH_SHIFT & what->layout.sub_epoch_bits);
+    return shadow_visit(&what->layout, what->visit, what->sub_epochs, lane);
 }
 
 /* Returns a cell's next state, and adds its value's previous taint to `*taint`. */
@@ -71,7 +70,7 @@ HOT uint32_t next_state(access *what, access_kind kind, uint32_t state, size_t l
     *taint |= before;
     state ^= before ^ taint_after(what, kind, before, lane);
     state |= what->is_atomic ? SHADOW_ATOMIC : SHADOW_PLAIN;
-    what->seen |= (state & SHADOW_MIXED) == SHADOW_MIXED ? SHADOW_MIXED : 0;
+    what->is_mixed |= (state & SHADOW_MIXED) == SHADOW_MIXED;
     return state;
 }
 
@@ -81,7 +80,7 @@ HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offse
     size_t at = offset >> __builtin_ctzll(granule);
     uint32_t taint = 0;
     for (size_t done = 0; done < size; done += granule, at++) {
-        if (!shadow_note(&what->layout, (uint64_t *)what->shadow + at, visit_of(what, lane), true))
+        if (!shadow_note(&what->layout, (uint64_t *)what->shadow + at, visit_of(what, lane)))
             return false;
         what->states[at] =
             (uint8_t)next_state(what, kind, what->states[at], lane, LANE_UNWRITTEN, &taint);
@@ -104,7 +103,7 @@ HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, si
     uint64_t known = atomic_load_explicit(shared, memory_order_relaxed);
     for (;;) {
         uint64_t next = known;
-        if (!shadow_note(&what->layout, &next, visit_of(what, lane), false))
+        if (!shadow_note(&what->layout, &next, visit_of(what, lane)))
             return false;
         next = (next & ~(uint64_t)SHADOW_STATE) | next_state(what, kind, next & SHADOW_STATE, lane,
                                                              what->object->is_open ? LANE_OPEN : 0,
@@ -145,6 +144,8 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
     for (size_t at = 0; at < size; at += granule)
         if (!claim_cell(what, kind, words++, lane, &taint))
             return false;
+    if (kind == STORES && what->is_unobserved)
+        return true;
     const uint8_t *first_bytes = what->object->initial;
     uint64_t initial = first_bytes ? read_bytes(first_bytes + offset, size) : 0;
     uint8_t *changes = what->bytes + offset;
@@ -163,17 +164,41 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
 HOT void serve_private(const lockstep_machine *self, access *what, access_kind kind, size_t lane,
                        uint64_t offset, size_t size)
 {
-    size_t position = lane * self->setting->plan->private_size + what->object->start + offset;
-    if (kind == STORES) {
-        memcpy(self->private_bytes + position, &what->operands[lane], size);
-        memset(self->private_taint + position, what->operand_taint[lane], size);
-        return;
+    size_t piece = size < PRIVATE_WORD ? size : PRIVATE_WORD;
+    uint64_t bits = 0;
+    uint64_t taint = 0;
+    for (size_t at = 0; at < size; at += piece) {
+        size_t place = lockstep_private_place(self, lane, what->object->start + offset + at);
+        if (kind == STORES) {
+            memcpy(self->private_bytes + place, (const uint8_t *)&what->operands[lane] + at, piece);
+            memset(self->private_taint + place, what->operand_taint[lane], piece);
+        } else {
+            bits |= read_bytes(self->private_bytes + place, piece) << 8 * at;
+            taint |= read_bytes(self->private_taint + place, piece);
+        }
     }
-    uint64_t taint = read_bytes(self->private_taint + position, size);
-    taint |= taint >> 32;
     taint |= taint >> 16;
-    give(what, lane, read_bytes(self->private_bytes + position, size),
-         (uint8_t)(taint | taint >> 8), size);
+    if (kind != STORES)
+        give(what, lane, bits, (uint8_t)(taint | taint >> 8), size);
+}
+
+/* For an access that is not aligned to its size, and so may span words. */
+static void serve_private_bytes(const lockstep_machine *self, access *what, access_kind kind,
+                                size_t lane, uint64_t offset, size_t size)
+{
+    uint64_t bits = 0;
+    uint8_t taint = 0;
+    for (size_t at = 0; at < size; at++) {
+        size_t place = lockstep_private_place(self, lane, what->object->start + offset + at);
+        if (kind == STORES) {
+            self->private_bytes[place] = (uint8_t)(what->operands[lane] >> 8 * at);
+            self->private_taint[place] = what->operand_taint[lane];
+        }
+        bits |= (uint64_t)self->private_bytes[place] << 8 * at;
+        taint |= self->private_taint[place];
+    }
+    if (kind != STORES)
+        give(what, lane, bits, taint, size);
 }
 
 typedef enum { IN_INITIAL_BYTES, IN_PRIVATE, IN_LOCAL, IN_GLOBAL } storage;
@@ -200,13 +225,16 @@ HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, ac
         if (where == IN_INITIAL_BYTES)
             give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_taint,
                  size);
+        else if (where == IN_PRIVATE && offset & (size - 1))
+            serve_private_bytes(self, shared, kind, lane, offset, size);
         else if (where == IN_PRIVATE)
             serve_private(self, &what, kind, lane, offset, size);
         else if (where == IN_LOCAL ? !serve_local(&what, kind, lane, offset, size, granule)
                                    : !serve_global(&what, kind, lane, offset, size, granule))
             break;
     }
-    shared->seen = what.seen;
+    shared->seen |= what.seen;
+    shared->is_mixed = what.is_mixed;
     return next;
 }
 
@@ -273,11 +301,21 @@ static void prepare_visit(const lockstep_machine *self, access *what, access_kin
     uint64_t usage = cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_WORK_GROUP);
     bool is_kept = usage != cell_usage_of(what->step, kind != LOADS, commuting_class, SCOPE_DEVICE);
     static const uint32_t no_epochs[MAX_LANES];
-    what->layout = self->layout;
+    uint64_t epoch = is_local ? self->local_epoch : self->epochs[0];
+    what->layout = is_local ? self->local_layout : self->layout;
     what->sub_epochs = is_incoherent ? no_epochs : self->sub_epochs[is_local];
-    what->visit = (uint64_t)self->group << self->layout.group_shift |
-                  (uint64_t)(is_incoherent ? 1 : self->epochs[is_local]) << SHADOW_EPOCH_SHIFT |
-                  usage << SHADOW_USE_SHIFT | (is_kept ? SHADOW_KEPT_BY_GROUP : 0);
+    what->visit = (is_local ? 0 : (uint64_t)self->group << self->layout.group_shift) |
+                  (is_incoherent ? 1 : epoch) << SHADOW_EPOCH_SHIFT | usage << SHADOW_USE_SHIFT |
+                  (is_kept ? SHADOW_KEPT_BY_GROUP : 0);
+}
+
+static void prepare_local(lockstep_machine *self, access *what)
+{
+    lockstep_local *local = &self->locals[what->index];
+    history_leave(self, local);
+    local->has_atomics |= what->is_atomic;
+    local->common_state = -1;
+    what->states = local->states;
 }
 
 /* Sets `what` up for the object that a pointer is in. */
@@ -308,7 +346,10 @@ static bool select_object(lockstep_machine *self, access *what, access_kind kind
         is_local ? self->locals[what->index].bytes : setting->buffers[what->index].changes;
     what->shadow = is_local ? (void *)self->locals[what->index].shadow
                             : (void *)setting->buffers[what->index].shadow;
-    what->states = self->locals[what->index].states;
+    if (is_local)
+        prepare_local(self, what);
+    else if (kind != LOADS)
+        self->owned[what->index].address.pattern = NULL;
     prepare_visit(self, what, kind, is_local);
     return (kind != UPDATES || size >= sizeof(int32_t)) &&
            facts_hold(self, what, (uint64_t)pointer | size);
@@ -337,17 +378,23 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
 {
     if (!lockstep_use(self, op->a, op->step, &self->open_address))
         return false;
+    bool is_atomic = op->step->op != OP_COPY && op->step->order != ORDER_NONE;
+    row_outcome outcome = is_atomic ? ROW_LEFT : lockstep_access_row(self, op, kind == STORES);
+    if (outcome != ROW_LEFT)
+        return outcome == ROW_SERVED;
     bool has_result = kind == LOADS || (kind == UPDATES && !op->step->result_unused);
     uint32_t result = has_result ? op->result : self->first_spare;
     uint32_t operand = kind == LOADS ? op->a : op->b;
     access what = {op->step,
-                   op->step->op != OP_COPY && op->step->order != ORDER_NONE,
+                   is_atomic,
+                   lockstep_is_unobserved(self, op->step),
                    op->address_mask & UINT8_MAX,
-                   lockstep_values(self, op->a),
-                   lockstep_values(self, operand),
+                   lockstep_read(self, op->a),
+                   lockstep_read(self, operand),
                    lockstep_taint(self, operand),
-                   lockstep_values(self, result),
+                   NULL,
                    lockstep_taint(self, result)};
+    what.results = kind == STORES ? NULL : lockstep_overwrite(self, result);
     bool is_tainted = self->is_tainted[result] && self->active.count < self->size;
     const uint16_t *end = self->active.list + self->active.count;
     for (const uint16_t *next = self->active.list; next < end;) {
@@ -355,13 +402,16 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
         if (!select_object(self, &what, kind, what.pointers[*next], op->size, &where))
             return false;
         const uint16_t *first = next;
-        what.seen = 0;
+        what.is_mixed = false;
         next = serve(self, &what, kind, where, first, op->size);
         if (next == first &&
             !(where == IN_INITIAL_BYTES && read_past_end(self, op, &what, *next++)))
             return false;
-        is_tainted |= (what.seen & (where == IN_PRIVATE ? UINT8_MAX : SHADOW_TAINT)) != 0;
-        self->mixings[what.index].is_mixed |= where != IN_PRIVATE && what.seen & SHADOW_MIXED;
+        is_tainted |= what.seen != 0;
+        self->mixings[what.index].is_mixed |= what.is_mixed;
+        if (kind == STORES && where == IN_GLOBAL && !is_atomic &&
+            next - first == self->active.count)
+            lockstep_note_owned(self, op, what.index);
     }
     if (kind != STORES)
         self->is_tainted[result] = is_tainted;
@@ -392,9 +442,7 @@ bool lockstep_copy(lockstep_machine *self, const operation *op)
         return false;
     lockstep_move(self, load.a, op->b);
     lockstep_move(self, store.a, op->a);
-    uint64_t *from = (uint64_t *)lockstep_values(self, load.a);
-    uint64_t *to = (uint64_t *)lockstep_values(self, store.a);
-    for (uint64_t rest = (uint64_t)lockstep_values(self, op->c)[self->active.list[0]]; rest > 0;
+    for (uint64_t rest = (uint64_t)lockstep_value_at(self, op->c, self->active.list[0]); rest > 0;
          rest -= load.size) {
         while (load.size > rest)
             load.size /= 2;
@@ -402,7 +450,8 @@ bool lockstep_copy(lockstep_machine *self, const operation *op)
         if (!run_access(self, &load, LOADS) || !run_access(self, &store, STORES))
             return false;
         load.address_mask = store.address_mask = 0; /* only the first piece must be aligned */
-        EACH_LANE(self, (from[lane] += load.size, to[lane] += load.size));
+        lockstep_advance(self, load.a, load.size);
+        lockstep_advance(self, store.a, load.size);
     }
     return true;
 }

@@ -129,8 +129,7 @@ static bool compare_state(order_thread *thread, order_counter *counter, arena *m
 
 static void forget_private(lockstep_machine *self, size_t lane)
 {
-    size_t size = self->setting->plan->private_size;
-    memset(self->private_taint + lane * size, LANE_UNWRITTEN, size);
+    lockstep_taint_private(self, lane, LANE_UNWRITTEN);
 }
 
 /* A group's task starts with local memory that counts as unwritten, and has no history. So it may

@@ -34,7 +34,7 @@ bool lockstep_is_complete(const lockstep_machine *self, const operation *op)
 
 static bool is_uniform_in_sub_groups(const lockstep_machine *self, uint32_t reg)
 {
-    const int64_t *values = lockstep_values(self, reg);
+    const int64_t *values = lockstep_read(self, reg);
     const uint16_t *list = self->active.list;
     const uint16_t *sub_group_of = self->layout.sub_group_of;
     for (uint32_t at = 1; at < self->active.count; at++)
@@ -54,48 +54,55 @@ bool lockstep_in_step(const lockstep_machine *self, const operation *op)
     return true;
 }
 
-static void shuffle(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
+/* A collective's operand, the ids that a shuffle takes from, and its result. */
+typedef struct {
+    const int64_t *values, *ids;
+    const uint8_t *taint, *id_taint;
+    int64_t *out;
+    uint8_t *out_taint;
+} collective_rows;
+
+static void shuffle(const lockstep_machine *self, collective_rows rows, uint32_t first,
+                    uint32_t count)
 {
-    const int64_t *values = lockstep_values(self, self->first_spare);
-    const uint8_t *taint = lockstep_taint(self, self->first_spare);
     for (uint32_t lane = first; lane < first + count; lane++) {
         if (!is_active(self, lane))
             continue;
-        uint64_t id = (uint64_t)lockstep_values(self, op->b)[lane];
+        uint64_t id = (uint64_t)rows.ids[lane];
         uint64_t source = id < count ? first + id : lane;
         bool takes_part = is_active(self, source);
-        lockstep_taint(self, op->result)[lane] =
-            (takes_part ? taint[source] : LANE_UNWRITTEN) | lockstep_taint(self, op->b)[lane];
-        lockstep_values(self, op->result)[lane] = takes_part ? values[source] : 0;
+        rows.out_taint[lane] =
+            (takes_part ? rows.taint[source] : LANE_UNWRITTEN) | rows.id_taint[lane];
+        rows.out[lane] = takes_part ? rows.values[source] : 0;
     }
 }
 
-static void combine(lockstep_machine *self, const operation *op, uint32_t first, uint32_t count)
+static int64_t combined(const instruction *step, int64_t total, int64_t value)
 {
-    assert(is_active(self, first + count - 1));
-    const instruction *step = op->step;
-    const int64_t *values = lockstep_values(self, self->first_spare) + first;
-    const uint8_t *taint = lockstep_taint(self, self->first_spare) + first;
-    int64_t *out = lockstep_values(self, op->result) + first;
-    uint8_t *out_taint = lockstep_taint(self, op->result) + first;
-    int64_t total = machine_identity(step->update, step->type);
+    if (step->update == OP_ADD && step->type == TYPE_I32)
+        return (int32_t)((uint32_t)total + (uint32_t)value);
+    if (step->update == OP_ADD && step->type == TYPE_F32)
+        return (int32_t)single_bits(single((uint64_t)total) + single((uint64_t)value));
+    program_compute(step->update, step->type, total, value, &total);
+    return total;
+}
+
+static void combine(const operation *op, collective_rows rows, uint32_t first, uint32_t count)
+{
+    int64_t total = machine_identity(op->step->update, op->step->type);
     uint8_t total_taint = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        out[i] = total;
-        out_taint[i] = total_taint;
-        total_taint |= taint[i];
-        if (i == 0)
-            total = values[0];
-        else
-            program_compute(step->update, step->type, total, values[i], &total);
-        if (op->immediate == COLLECTIVE_INCLUSIVE_SCAN) {
-            out[i] = total;
-            out_taint[i] = total_taint;
-        }
+    bool is_inclusive = op->immediate == COLLECTIVE_INCLUSIVE_SCAN;
+    for (uint32_t lane = first; lane < first + count; lane++) {
+        int64_t before = total;
+        uint8_t taint_before = total_taint;
+        total = lane == first ? rows.values[lane] : combined(op->step, total, rows.values[lane]);
+        total_taint |= rows.taint[lane];
+        rows.out[lane] = is_inclusive ? total : before;
+        rows.out_taint[lane] = is_inclusive ? total_taint : taint_before;
     }
     for (uint32_t i = 0; op->immediate == COLLECTIVE_REDUCE && i < count; i++) {
-        out[i] = total;
-        out_taint[i] = total_taint;
+        rows.out[first + i] = total;
+        rows.out_taint[first + i] = total_taint;
     }
 }
 
@@ -104,23 +111,34 @@ static void run_collective(lockstep_machine *self, const operation *op)
     uint32_t width = op->step->group == SCOPE_SUB_GROUP
                          ? self->setting->plan->kernel->sizes.sub_group
                          : self->size;
+    bool is_shuffle = op->immediate >= COLLECTIVE_SHUFFLE;
+    uint32_t ids = is_shuffle ? op->b : self->first_spare;
     lockstep_move(self, self->first_spare, op->a);
+    collective_rows rows = {lockstep_read(self, self->first_spare), lockstep_read(self, ids),
+                            lockstep_taint(self, self->first_spare), lockstep_taint(self, ids)};
+    rows.out = lockstep_overwrite(self, op->result);
+    rows.out_taint = lockstep_taint(self, op->result);
     for (uint32_t first = 0; first < self->size; first += width) {
         uint32_t count = self->size - first < width ? self->size - first : width;
-        if (op->immediate >= COLLECTIVE_SHUFFLE)
-            shuffle(self, op, first, count);
+        if (is_shuffle)
+            shuffle(self, rows, first, count);
         else if (is_active(self, first))
-            combine(self, op, first, count);
+            combine(op, rows, first, count);
     }
     self->is_tainted[op->result] = true;
 }
 
 static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)
 {
+    self->global_stamp += !is_local;
     if (step->group != SCOPE_SUB_GROUP) {
         self->epochs[is_local] = self->epochs[is_local] % SHADOW_LAST_EPOCH + 1;
+        if (is_local)
+            history_start_epoch(self, false);
         return;
     }
+    if (is_local)
+        history_note_sub_group_barrier(self);
     uint32_t width = self->setting->plan->kernel->sizes.sub_group;
     for (uint32_t at = 0; at < self->active.count; at += width)
         self->sub_epochs[is_local][self->layout.sub_group_of[self->active.list[at]]]++;

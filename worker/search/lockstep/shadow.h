@@ -53,17 +53,25 @@ static inline uint32_t shadow_sub_group(const shadow_layout *layout, uint64_t wo
     return layout->sub_group_of[(word & SHADOW_LANE) >> SHADOW_LANE_SHIFT];
 }
 
+/* Completes a visit with a lane and its sub-group's epoch. */
+static inline uint64_t shadow_visit(const shadow_layout *layout, uint64_t visit,
+                                    const uint32_t *sub_epochs, uint64_t lane)
+{
+    uint64_t sub_epoch = sub_epochs[layout->sub_group_of[lane]];
+    return visit | lane << SHADOW_LANE_SHIFT |
+           (sub_epoch << SHADOW_SUB_EPOCH_SHIFT & layout->sub_epoch_bits);
+}
+
 /* Adds an access to a word, and leaves its state alone. `visit` has the access's group, epochs,
  * lane and usage, and SHADOW_KEPT_BY_GROUP if its scope keeps other groups from sharing the cell.
  * False if it conflicts with an earlier access. */
-static inline bool shadow_note(const shadow_layout *layout, uint64_t *word, uint64_t visit,
-                               bool is_local)
+static inline bool shadow_note(const shadow_layout *layout, uint64_t *word, uint64_t visit)
 {
     uint64_t known = *word;
     uint64_t differs = known ^ visit;
     bool is_alike = !(differs & SHADOW_USE) && (visit & SHADOW_USE) != SHADOW_USE;
     uint64_t next = visit | (known & SHADOW_STATE);
-    if (!(known & SHADOW_EPOCH) || (is_local && differs & layout->group_bits)) {
+    if (!(known & SHADOW_EPOCH)) {
         *word = next;
         return true;
     }

@@ -1,0 +1,284 @@
+/* The state of the lock-step search. A lane is one item of the group that is running. */
+#ifndef WORKER_SEARCH_LOCKSTEP_STATE_H
+#define WORKER_SEARCH_LOCKSTEP_STATE_H
+
+#include "common/base/invariant.h"
+#include "worker/interp/evaluate.h"
+#include "worker/search/lockstep/lockstep.h"
+#include "worker/search/lockstep/patterns.h"
+#include "worker/search/lockstep/shadow.h"
+#include "worker/search/lockstep/slice.h"
+
+/* Such a function is compiled for AVX-512, for AVX2 and for any processor, and the loader picks
+ * one. That does not work under sanitizers, so their builds are the ones that test the portable
+ * code. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
+    !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
+enum { MAX_LANES = 1024, LANE_WORDS = MAX_LANES / 64 };
+static_assert(MAX_LANES - 1 <= SHADOW_LANE >> SHADOW_LANE_SHIFT, "a word has room for a lane");
+
+/* A lane's taint. A value counts as unwritten if any of its bytes is, which errs towards giving
+ * up. */
+enum { LANE_UNWRITTEN = 1, LANE_OPEN = 2 };
+
+typedef struct {
+    uint64_t words[LANE_WORDS];
+} lane_mask;
+
+typedef struct {
+    lane_mask mask;
+    const uint16_t *list; /* ascending */
+    uint32_t count;
+    bool is_range;                     /* with no gaps, so that loops over it can be vectorised */
+    uint32_t block_start, block_lanes; /* the whole blocks that hold them all */
+} lane_set;
+
+/* Which rows hold a register's values, besides its pattern if it has one. */
+enum {
+    HOLDS_WIDE = 1,
+    HOLDS_NARROW = 2,  /* all values fit in 32 bits */
+    HOLDS_OFFSETS = 4, /* the narrow row has the values less the base */
+};
+
+typedef struct {
+    patterned value; /* with no pattern, the base is 0 unless it holds offsets */
+    int32_t *narrow;
+    uint8_t holds;
+} lane_register;
+
+typedef struct {
+    int32_t least, greatest;
+    uint32_t bits; /* the OR of all */
+} row_bounds;
+
+/* Lanes that wait for the others to come to an operation. */
+typedef struct {
+    const operation *at;
+    lane_mask mask;
+    const slice_live_set *live;
+} waiting_lanes;
+
+/* A guess about an object, which an access may correct. The run then starts again. */
+typedef struct {
+    uint8_t granule;
+    bool is_written; /* or accessed atomically; if not, it has no shadow */
+} lockstep_facts;
+
+/* A global object, which all threads share. A group touches a cell's bytes only once the shadow has
+ * granted it the cell. */
+typedef struct {
+    _Atomic uint64_t *shadow;
+    uint8_t *changes; /* its bytes XOR the initial ones, so that nothing need be copied */
+    size_t mapped;
+} lockstep_buffer;
+
+/* A plain access to a local object, at `start` plus a pattern. */
+typedef struct {
+    const lane_pattern *pattern;
+    int64_t start;
+    uint8_t size;
+    bool writes;
+} history_access;
+
+typedef struct history_node history_node;
+
+typedef struct {
+    history_node **buckets;
+    LIST(history_node *) nodes; /* of which the first `count` are in use */
+    size_t count;
+    bool is_full;
+} history_tree;
+
+typedef struct {
+    uint8_t *bytes;
+    uint64_t *shadow;
+    uint8_t *states; /* the SHADOW_STATE of each cell */
+    size_t cell_count;
+    int granule_shift;
+    bool is_incoherent;  /* no barrier orders its accesses, so it stays in its first epoch */
+    bool is_marked;      /* its shadow may not be all zeros */
+    bool has_atomics;    /* in the group that is running */
+    int common_state;    /* of all cells, or -1 if they are not known to have one */
+    size_t stored_count; /* cells, since that was last sought */
+    /* The accesses of this epoch, and those of them that the shadow has. Both are NULL once the
+     * epoch has left the tree. */
+    history_node *root, *reached, *marked;
+} lockstep_local;
+
+/* Global cells that the lanes have stored to since their last barrier. Until the next, the same
+ * lanes may load and store them with no change to the shadow. */
+typedef struct {
+    patterned address;
+    uint64_t stamp;
+    uint8_t size, taint;
+    lane_mask lanes;
+} owned_row;
+
+/* What a thread keeps for each instruction. */
+typedef struct {
+    uint32_t debt; /* for the patterns that it has made */
+    /* Of a branch in a long run; see turns.c. */
+    uint32_t watched_group;
+    uint64_t visits;
+    double least_distance;
+} lockstep_site;
+
+/* How many barriers on one region a lane has passed, of its group and of its sub-group. */
+typedef struct {
+    uint32_t group, sub_group;
+} lockstep_epoch;
+
+typedef struct {
+    uint64_t rank; /* the higher the better; 0 for none */
+    bool is_mixed; /* in the group that is running */
+} lockstep_mixing;
+
+typedef struct {
+    const instruction *step; /* or NULL */
+    uint32_t group;
+} lockstep_sighting;
+
+typedef struct order_launch order_launch; /* see order.h */
+typedef struct order_thread order_thread;
+
+/* What does not change during one attempt. */
+typedef struct {
+    const machine_plan *plan;
+    const lockstep_facts *facts;
+    const lockstep_buffer *buffers;
+    const size_t *first_sites; /* each function's first instruction, in a count of all */
+    size_t site_count;
+    double deadline;
+    const atomic_bool *cancelled;
+    uint64_t most_work; /* for one group */
+} lockstep_setting;
+
+/* The state of one thread. */
+typedef struct {
+    const lockstep_setting *setting;
+    size_t stride; /* lanes in a register */
+    lockstep_slice slice;
+    order_thread
+        *order; /* NULL unless the run tracks order; then every value is computed and kept */
+    void (*call_for_help)(void *whole, uint64_t work); /* or NULL; called during a long group */
+    void *whole;
+    lane_register *registers;
+    int64_t *values;                             /* the wide rows */
+    int32_t *scratch, *offsets, *initial_values; /* narrow rows that no register has */
+    pattern_table patterns;
+    history_tree history;
+    lockstep_site *sites;
+    owned_row *owned; /* for each object */
+    machine *probe;   /* which answers queries */
+    uint8_t *taint;
+    bool *is_tainted;                    /* for each register; if false, no lane of it is tainted */
+    uint32_t first_counter, first_spare; /* registers past the program's own */
+    uint8_t *private_bytes, *private_taint; /* see lockstep_private_place */
+    size_t private_lanes;
+    lockstep_local *locals; /* for each object */
+    LIST(uint32_t) local_objects;
+    uint16_t *every_lane, *some_lanes;
+    shadow_layout layout, local_layout;
+    uint32_t local_epoch;  /* for the local shadows, in which it runs on from group to group */
+    uint64_t global_stamp; /* changes with each group, and each barrier on global memory */
+    int64_t *local_ids[3];
+
+    /* Of the group that is running. */
+    uint32_t group, size, padded_size;
+    item_place place;
+    uint32_t epochs[2];      /* of global and of local memory */
+    uint32_t *sub_epochs[2]; /* likewise, for each sub-group */
+    lane_set active;
+    const routine *running;
+    waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
+    size_t waiting_count;
+    uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
+    uint64_t turns, turns_at_progress;
+    uint32_t distinct_sites;
+
+    /* What it has seen. */
+    uint32_t *site_groups; /* for each instruction, 1 plus the last group that ran it */
+    lockstep_mixing *mixings;
+    lockstep_sighting open_branch, open_address;
+    uint64_t work, work_before_group;
+    uint32_t corrected_object; /* or NO_INDEX */
+    lockstep_facts correction;
+} lockstep_machine;
+
+enum { SPARE_REGISTERS = 3, PRIVATE_WORD = 4 };
+
+static inline lockstep_epoch lockstep_epoch_of(const lockstep_machine *self, bool is_local,
+                                               size_t lane)
+{
+    return (lockstep_epoch){self->epochs[is_local],
+                            self->sub_epochs[is_local][self->layout.sub_group_of[lane]]};
+}
+
+/* Whether neither program order nor a barrier orders two accesses of one group to one region.
+ * Epochs are only tested for equality, so a caller may keep just their low bits. shadow_note
+ * applies the same rule to all the earlier accesses of a cell at once. */
+static inline bool lockstep_are_unordered(const lockstep_machine *self, size_t lane,
+                                          lockstep_epoch epoch, size_t other_lane,
+                                          lockstep_epoch other_epoch)
+{
+    const uint16_t *sub_group_of = self->layout.sub_group_of;
+    return lane != other_lane && epoch.group == other_epoch.group &&
+           (sub_group_of[lane] != sub_group_of[other_lane] ||
+            epoch.sub_group == other_epoch.sub_group);
+}
+
+/* Runs the statement with `lane` as each active lane. */
+#define EACH_LANE(self, ...)                                                                       \
+    do {                                                                                           \
+        const uint16_t *list_ = (self)->active.list;                                               \
+        size_t count_ = (self)->active.count;                                                      \
+        if ((self)->active.is_range) {                                                             \
+            for (size_t lane = list_[0], end_ = lane + count_; lane < end_; lane++)                \
+                __VA_ARGS__;                                                                       \
+        } else {                                                                                   \
+            for (size_t at_ = 0; at_ < count_; at_++) {                                            \
+                size_t lane = list_[at_];                                                          \
+                __VA_ARGS__;                                                                       \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
+
+/* Counts up to a multiple of BLOCK_LANES. */
+#define EACH_IN_BLOCKS(i, count)                                                                   \
+    for (size_t i = 0, end_ = (count) & -(size_t)BLOCK_LANES; (i) < end_; (i)++)
+
+/* An instruction of the running function, in a count of all. */
+static inline size_t lockstep_site_of(const lockstep_machine *self, const instruction *step)
+{
+    const routine *owner = self->running;
+    return self->setting->first_sites[owner->function] + (size_t)(step - owner->source->code);
+}
+
+static inline void lockstep_note_site(lockstep_machine *self, const instruction *step)
+{
+    uint32_t *last = &self->site_groups[lockstep_site_of(self, step)];
+    self->distinct_sites += *last != self->group + 1;
+    *last = self->group + 1;
+}
+
+/* Whether any value will do for what it computes, loads or stores. Its taint still counts. */
+static inline bool lockstep_is_unobserved(const lockstep_machine *self, const instruction *step)
+{
+    return self->slice.is_unobserved[lockstep_site_of(self, step)] && !self->order;
+}
+
+/* Private memory has a row of words for each word of an item's, so that lanes which access one
+ * variable access neighbouring bytes. */
+static inline size_t lockstep_private_place(const lockstep_machine *self, size_t lane,
+                                            size_t offset)
+{
+    return (offset / PRIVATE_WORD * self->private_lanes + lane) * PRIVATE_WORD +
+           offset % PRIVATE_WORD;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* Decides whether a group's loops may go on.
+ *
+ * Only the stateless search recognises a spinloop, so this one must give up on it in good time. It
+ * goes on while the group makes progress: while the operands of some branch's comparison come
+ * closer than they have ever been. That cannot last for ever, and does not happen in a wait. */
+#include "common/base/deadline.h"
+#include "worker/search/lockstep/parts.h"
+
+/* A loop within another sets no records after its first run, so a group may go without progress for
+ * a multiple of the turns that it has made. */
+enum { FREE_TURNS = 1 << 20, TURNS_PER_EARLIER_TURN = 3 };
+
+/* A comparison is measured at its first few visits, and then now and again. */
+enum { VISITS_PER_MEASURE = 256 };
+
+static double distance(const lockstep_machine *self, const operation *comparison)
+{
+    bool is_function = comparison->step->op == OP_FUNCTION;
+    uint64_t mask = UINT64_MAX >> (is_function ? comparison->operand_unused : comparison->unused);
+    double sum = 0;
+    EACH_LANE(self, {
+        int64_t a = lockstep_value_at(self, comparison->a, lane);
+        int64_t b = lockstep_value_at(self, comparison->b, lane);
+        uint64_t up = ((uint64_t)b - (uint64_t)a) & mask;
+        uint64_t down = -up & mask;
+        sum += (double)(up < down ? up : down);
+    });
+    return sum;
+}
+
+void lockstep_watch_branch(lockstep_machine *self, const operation *branch)
+{
+    const operation *comparison = branch > self->running->code ? branch - 1 : branch;
+    if (comparison->kind < DO_EQUAL || comparison->kind > DO_ABOVE_EQUAL ||
+        comparison->result != branch->a)
+        return;
+    lockstep_site *site = &self->sites[lockstep_site_of(self, branch->step)];
+    if (site->watched_group != self->group + 1) {
+        site->watched_group = self->group + 1;
+        site->visits = 0;
+    }
+    uint64_t visit = site->visits++;
+    if (visit >= VISITS_PER_MEASURE && visit % VISITS_PER_MEASURE != 0)
+        return;
+    double now = distance(self, comparison);
+    if (visit > 0 && now >= site->least_distance)
+        return;
+    site->least_distance = now;
+    self->turns_at_progress = self->turns;
+}
+
+bool lockstep_may_go_on(lockstep_machine *self)
+{
+    const lockstep_setting *setting = self->setting;
+    if (self->call_for_help)
+        self->call_for_help(self->whole, self->work);
+    return self->turns < FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress &&
+           self->work - self->work_before_group < setting->most_work &&
+           deadline_now() < setting->deadline &&
+           !atomic_load_explicit(setting->cancelled, memory_order_relaxed);
+}
