@@ -18,6 +18,7 @@ typedef struct {
     uint32_t *counters;         /* each loop: its own, or else that of the nearest around it */
     uint32_t *block_starts;     /* in `code` */
     uint32_t next_context;
+    bool has_exchange; /* so that a search may compare states just after a retry loop */
     LIST(operation) code;
 } decoder;
 
@@ -77,10 +78,10 @@ static bool list_live(decoder *run, uint32_t index)
         live_sets_drop_results(&run->sets, step);
         if (step->op != OP_CALL)
             live_sets_add_operands(&run->sets, step);
-        bool synchronises = step->order != ORDER_NONE || step->op == OP_BARRIER;
+        bool synchronises = step->order != ORDER_NONE || opcode_has(step->op, OPCODE_RENDEZVOUS);
         bool may_stop =
             opcode_has(step->op, OPCODE_INTERACTS | OPCODE_LOOP_MARK) || jumps_back(step, at);
-        if (step->op == OP_CALL || synchronises || (may_loop && may_stop)) {
+        if (step->op == OP_CALL || synchronises || ((may_loop || run->has_exchange) && may_stop)) {
             run->live[at] = live_sets_list(&run->sets, run->is_constant, run->mem);
             if (!run->live[at])
                 return false;
@@ -88,6 +89,12 @@ static bool list_live(decoder *run, uint32_t index)
         live_sets_add_operands(&run->sets, step);
     }
     return true;
+}
+
+static bool gathers_group(const machine_plan *plan, const instruction *step)
+{
+    return step->op == OP_CALL ? plan->routines[step->immediate].gathers_group
+                               : step_gathers_group(step);
 }
 
 static bool is_rendezvous(const machine_plan *plan, const instruction *step)
@@ -108,21 +115,25 @@ static bool assign_counters(decoder *run)
 {
     const flow_graph *graph = &run->graph;
     bool *has_rendezvous = ARENA_NEW(run->mem, bool, graph->loops.count + 1);
+    bool *gathers = ARENA_NEW(run->mem, bool, graph->loops.count + 1);
     run->counters = ARENA_NEW(run->mem, uint32_t, graph->loops.count + 1);
-    if (!has_rendezvous || !run->counters)
+    if (!has_rendezvous || !gathers || !run->counters)
         return false;
     for (uint32_t at = 0; at < run->self->source->length; at++)
         if (is_rendezvous(run->plan, &run->self->source->code[at]))
             for (uint32_t loop = graph->blocks[graph->block_of[at]].loop; loop != NO_INDEX;
-                 loop = graph->loops.items[loop].parent)
+                 loop = graph->loops.items[loop].parent) {
                 has_rendezvous[loop] = true;
+                gathers[loop] |= gathers_group(run->plan, &run->self->source->code[at]);
+            }
     for (size_t loop = 0; loop < graph->loops.count; loop++) {
         uint32_t outer = run->counters[loop] = counter_of(run, graph->loops.items[loop].parent);
         if (!(has_rendezvous[loop] || run->self->convergence) ||
             graph->loops.items[loop].has_side_entry)
             continue;
         run->counters[loop] = (uint32_t)run->plan->outer_counters.count;
-        if (!LIST_ADD(run->mem, run->plan->outer_counters, outer))
+        if (!LIST_ADD(run->mem, run->plan->outer_counters, outer) ||
+            !LIST_ADD(run->mem, run->plan->gathers_group, gathers[loop]))
             return false;
     }
     return true;
@@ -398,6 +409,8 @@ bool machine_decode(machine_plan *plan, routine *target, arena *mem)
 {
     const program_function *source = target->source;
     decoder run = {plan, target, mem, .next_context = 1};
+    for (uint32_t at = 0; at < source->length; at++)
+        run.has_exchange |= source->code[at].op == OP_COMPARE_EXCHANGE;
     run.sets = (live_sets){source, &run.graph};
     if (!flow_build(&run.graph, source, mem) || !live_sets_solve(&run.sets, mem))
         return false;

@@ -108,6 +108,9 @@ const instruction *machine_caller(const machine_plan *plan, uint32_t *context, u
  * since it entered, as a hash. Items are at the same barrier if step, context and this agree. */
 uint64_t machine_iterations(const machine *self);
 
+/* The same, for only the loops in which the whole work-group may meet. */
+uint64_t machine_group_iterations(const machine *self);
+
 /* A register of the entry function. */
 int64_t machine_register(const machine *self, uint32_t reg);
 

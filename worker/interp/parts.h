@@ -106,6 +106,7 @@ typedef struct routine {
     uint32_t context_count;    /* chains of calls that begin in it, with the empty one */
     uint32_t height;           /* the length of the longest */
     bool has_rendezvous;       /* itself, or through a call */
+    bool gathers_group;        /* likewise, one of a whole work-group */
     bool has_group_rendezvous; /* one at which more than a sub-group meets */
     bool interacts;            /* likewise, it has an access, a fence or a rendezvous */
     LIST(uint32_t) zeroed;     /* registers that it may read before it writes them */
@@ -137,6 +138,7 @@ struct machine_plan {
     LIST(uint32_t) privates;
     LIST(plan_constant) constants; /* registers that are set once, when a machine is made */
     LIST(uint32_t) outer_counters; /* for each counter, that of the loop around, or NO_INDEX */
+    LIST(bool) gathers_group;      /* for each counter: its loop has a whole group's rendezvous */
     size_t register_count, private_size;
     uint32_t height;
     uint32_t queries; /* a bit for each work_item_query */
@@ -318,5 +320,10 @@ bool machine_atomic(machine *self, const operation *op);
 /* These two go on from where they stopped. */
 bool machine_copy(machine *self, const operation *op);
 bool machine_image(machine *self, const operation *op);
+
+static inline bool step_gathers_group(const instruction *step)
+{
+    return opcode_has(step->op, OPCODE_RENDEZVOUS) && step->group != SCOPE_SUB_GROUP;
+}
 
 #endif

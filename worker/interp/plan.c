@@ -41,6 +41,7 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
     if (callee->height >= caller->height)
         caller->height = callee->height + 1;
     caller->has_rendezvous |= callee->has_rendezvous;
+    caller->gathers_group |= callee->gathers_group;
     caller->has_group_rendezvous |= callee->has_group_rendezvous;
     caller->interacts |= callee->interacts;
     caller->context_count += callee->context_count;
@@ -51,6 +52,7 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
 {
     machine_plan *plan = run->plan;
     self->has_rendezvous |= opcode_has(step->op, OPCODE_RENDEZVOUS);
+    self->gathers_group |= step_gathers_group(step);
     self->has_group_rendezvous |=
         opcode_has(step->op, OPCODE_RENDEZVOUS) && step->group != SCOPE_SUB_GROUP;
     self->interacts |= opcode_has(step->op, OPCODE_INTERACTS);

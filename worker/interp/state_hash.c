@@ -104,3 +104,16 @@ uint64_t machine_iterations(const machine *self)
         hash = mix_counters(hash, self, self->stack[i].call);
     return hash;
 }
+
+uint64_t machine_group_iterations(const machine *self)
+{
+    const machine_plan *plan = self->plan;
+    uint64_t hash = 0;
+    for (uint32_t depth = 0; depth <= self->depth; depth++) {
+        const operation *op = depth < self->depth ? self->stack[depth].call : self->at;
+        for (uint32_t at = op->counter; at != NO_INDEX; at = plan->outer_counters.items[at])
+            if (plan->gathers_group.items[at])
+                hash = hash_mix_strong(hash, self->counters[at]);
+    }
+    return hash;
+}

@@ -1,14 +1,15 @@
 /* The fast search from the top: which rounds to run, and what to say when they do not finish.
  *
  * Most kernels are settled by one lock-step run, or end within a first short round of the stateless
- * search. Next, the stateful search may show that the kernel is clean. If not, it gets a few serial
- * runs, which come first if its graph is large. It is then tried under random schedules, since a
- * depth-first search varies only the end of a large launch; and then searched in full, unless that
- * is hopeless or it has already failed. */
+ * search. Next, the chained or the stateful search may show that the kernel is clean. If not, it
+ * gets a few serial runs, which come first if its graph is large. It is then tried under random
+ * schedules, since a depth-first search varies only the end of a large launch; and then searched in
+ * full, unless that is hopeless or it has already failed. */
 #include "worker/search/fast/fast.h"
 
 #include "common/base/deadline.h"
 #include "worker/ir/data.h"
+#include "worker/search/chained/chained.h"
 #include "worker/search/fast/parts.h"
 #include "worker/search/resident/resident.h"
 #include "worker/search/search.h"
@@ -47,6 +48,7 @@ static void survey_code(explore_setting *setting)
         for (const instruction *step = body->code; step < body->code + body->length; step++) {
             setting->has_fences |=
                 step->op == OP_FENCE || (step->op == OP_BARRIER && step->scope > step->group);
+            setting->merges_tries |= step->op == OP_COMPARE_EXCHANGE;
             setting->needs_consistency |=
                 step->order == ORDER_SEQ_CST || step->failure_order == ORDER_SEQ_CST;
         }
@@ -83,6 +85,7 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     }
     setting->facts = facts;
     survey_code(setting);
+    setting->merges_tries &= kernel && !kernel->tracks_racy_loads && !kernel->lanes_converge;
     setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;
     setting->sub_group_size = kernel ? kernel->sizes.sub_group : 1;
     setting->subject_count = kernel ? code->objects.count : code->location_count;
@@ -248,9 +251,16 @@ static bool ends_early(const exploration *self)
            has_answer(self);
 }
 
+static bool merges_states(const exploration *self, const check_options *options, bool is_open)
+{
+    return !self->is_cut && !self->shortcut &&
+           (options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS);
+}
+
 /* The round stops at a large graph. It is run again once serial runs have reached the launch's end,
  * unless those show that it cannot finish. Returns whether there is more to do. */
-static bool run_first_round(exploration *self, atomic_int *spare_cores)
+static bool run_first_round(exploration *self, const check_options *options,
+                            atomic_int *spare_cores)
 {
     round_rules rules = {false,
                          FUEL_FOR_FIRST_ROUND,
@@ -262,6 +272,11 @@ static bool run_first_round(exploration *self, atomic_int *spare_cores)
     rules.most_events_alone = 0;
     if (is_open && self->gathered.has_cut_run && !self->setting.together)
         is_open = run_round(self, rules);
+    if (merges_states(self, options, is_open) && self->setting.together &&
+        chained_settle(&self->setting, &self->gathered)) {
+        self->shortcut = SHORTCUT_CACHED_STATES;
+        return false;
+    }
     if (!is_open || !self->gathered.has_cut_run)
         return is_open;
     if (gives_way(self))
@@ -297,15 +312,13 @@ static bool try_quick_ways(exploration *self, const check_options *options, atom
     }
     if (resident_fails_early(&self->residency))
         return false;
-    bool is_open = run_first_round(self, spare_cores);
+    bool is_open = run_first_round(self, options, spare_cores);
     if (self->gives_way)
         return false;
-    bool caches =
-        options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS;
-    if (caches && !self->is_cut && stateful_settle(setting, &self->gathered)) {
+    if (merges_states(self, options, is_open) && stateful_settle(setting, &self->gathered))
         self->shortcut = SHORTCUT_CACHED_STATES;
+    if (self->shortcut)
         return false;
-    }
     if (wants_serial_runs(self, is_open))
         run_serially(self);
     return is_open && !self->is_cut && !ends_early(self);
@@ -443,6 +456,7 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
                            (explainer){.code = &placed, .model = task->model, .mem = task->report},
                            task->coverage);
     self.facts = prepare(&self.setting, task->work);
+    self.setting.merges_tries &= task->options->caches_states != WHEN_NEVER;
     self.is_cut = !self.facts && !error_no_memory(&self.cut);
     if (self.facts) {
         resident_begin(&self.residency, &self.setting, self.facts, &self.gathered, task->work);

@@ -263,6 +263,8 @@ void resident_settle(resident_search *self, bool is_by_shortcut)
     run_accumulator *found = self->gathered;
     bool is_complete =
         found->groups_exhausted == self->whole->group_count && found->gap == GAP_NONE;
+    if (!self->watch.crosses_at)
+        self->watch.crosses_at = found->crosses_at;
     self->is_stuck = has_stuck_items(found) || has_endless_stall(self);
     if (is_complete && !self->is_stuck)
         bound_by_main_search(self, is_by_shortcut);

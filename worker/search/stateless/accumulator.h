@@ -39,6 +39,7 @@ typedef struct {
     /* If not NULL, a shortcut has every finding but no outcome, since this term varies with the
      * order. */
     const condition_term *varying_term;
+    const instruction *crosses_at; /* where a shortcut saw a group wait for another, or NULL */
     bool rules_out_stalls; /* a shortcut has shown that no group waits for one that has not started
                             */
     outcome_set known;     /* from the rounds in which every group was searched */

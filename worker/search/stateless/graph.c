@@ -168,7 +168,13 @@ typedef struct {
     const machine_request *request;
     bool in_region; /* if false, model_check_graph decides coherence between threads */
     size_t floor;   /* the earliest position in `co` that coherence allows */
+    retry_options retry;
 } source_filter;
+
+static bool has_bit_for(const source_filter *filter, uint32_t writes, size_t position)
+{
+    return writes && writes >> (position - filter->floor) & 1;
+}
 
 static bool is_allowed(const source_filter *filter, size_t position)
 {
@@ -194,9 +200,10 @@ static uint32_t list_options(const source_filter *filter, uint32_t wanted, read_
         bool writes = request->stop == WANTS_UPDATE ||
                       (compares && write->value.bits == sign_extend(request->operands[0].bits,
                                                                     filter->location->size));
-        if (!(writes && write->is_taken) && count++ == wanted)
+        bool is_skipped = has_bit_for(filter, filter->retry.skipped, position);
+        if (!(writes ? write->is_taken : is_skipped) && count++ == wanted)
             *option = (read_option){position, writes, false};
-        if (writes && compares && request->step->may_fail && count++ == wanted)
+        if (writes && compares && request->step->may_fail && !is_skipped && count++ == wanted)
             *option = (read_option){position, false, true};
     }
     return count;
@@ -233,6 +240,10 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     const run_thread *leader = convergence_find_leader(run, self, location);
     if (leader)
         return follow_leader(run, self, leader, location, option);
+    if (self->tried_write) {
+        option->writes = true;
+        return retry_finish_try(run, self, location, &option->position);
+    }
     if (self->parked_on != location)
         self->first_allowed = 0;
     source_filter filter = {self, location, self->request, in_region, location->writes.count - 1};
@@ -240,6 +251,12 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     if (self->request->stop != WANTS_UPDATE || location->open_count > 1 || !in_region)
         filter.floor = last_seen(run, location, self);
     assert(!location->writes.items[location->writes.count - 1]->is_taken);
+    if (run->setting->merges_tries && in_region)
+        filter.retry = retry_examine(run, self, location, filter.floor);
+    if (run->now.status != RUN_GOING)
+        return false;
+    if (filter.retry.tries)
+        allow_postponing(run, location, self);
     uint32_t count = list_options(&filter, NO_INDEX - 1, option);
     uint32_t taken = count > 0 ? run_choose(run, self, count, choice) : 0;
     if (taken == count) {
@@ -252,6 +269,8 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
         run->unit.choices.items[*choice].may_postpone = true;
     list_options(&filter, taken, option);
     assert(taken < count && (!in_region || option->position >= filter.floor));
+    if (!option->writes && has_bit_for(&filter, filter.retry.tries, option->position))
+        self->tried_write = location->writes.items[option->position];
     return true;
 }
 
@@ -295,6 +314,8 @@ static bool add_write(run_state *run, run_thread *self, graph_location *location
     size_t later = location->writes.count - position - 2;
     memmove(after + 1, after, later * sizeof *after);
     *after = write;
+    if (later > 0 && location->has_merged_tries)
+        retry_give_up(run);
     if (later == 0)
         memory_write(run, memory_space_of(run, self, access.object), access.object, access.offset,
                      access.size, value);

@@ -33,7 +33,8 @@ struct graph_location {
     int64_t offset;
     uint32_t size, number;
     uint32_t open_count; /* writes that no update has taken */
-    bool is_dropped;     /* a plain write has replaced its history */
+    bool has_merged_tries;
+    bool is_dropped; /* a plain write has replaced its history */
 };
 
 /* False once a serial run has stopped adding events. graph_add_event then gives NULL. */
@@ -47,6 +48,19 @@ void graph_write_past(run_state *run, memory_space *space, const trace *access,
 void graph_wake_readers(run_state *run, graph_location *location);
 void graph_park(run_state *run, run_thread *self, graph_location *location);
 machine_value graph_updated(const instruction *step, machine_value old, machine_value operand);
+
+/* A bit for each write that a read may take, from the earliest. */
+typedef struct {
+    uint32_t tries;   /* the read is followed by a compare-exchange that must take the same write */
+    uint32_t skipped; /* that cannot succeed, or would repeat the read, so the write is no option */
+} retry_options;
+
+/* retry.c. `floor` and `position` are places in `co`. */
+retry_options retry_examine(run_state *run, run_thread *self, graph_location *location,
+                            size_t floor);
+bool retry_finish_try(run_state *run, run_thread *self, const graph_location *location,
+                      size_t *position); /* false if the run stops */
+void retry_give_up(run_state *run);
 
 /* model_check.c: stops the run unless the model allows the graph so far */
 void model_check_graph(run_state *run);

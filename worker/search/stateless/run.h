@@ -23,6 +23,13 @@ typedef struct {
     uint32_t group, item, tick; /* of the item that makes it, to check a replay */
 } run_choice;
 
+/* A read that may start a try of a compare-exchange. */
+typedef struct {
+    const instruction *step;
+    uint32_t looks_in_vain;
+    bool is_used, is_refused;
+} retry_site;
+
 typedef enum {
     RUN_GOING,
     /* No item can move. */
@@ -81,6 +88,7 @@ struct run_state {
     LIST(group_state *) all_groups;
     launch_coverage covered;
     object_facts *learnt;
+    machine **trial_machines; /* see retry.c */
     consistency *checker;
     size_t consistency_capacity;
     arena *consistency_mem;
@@ -106,6 +114,8 @@ struct run_state {
         size_t joined_in_force; /* later ones apply once the unit starts again */
         bool *needs_order;      /* for each object: its updates are not taken to commute */
         outcome_set outcomes;   /* each an effect on every term; see product.h */
+        LIST(retry_site) retry_sites;
+        bool keeps_tries, has_loading_tries;
         uint64_t runs, stuck_runs;
         double log_size; /* an estimate of log2 of the number of executions */
         search_gap gap;

@@ -43,6 +43,7 @@ typedef struct {
     size_t subject_count; /* of trace_subject */
     uint64_t item_count;
     bool has_fences;        /* any that can synchronise through a relaxed atomic */
+    bool merges_tries;      /* failed tries of a compare-exchange are left out; see retry.c */
     bool needs_consistency; /* it has seq_cst events, or locations in no region */
 
     const object_facts *facts;

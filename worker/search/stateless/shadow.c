@@ -2,6 +2,7 @@
  *
  * An access scans only the lists that it conflicts with, and atomics that are all alike do not scan
  * each other, so the cost per access is constant in a kernel with no race. */
+#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
@@ -110,10 +111,17 @@ static comparison compare(const cell_visit *visit, const trace *earlier)
     if (happens_before_precedes(earlier, visit->self) && !program_is_private(earlier->step) &&
         !program_is_private(access->step))
         return NO_RACE;
+    uint64_t scope_instance = trace_scope_instance(run->setting, access);
+    bool are_inclusive =
+        scope_instance && scope_instance == trace_scope_instance(run->setting, earlier);
+    if (earlier->is_probe || access->is_probe) {
+        if (!are_inclusive)
+            retry_give_up(run);
+        return NO_RACE;
+    }
     if ((earlier->order == ORDER_NONE) != (access->order == ORDER_NONE))
         history_break(run, earlier, access);
-    uint64_t scope_instance = trace_scope_instance(run->setting, access);
-    if (!scope_instance || scope_instance != trace_scope_instance(run->setting, earlier))
+    if (!are_inclusive)
         return racy_load_excuses(run, earlier, access) ? NO_RACE : report_race(visit, earlier);
     if (earlier->commuting_class != access->commuting_class ||
         (access->commuting_class && !same_range(earlier, access)))
@@ -288,7 +296,7 @@ static void record_in_cell(const cell_visit *visit)
     place->usage =
         cell_usage_join(place->usage, cell_usage_of(access->step, access->kind != EVENT_READ,
                                                     access->commuting_class, SCOPE_DEVICE));
-    if (setting->facts[access->object].has_atomics)
+    if (setting->facts[access->object].has_atomics && !access->is_probe)
         history_record(run, self, place, access);
 }
 

@@ -89,6 +89,7 @@ struct run_thread {
     const graph_location *parked_on;
     run_thread *next_parked;
     graph_event *failed_on; /* a write that was `co`-last when it did not end the item's loop */
+    const graph_event *tried_write; /* that its next compare-exchange must take, or NULL */
     bool is_examined, is_stale;
 
     uint32_t effects; /* counts its writes that changed something, and its rendezvous */

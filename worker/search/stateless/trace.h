@@ -31,7 +31,8 @@ typedef struct {
     uint8_t kind; /* event_kind; an update is one write */
     uint8_t order, scope, regions, size;
     uint8_t commuting_class; /* not 0 for an update that runs in one order; see cell_usage.h */
-    bool in_update, has_value;
+    bool in_update : 1, has_value : 1;
+    bool is_probe : 1; /* a read that only a failed try would make; see retry.c */
 } trace;
 
 /* The number of an access's region. In a litmus test it may have none. */
