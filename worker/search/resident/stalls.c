@@ -137,17 +137,20 @@ static bool has_left_loop(const paused_item *was)
 
 /* The group whose write ended the wait, or NO_INDEX. An update that puts back what it read only
  * passes that write on. */
-static uint32_t find_awaited(const resident_watch *self, const run_thread *item)
+static uint32_t find_awaited(const resident_watch *self, const paused_item *was)
 {
     uint32_t awaited = NO_INDEX;
-    for (const graph_event *read = item->last_event;
+    for (const graph_event *read = was->thread->last_event;
          read && read->index >= self->now.events_at_stall; read = read->previous) {
         const graph_event *write = read->source;
         while (write && write->what.in_update &&
                write->previous->source->value.bits == write->value.bits)
             write = write->previous->source;
-        if (write && write->index != NO_INDEX && !self->now.was_started[write->what.group])
-            awaited = write->what.group;
+        if (!write || write->index == NO_INDEX || self->now.was_started[write->what.group])
+            continue;
+        awaited = write->what.group;
+        if (read->what.step == was->read.step && read->what.offset == was->read.offset)
+            break;
     }
     return awaited;
 }
@@ -168,7 +171,7 @@ void stalls_note_turn(resident_watch *self, run_state *run, const run_thread *it
     if (!was || !was->is_stalled || !has_left_loop(was))
         return;
     self->now.released = was;
-    self->now.stall.record.awaited = find_awaited(self, item);
+    self->now.stall.record.awaited = find_awaited(self, was);
     run_stop(run, RUN_DEAD_END);
 }
 
@@ -195,8 +198,13 @@ void stalls_end_following(resident_watch *self, run_state *run)
     run->now.sighting_numbers = (index_map){0};
     run->now.phases = NULL;
     run_status status = run->now.status;
+    /* The search starts again with what it has learnt, and then meets the stall again. */
     if (status == RUN_NEEDS_ORDER || status == RUN_WRONG_FACTS)
         return;
+    if (run->unit.joined.count > run->unit.joined_in_force && status < RUN_OUT_OF_STEPS) {
+        run->now.status = RUN_DEAD_END;
+        return;
+    }
     self->now.stall.is_endless = status == RUN_STUCK && !run->now.has_loose_race;
     /* An error in the part that was followed is one that the device cannot reach. */
     bool is_limit =
