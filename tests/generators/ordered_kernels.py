@@ -731,7 +731,8 @@ def retry_loop(k: Writer) -> Lines:
     first = k.slip(k.pick("0", load, f"atomic_add({cell}, 0)"), f"{cell}[0]")
     possible = [0, 1, 2, *amounts]
     turn = [*k.trap("old", possible), *k.slip([], ["tries++;"], [f"{out}[0] = old;"])]
-    strength = k.pick("strong", "weak")
+    # A weak one may fail for ever, which has no end of executions if a failed turn does anything.
+    strength = k.pick("strong", "strong" if turn else "weak")
     swap = (
         f"atomic_compare_exchange_{strength}_explicit(ATOMIC({cell}), &old, {change}, "
         f"memory_order_relaxed, {k.ordered('relaxed')})"

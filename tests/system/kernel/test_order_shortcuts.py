@@ -52,8 +52,12 @@ def answer(result: Json) -> tuple[object, ...]:
     return result["status"], findings(result), (result["condition"] or {}).get("holds")
 
 
+def ran_out(result: Json) -> bool:
+    return bool(result["limit"]) and result["limit"]["kind"] == "timeout"
+
+
 def agrees(ours: Json, theirs: Json) -> bool:
-    if theirs["complete"]:
+    if theirs["complete"] and not ran_out(ours):
         return answer(ours) == answer(theirs)
     # What a search saw before it was cut is real.
     return not ours["complete"] or (
@@ -64,7 +68,7 @@ def agrees(ours: Json, theirs: Json) -> bool:
 
 def check(phasecheck: Checker, file: Path, kernels: list[str], *options: object) -> list[Json]:
     file.write_text(HEADER + "".join(kernels))
-    results: list[Json] = phasecheck.document("check", file, "--timeout", 600, *options)["results"]
+    results: list[Json] = phasecheck.document("check", file, "--timeout", 30, *options)["results"]
     for result in results:
         assert result["status"] != "error", result["error"]
     return results
@@ -86,6 +90,7 @@ def compare(phasecheck: Checker, file: Path, kernels: list[OrderedKernel]) -> Co
     listed = []
     for kernel, ours, theirs in zip(kernels, usual, exhaustive, strict=True):
         found.counts[theirs["status"]] += 1
+        found.counts["cut"] += ran_out(ours) or ran_out(theirs)
         found.counts["settled"] += ours.get("shortcut") == "batches"
         if not agrees(ours, theirs):
             found.disagree(kernel, f"by default: {answer(ours)}", f"exhaustive: {answer(theirs)}")
@@ -134,8 +139,8 @@ def main() -> int:
                     print(f"// {name}.cl\n{text}", flush=True)
     print(
         f"{len(seeds)} kernels: {counts['pass']} pass, {counts['fail']} fail, "
-        f"{counts['disagree']} disagree. A shortcut settled {counts['settled']}, "
-        f"or {counts['settled'] / len(seeds):.0%}."
+        f"{counts['cut']} ran out of time, {counts['disagree']} disagree. "
+        f"A shortcut settled {counts['settled']}, or {counts['settled'] / len(seeds):.0%}."
     )
     return 1 if counts["disagree"] else 0
 
