@@ -5,24 +5,32 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
+/* Returns whether no other item has used the object. */
+static bool note_reader(run_state *run, const run_thread *self, uint32_t object)
+{
+    uint64_t *known = &run->now.readers[object];
+    uint64_t own = ((uint64_t)self->group->id << 32 | self->item) + 1;
+    *known = *known == 0 || *known == own ? own : UINT64_MAX;
+    return *known == own;
+}
+
 /* Stops the run and returns false if the access disproves a guess about its object. */
-static bool facts_hold(run_state *run, const machine_request *request)
+static bool facts_hold(run_state *run, const run_thread *self, const machine_request *request)
 {
     object_facts facts = run->setting->facts[request->object];
     bool is_atomic = request->step->order != ORDER_NONE;
-    if (!facts.is_written && request->stop == WANTS_LOAD && !is_atomic) {
-        if (run->now.was_read)
-            run->now.was_read[request->object] = true;
+    bool is_first_user =
+        run->now.readers && !facts.is_written && note_reader(run, self, request->object);
+    if (!facts.is_written && request->stop == WANTS_LOAD && !is_atomic)
         return true;
-    }
     uint64_t alignment = (uint64_t)request->offset | request->size;
     if (facts.is_written && alignment % facts.granule == 0 && (facts.has_atomics || !is_atomic))
         return true;
 
     run->learnt[request->object] = (object_facts){cell_usage_granule(facts.granule, alignment),
                                                   true, facts.has_atomics || is_atomic};
-    if (run->now.was_read && !facts.is_written && !run->now.was_read[request->object]) {
-        /* Nothing has rested on the guess yet, so a long run need not start again. */
+    if (is_first_user) { /* A serial run is long, and goes on. It misses only this item's reads,
+                            which the next run has. */
         run->own_facts[request->object] = run->learnt[request->object];
         return true;
     }
@@ -190,7 +198,7 @@ static bool serve_atomic(run_state *run, run_thread *self, trace access, bool *w
 /* Leaves what was read in `gathered`. */
 static bool serve(run_state *run, run_thread *self, const machine_request *request, bool *wrote)
 {
-    if (!facts_hold(run, request))
+    if (!facts_hold(run, self, request))
         return false;
     if (!run->setting->facts[request->object].is_written) {
         assert(request->stop == WANTS_LOAD);

@@ -80,6 +80,14 @@ typedef struct chain_record {
     uint32_t latest; /* time of this record and the earlier ones */
 } chain_record;
 
+/* The newest records of neighbouring keys. One lookup serves them all, and mostly hits the cache.
+ */
+enum { PAGE_KEYS = 16 };
+
+typedef struct chain_page {
+    const chain_record *newest[PAGE_KEYS];
+} chain_page;
+
 typedef struct clock_chain {
     clock_source source; /* of the newest version */
     uint32_t version;
@@ -105,20 +113,29 @@ static bool may_extend(const clock_chains *chains, const clock_entry *entry, clo
             (chain->source.is_first_release && source.is_first_release));
 }
 
+/* NULL if memory is out. */
+static chain_page *find_page(clock_chains *chains, uint64_t number, arena *mem)
+{
+    uint32_t index = index_map_add(&chains->page_numbers, mem, &number, sizeof number);
+    if (index != chains->pages.count)
+        return index < chains->pages.count ? chains->pages.items[index] : NULL;
+    chain_page *fresh = ARENA_NEW(mem, chain_page, 1);
+    return fresh && LIST_ADD(mem, chains->pages, fresh) ? fresh : NULL;
+}
+
 static bool add_record(clock_chains *chains, const clock_entry *entry, const clock_entry *tip,
                        arena *mem)
 {
-    uint32_t index = index_map_add(&chains->keys, mem, &entry->key, sizeof entry->key);
-    if (index > chains->newest.count ||
-        (index == chains->newest.count && !LIST_ADD(mem, chains->newest, NULL)))
+    chain_page *page = find_page(chains, entry->key / PAGE_KEYS, mem);
+    if (!page)
         return false;
-    const chain_record *last = chains->newest.items[index];
+    const chain_record *last = page->newest[entry->key % PAGE_KEYS];
     chain_record record = {last, (uint32_t)(tip->key - chain_key(0)), tip->time, entry->time,
                            last && last->latest > entry->time ? last->latest : entry->time};
     if (last && last->chain == record.chain && last->time >= record.time)
         return true;
     const chain_record *added = arena_copy(mem, &record, 1, sizeof record);
-    chains->newest.items[index] = added ? added : last;
+    page->newest[entry->key % PAGE_KEYS] = added ? added : last;
     return added != NULL;
 }
 
@@ -163,11 +180,13 @@ bool clock_reaches(const vector_clock *clock, const clock_chains *chains, uint64
 {
     if (time <= clock_time(clock, key))
         return true;
-    uint32_t index = chains ? index_map_find(&chains->keys, &key, sizeof key) : NO_INDEX;
-    if (index == NO_INDEX || index >= chains->newest.count)
+    uint64_t number = key / PAGE_KEYS;
+    uint32_t index =
+        chains ? index_map_find(&chains->page_numbers, &number, sizeof number) : NO_INDEX;
+    if (index == NO_INDEX || index >= chains->pages.count)
         return false;
-    for (const chain_record *each = chains->newest.items[index]; each && time <= each->latest;
-         each = each->earlier)
+    for (const chain_record *each = chains->pages.items[index]->newest[key % PAGE_KEYS];
+         each && time <= each->latest; each = each->earlier)
         if (time <= each->time && each->version <= clock_time(clock, chain_key(each->chain)))
             return true;
     return false;

@@ -37,8 +37,8 @@ bool clock_raise(const vector_clock **clock, const clock_entry *entries, size_t 
  * entries into chains, which are logs that only grow. An entry for a chain, with a version as its
  * time, stands for all that the chain held at that version. Zeroed, there are no chains. */
 typedef struct {
-    index_map keys;
-    LIST(const struct chain_record *) newest; /* for each key */
+    index_map page_numbers;
+    LIST(struct chain_page *) pages;
     LIST(struct clock_chain) chains;
 } clock_chains;
 

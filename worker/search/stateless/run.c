@@ -405,7 +405,7 @@ void run_execute(run_state *run)
     memset(&run->now, 0, sizeof run->now);
     run->now.global.mem = run->now.view_mem = run->mem;
     if (run->own_facts)
-        run->now.was_read = ARENA_NEW(run->mem, bool, run->setting->code->objects.count);
+        run->now.readers = ARENA_NEW(run->mem, uint64_t, run->setting->code->objects.count);
     run->now.fuel_at_start = run->fuel_used;
     if (run->is_sampling)
         run->now.group_shift = run_random(run, 2 * run->unit.group_count);

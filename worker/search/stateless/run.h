@@ -154,7 +154,8 @@ struct run_state {
         clock_chains chains;
         uint64_t changes; /* writes that may end a wait */
         uint64_t comparisons, shadow_entries;
-        bool *was_read; /* for each object: it was read while it had no shadow */
+        /* For each object that has no shadow: 0, the one item that has read it, or UINT64_MAX. */
+        uint64_t *readers;
     } now;
 };
 
