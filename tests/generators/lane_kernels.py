@@ -97,7 +97,9 @@ def spell(statements: list[Statement], name: str, leave: str, indent: str = "  "
     text = ""
     for each in statements:
         operand = each.operand.text if each.operand else ""
-        body, otherwise = (spell(part, name, leave, indent + "  ") for part in (each.body, each.otherwise))
+        body, otherwise = (
+            spell(part, name, leave, indent + "  ") for part in (each.body, each.otherwise)
+        )
         forms = {
             "load": f"v = (v * 3 + {each.memory}[{operand}]) % 1000;",
             "store": f"{each.memory}[{operand}] = v;",
@@ -113,7 +115,7 @@ def spell(statements: list[Statement], name: str, leave: str, indent: str = "  "
 
 
 class Evaluation:
-    """Runs one group. Each lane has a vector clock, which lanes share whenever they are together."""
+    """Runs one group. Lanes share their vector clocks whenever they are together."""
 
     def __init__(self, callee: list[Statement]) -> None:
         self.callee = callee
@@ -126,7 +128,9 @@ class Evaluation:
     def converge(self, lanes: set[int]) -> None:
         for first in range(0, GROUP, WIDTH):
             together = [lane for lane in lanes if first <= lane < first + WIDTH]
-            joined = [max(times) for times in zip(*(self.clocks[each] for each in together), strict=True)]
+            joined = [
+                max(times) for times in zip(*(self.clocks[each] for each in together), strict=True)
+            ]
             for lane in together:
                 self.clocks[lane] = list(joined)
 
@@ -171,7 +175,9 @@ class Evaluation:
                 lanes = self.run(each.body, taken, turn, left) | rest
             else:
                 for lane in lanes:
-                    self.access(lane, each.memory, each.operand.value(lane, turn), each.kind == "store")
+                    self.access(
+                        lane, each.memory, each.operand.value(lane, turn), each.kind == "store"
+                    )
         self.converge(lanes)
         return lanes
 

@@ -62,9 +62,12 @@ class Checker:
 
 
 def without_examples(result: Json) -> Json:
-    """A result without the example accesses of its phases, which may come from any group."""
+    """A result without the example accesses of its phases, which may come from any group.
+
+    Only some searches work out what varies.
+    """
     phases = [(entry["location"], entry["phased"]) for entry in result["phases"]]
-    return result | {"phases": phases, "shortcut": None}
+    return result | {"phases": phases, "shortcut": None, "varies": None}
 
 
 def finding_kinds(result: Json) -> set[str]:

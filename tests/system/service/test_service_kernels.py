@@ -87,6 +87,24 @@ def test_resident_groups_reach_the_worker_the_store_and_the_cache_key(server):
     assert [run(resident=1), run(resident=1)] == [("fail", 2, False), ("fail", 2, True)]
 
 
+def test_lock_step_reaches_the_worker_the_store_and_the_cache_key(server):
+    text = "kernel void k(global int *a) { a[get_local_id(0)] = a[1 - get_local_id(0)]; }"
+
+    def run(**options):
+        launch = {"global": [2], "local": [2], "subgroup": 2, "input": "a = {1, 2}"}
+        body = {"files": [{"name": "k.cl", "content": text}], "options": launch | options}
+        job = server.wait(server.request("POST", "/v1/jobs", body).expect(202)["id"])
+        [result] = server.results(job)
+        return result["status"], result["cached"]
+
+    assumed = {"lock-step": True}
+    assert [run(), run(**assumed), run(**assumed)] == [
+        ("fail", False),
+        ("pass", False),
+        ("pass", True),
+    ]
+
+
 def test_a_kernel_sees_only_its_upload(server, tmp_path):
     (tmp_path / "value.h").write_text("#define VALUE 1\n")
     text = '#include "value.h"\nkernel void k(global int *x) { x[0] = VALUE; }\n'

@@ -85,6 +85,8 @@ static bool may_iterate(lockstep_machine *self)
 static void split(lockstep_machine *self, call_state *call, const operation *op,
                   const lane_mask *going_on)
 {
+    if (self->setting->converged_sites)
+        converged_before_split(self, op);
     lane_mask jumping = self->active.mask;
     for (size_t w = 0; w < words_in_use(self); w++)
         jumping.words[w] ^= going_on->words[w];
@@ -123,8 +125,11 @@ static bool enter(lockstep_machine *self, const operation *op)
     const routine *caller = self->running;
     lane_mask calling = self->active.mask;
     uint32_t calling_count = self->active.count;
+    uint8_t outer_sites = self->converged.calls;
+    self->converged.calls = converged_site(self, op);
     if (!lockstep_run_routine(self, callee, op))
         return false;
+    self->converged.calls = outer_sites;
     self->running = caller;
     if (self->active.count != calling_count)
         lockstep_activate(self, &calling);
@@ -135,7 +140,7 @@ static bool enter(lockstep_machine *self, const operation *op)
 static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const operation *op)
 {
     bool are_others = call->parked.at || self->waiting_count > call->first_waiting;
-    if (are_others && !lockstep_is_complete(self, op)) {
+    if (are_others && !converged_runs_in_order(self, op) && !lockstep_is_complete(self, op)) {
         if (call->parked.at && call->parked.at != op)
             return false;
         if (!call->parked.at) {
@@ -168,9 +173,10 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_LOAD:
     case DO_STORE:
     case DO_ATOMIC:
-        return lockstep_access(self, op);
     case DO_COPY:
-        return lockstep_copy(self, op);
+        if (self->setting->converged_sites)
+            converged_before_access(self, op);
+        return op->kind == DO_COPY ? lockstep_copy(self, op) : lockstep_access(self, op);
     case DO_GROUP:
         return op->step->op == OP_COLLECTIVE && come_to_rendezvous(self, call, op);
     case DO_STOP:

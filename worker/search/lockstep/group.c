@@ -191,6 +191,7 @@ static void start(lockstep_machine *self, const routine *entry)
     lockstep_activate(self, &all);
     self->turns = self->turns_at_progress = self->distinct_sites = 0;
     self->work_before_group = self->work;
+    self->converged.uses[0] = self->converged.uses[1] = 0;
     start_memory(self);
     for (size_t i = 0; i < entry->zeroed.count; i++)
         lockstep_set(self, entry->zeroed.items[i], 0, 0);

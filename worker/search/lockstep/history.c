@@ -187,11 +187,15 @@ bool history_note(lockstep_machine *self, lockstep_local *local, const history_a
     return true;
 }
 
-void history_note_sub_group_barrier(lockstep_machine *self)
+void history_note_sub_group_barrier(lockstep_machine *self, const lane_mask *lanes)
 {
+    /* A node takes its lanes from the active mask. */
+    lane_mask active = self->active.mask;
+    self->active.mask = *lanes;
     for (size_t i = 0; i < self->local_objects.count; i++) {
         lockstep_local *local = &self->locals[self->local_objects.items[i]];
         if (local->reached && local->reached != local->root)
             history_note(self, local, &(history_access){0});
     }
+    self->active.mask = active;
 }

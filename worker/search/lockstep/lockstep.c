@@ -313,6 +313,10 @@ static bool prepare(lockstep_launch *whole, arena *mem)
                                         first_sites[code->functions.count],
                                         whole->task->deadline,
                                         &whole->cancelled};
+    /* Tracking the order runs both sides of some branches, so it takes no order from lock-step. */
+    if (plan->kernel->lanes_converge && !whole->order &&
+        !(whole->setting.converged_sites = converged_survey(&whole->setting, mem)))
+        return false;
     whole->reached = ARENA_NEW(mem, bool, whole->setting.site_count);
     return whole->reached != NULL;
 }

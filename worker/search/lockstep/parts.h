@@ -22,6 +22,14 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 void lockstep_watch_branch(lockstep_machine *self, const operation *branch);
 bool lockstep_may_go_on(lockstep_machine *self);
 
+/* converged.c, for --lock-step. The survey is NULL if memory is out. */
+const uint8_t *converged_survey(const lockstep_setting *setting, arena *mem);
+uint8_t converged_site(const lockstep_machine *self, const operation *op);
+/* Whether no waiting lane can come to `op` in this turn. Without --lock-step it is false. */
+bool converged_runs_in_order(const lockstep_machine *self, const operation *op);
+void converged_before_access(lockstep_machine *self, const operation *op);
+void converged_before_split(lockstep_machine *self, const operation *op);
+
 /* compute.c */
 bool lockstep_compute(lockstep_machine *self, const operation *op);
 
@@ -52,9 +60,9 @@ void lockstep_note_owned(lockstep_machine *self, const operation *op, uint32_t o
 bool history_init(lockstep_machine *self, arena *mem);
 void history_clear(lockstep_machine *self); /* between groups */
 void history_start_epoch(lockstep_machine *self, bool starts_group);
-/* These two are by the active lanes. The barrier must not have advanced their epochs yet. */
+/* The access is by the active lanes. The barrier must not have advanced the epochs yet. */
 bool history_note(lockstep_machine *self, lockstep_local *local, const history_access *access);
-void history_note_sub_group_barrier(lockstep_machine *self);
+void history_note_sub_group_barrier(lockstep_machine *self, const lane_mask *lanes);
 /* Brings the shadow up to date, before an access that marks it directly. */
 void history_leave(lockstep_machine *self, lockstep_local *local);
 
@@ -64,5 +72,7 @@ bool lockstep_is_complete(const lockstep_machine *self, const operation *op);
 /* For these two, every lane that can come to `op` has come. */
 bool lockstep_in_step(const lockstep_machine *self, const operation *op);
 bool lockstep_rendezvous(lockstep_machine *self, const operation *op);
+/* For the sub-groups whose first lanes are in the mask. */
+void lockstep_pass_sub_group_barrier(lockstep_machine *self, const lane_mask *lanes, bool is_local);
 
 #endif

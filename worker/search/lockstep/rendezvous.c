@@ -128,20 +128,27 @@ static void run_collective(lockstep_machine *self, const operation *op)
     self->is_tainted[op->result] = true;
 }
 
-static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)
+void lockstep_pass_sub_group_barrier(lockstep_machine *self, const lane_mask *lanes, bool is_local)
 {
     self->global_stamp += !is_local;
-    if (step->group != SCOPE_SUB_GROUP) {
-        self->epochs[is_local] = self->epochs[is_local] % SHADOW_LAST_EPOCH + 1;
-        if (is_local)
-            history_start_epoch(self, false);
+    if (is_local)
+        history_note_sub_group_barrier(self, lanes);
+    uint32_t width = self->setting->plan->kernel->sizes.sub_group;
+    for (uint32_t lane = 0, index = 0; lane < self->size; lane += width, index++)
+        self->sub_epochs[is_local][index] += lanes->words[lane / 64] >> lane % 64 & 1;
+}
+
+static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)
+{
+    if (step->group == SCOPE_SUB_GROUP) {
+        lockstep_pass_sub_group_barrier(self, &self->active.mask, is_local);
         return;
     }
+    self->global_stamp += !is_local;
+    self->converged.uses[is_local] = 0;
+    self->epochs[is_local] = self->epochs[is_local] % SHADOW_LAST_EPOCH + 1;
     if (is_local)
-        history_note_sub_group_barrier(self);
-    uint32_t width = self->setting->plan->kernel->sizes.sub_group;
-    for (uint32_t at = 0; at < self->active.count; at += width)
-        self->sub_epochs[is_local][self->layout.sub_group_of[self->active.list[at]]]++;
+        history_start_epoch(self, false);
 }
 
 bool lockstep_rendezvous(lockstep_machine *self, const operation *op)

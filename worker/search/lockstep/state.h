@@ -155,7 +155,8 @@ typedef struct {
     size_t site_count;
     double deadline;
     const atomic_bool *cancelled;
-    uint64_t most_work; /* for one group */
+    uint64_t most_work;             /* for one group */
+    const uint8_t *converged_sites; /* under --lock-step, for each instruction; else NULL */
 } lockstep_setting;
 
 /* The state of one thread. */
@@ -200,6 +201,10 @@ typedef struct {
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
     uint64_t turns, turns_at_progress;
     uint32_t distinct_sites;
+    struct {
+        uint8_t calls;   /* the union of their sites */
+        uint8_t uses[2]; /* of each region, since all sub-groups last started an epoch */
+    } converged;
 
     /* What it has seen. */
     uint32_t *site_groups; /* for each instruction, 1 plus the last group that ran it */
