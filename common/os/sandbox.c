@@ -60,8 +60,8 @@ bool sandbox_find(sandbox_program *found, const char *name, arena *mem)
     return found->path && found->libraries;
 }
 
-/* Everything down to become_program runs between fork and exec, where another thread may have held
- * any lock: system calls only. */
+/* Everything down to become_program runs between vfork and exec, in memory that the parent's other
+ * threads are using: system calls only. */
 
 /* A limit that is already tighter stays. */
 static bool set_limit(int resource, rlim_t value)
@@ -100,20 +100,16 @@ static bool limit_resources(const sandbox_job *job)
 }
 
 typedef struct {
-    int input; /* or -1 for none */
-    int output, messages;
+    int input, output, messages;
 } standard_files;
 
 static bool arrange_descriptors(standard_files files)
 {
     if (dup2(files.output, STDOUT_FILENO) < 0 || dup2(files.messages, STDERR_FILENO) < 0 ||
-        (files.input >= 0 && dup2(files.input, STDIN_FILENO) < 0))
+        dup2(files.input, STDIN_FILENO) < 0)
         return false;
     closefrom(SANDBOX_FIRST_INPUT);
-    if (files.input >= 0)
-        return true;
-    close(STDIN_FILENO);
-    return open("/dev/null", O_RDONLY) == STDIN_FILENO;
+    return true;
 }
 
 static _Noreturn void become_program(const sandbox_job *job, pid_t parent, standard_files files)
@@ -133,6 +129,27 @@ static _Noreturn void become_program(const sandbox_job *job, pid_t parent, stand
     _exit(reason && write(STDERR_FILENO, reason, strlen(reason)) < 0 ? 1 : CANNOT_START);
 }
 
+/* A fork would copy the page tables, which in a large check takes longer than a compiler runs. */
+static pid_t spawn(const sandbox_job *job, standard_files files)
+{
+    pid_t parent = getpid();
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    pid_t child = vfork();
+    if (child == 0)
+        become_program(job, parent, files);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    return child;
+}
+
+static int kill_and_reap(pid_t child)
+{
+    int status = 0;
+    kill(child, SIGKILL); /* it may not have its own group yet */
+    kill(-child, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status;
+}
+
 static const char *program_name(const sandbox_job *job)
 {
     return basename(job->arguments[0]);
@@ -148,17 +165,34 @@ static size_t message_room(const sandbox_job *job)
     return job->message_bytes ? job->message_bytes : MESSAGE_BYTES;
 }
 
-/* Reads until the program ends. False if the deadline comes first. */
-static bool collect_messages(char *messages, int from, const sandbox_job *job)
+/* What the program refuses is dropped, since its ending will tell why. */
+static void feed(int to, byte_span *unsent)
+{
+    ssize_t sent = send(to, unsent->data, unsent->size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0)
+        *unsent = (byte_span){unsent->data + sent, unsent->size - (size_t)sent};
+    else if (errno != EAGAIN && errno != EINTR)
+        unsent->size = 0;
+}
+
+/* Writes and reads until the program ends. False if the deadline comes first. */
+static bool exchange_all(char *messages, const sandbox_process *process, byte_span unsent,
+                         const sandbox_job *job)
 {
     char excess[4096];
     for (size_t used = 0; seconds_left(job->deadline) > 0;) {
-        struct pollfd wanted = {from, POLLIN};
-        if (poll(&wanted, 1, (int)(seconds_left(job->deadline) * 1000) + 1) <= 0)
+        if (!unsent.size)
+            shutdown(process->input, SHUT_WR);
+        struct pollfd wanted[] = {{process->messages, POLLIN}, {process->input, POLLOUT}};
+        if (poll(wanted, unsent.size ? 2 : 1, (int)(seconds_left(job->deadline) * 1000) + 1) <= 0)
+            continue;
+        if (wanted[1].revents)
+            feed(process->input, &unsent);
+        if (!wanted[0].revents)
             continue;
         bool has_room = used < message_room(job);
-        ssize_t got = has_room ? read(from, messages + used, message_room(job) - used)
-                               : read(from, excess, sizeof excess);
+        ssize_t got = has_room ? read(process->messages, messages + used, message_room(job) - used)
+                               : read(process->messages, excess, sizeof excess);
         if (got == 0)
             return true;
         if (got > 0 && has_room)
@@ -167,26 +201,14 @@ static bool collect_messages(char *messages, int from, const sandbox_job *job)
     return false;
 }
 
-static bool supervise(sandbox_result *result, const sandbox_job *job, int output, error_info *err)
+static bool supervise(sandbox_result *result, sandbox_process *process, const sandbox_job *job,
+                      byte_span input, error_info *err)
 {
-    int messages[2];
-    if (pipe2(messages, O_CLOEXEC) != 0)
-        return cannot_run(job, err);
-    pid_t parent = getpid();
-    pid_t child = fork();
-    if (child == 0)
-        become_program(job, parent, (standard_files){-1, output, messages[1]});
-    bool ok = child > 0 || cannot_run(job, err);
-    close(messages[1]);
-    if (ok && !collect_messages(result->messages, messages[0], job)) {
-        kill(child, SIGKILL); /* it may not have its own group yet */
-        kill(-child, SIGKILL);
-        ok = error_set(err, ERROR_TIMEOUT, NO_POS, "%s ran out of time", program_name(job));
-    }
-    close(messages[0]);
-    if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &result->status, 0)) < 0)
-        return cannot_run(job, err);
-    return ok;
+    if (!exchange_all(result->messages, process, input, job))
+        return error_set(err, ERROR_TIMEOUT, NO_POS, "%s ran out of time", program_name(job));
+    pid_t ended = TEMP_FAILURE_RETRY(waitpid(process->child, &result->status, 0));
+    process->child = 0;
+    return ended >= 0 || cannot_run(job, err);
 }
 
 static bool ran_out_of_memory(const sandbox_result *result)
@@ -222,30 +244,71 @@ static bool read_output(sandbox_result *result, const sandbox_job *job, int outp
     return pread(output, text, (size_t)size, 0) == size || cannot_run(job, err);
 }
 
-bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err)
+static void close_if_open(int file)
 {
-    *result = (sandbox_result){.messages = arena_alloc(mem, message_room(job) + 1, 1)};
-    if (!result->messages)
-        return error_no_memory(err);
+    if (file >= 0)
+        close(file);
+}
+
+static void release(sandbox_process *process)
+{
+    if (process->child > 0)
+        kill_and_reap(process->child);
+    close_if_open(process->input);
+    close_if_open(process->output);
+    close_if_open(process->messages);
+    *process = (sandbox_process){0};
+}
+
+/* A socket serves in place of a pipe, here and below, since writing to one need not raise SIGPIPE.
+ */
+bool sandbox_start(sandbox_process *process, const sandbox_job *job, error_info *err)
+{
+    int input[] = {-1, -1}, messages[] = {-1, -1};
     int output = memfd_create("output", MFD_CLOEXEC);
-    if (output < 0)
-        return cannot_run(job, err);
-    bool ok = supervise(result, job, output, err) && check_ending(result, job, err) &&
-              read_output(result, job, output, mem, err);
-    close(output);
+    bool is_ready = output >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, input) == 0 &&
+                    pipe2(messages, O_CLOEXEC) == 0;
+    pid_t child = is_ready ? spawn(job, (standard_files){input[1], output, messages[1]}) : -1;
+    bool ok = child > 0 || cannot_run(job, err);
+    close_if_open(input[1]);
+    close_if_open(messages[1]);
+    *process = (sandbox_process){child, input[0], output, messages[0]};
+    if (!ok)
+        release(process);
     return ok;
 }
 
-/* A socket serves in place of pipes, since writing to one need not raise SIGPIPE. */
+bool sandbox_finish(sandbox_result *result, sandbox_process *process, const sandbox_job *job,
+                    byte_span input, arena *mem, error_info *err)
+{
+    *result = (sandbox_result){.messages = arena_alloc(mem, message_room(job) + 1, 1)};
+    bool ok = (result->messages || error_no_memory(err)) &&
+              supervise(result, process, job, input, err) && check_ending(result, job, err) &&
+              read_output(result, job, process->output, mem, err);
+    release(process);
+    return ok;
+}
+
+void sandbox_cancel(sandbox_process *process)
+{
+    if (process->child > 0)
+        release(process);
+}
+
+bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err)
+{
+    sandbox_process process;
+    *result = (sandbox_result){0};
+    return sandbox_start(&process, job, err) &&
+           sandbox_finish(result, &process, job, (byte_span){0}, mem, err);
+}
+
 bool sandbox_open(sandbox_session *session, const sandbox_job *job, error_info *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return cannot_run(job, err);
-    pid_t parent = getpid();
-    pid_t child = fork();
-    if (child == 0)
-        become_program(job, parent, (standard_files){ends[1], ends[1], ends[1]});
+    pid_t child = spawn(job, (standard_files){ends[1], ends[1], ends[1]});
     bool ok = child > 0 || cannot_run(job, err);
     close(ends[1]);
     if (ok)
@@ -281,13 +344,10 @@ bool sandbox_exchange(sandbox_session *session, byte_span *unsent, byte_buffer *
 
 int sandbox_close(sandbox_session *session)
 {
-    int status = 0;
     if (session->child <= 0)
-        return status;
-    kill(session->child, SIGKILL); /* it may not have its own group yet */
-    kill(-session->child, SIGKILL);
+        return 0;
+    int status = kill_and_reap(session->child);
     close(session->socket);
-    TEMP_FAILURE_RETRY(waitpid(session->child, &status, 0));
     *session = (sandbox_session){0};
     return status;
 }

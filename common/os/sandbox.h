@@ -44,6 +44,22 @@ typedef struct {
 /* Fails if the program could not be started or went past a limit, and not for its exit status. */
 bool sandbox_run(sandbox_result *result, const sandbox_job *job, arena *mem, error_info *err);
 
+/* A program that loads while its standard input is still being made. It dies with the thread that
+ * started it. Zeroed, there is none. */
+typedef struct {
+    pid_t child;
+    int input, output, messages;
+} sandbox_process;
+
+bool sandbox_start(sandbox_process *process, const sandbox_job *job, error_info *err);
+
+/* Gives it all of its standard input, and then does as sandbox_run. It leaves `process` zeroed. */
+bool sandbox_finish(sandbox_result *result, sandbox_process *process, const sandbox_job *job,
+                    byte_span input, arena *mem, error_info *err);
+
+/* Kills a program that is not needed after all, if there is one. */
+void sandbox_cancel(sandbox_process *process);
+
 /* A program that stays, and answers on its standard output what it is asked on its standard input.
  * It dies with the thread that opened it. Zeroed, it is closed. */
 typedef struct {

@@ -109,6 +109,29 @@ static void long_messages_are_cut_and_do_not_block(void **state)
     assert_in_range(strlen(result.messages), 1, 100000);
 }
 
+static sandbox_result feed(arena *mem, const char *script, byte_span input)
+{
+    sandbox_job job = {.arguments = (const char *[]){"/bin/bash", "--norc", "-c", script, NULL},
+                       .libraries = "/usr/lib",
+                       .deadline = deadline_now() + 600,
+                       .memory_mib = 256};
+    sandbox_process process;
+    sandbox_result result;
+    error_info err;
+    assert_true(sandbox_start(&process, &job, &err));
+    assert_true(sandbox_finish(&result, &process, &job, input, mem, &err));
+    return result;
+}
+
+static void a_long_input_is_given_whole_or_may_be_refused(void **state)
+{
+    byte_span input = {arena_format(*state, "%3000000s", "x"), 3000000};
+    sandbox_result result = feed(*state, "printf %1000000s x >&2; /bin/cat", input);
+    assert_int_equal(result.output.size, input.size);
+    assert_memory_equal(result.output.text, input.data, input.size);
+    assert_int_equal(WEXITSTATUS(feed(*state, "exit 3", input).status), 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_listening_socket_is_out_of_reach),
         cmocka_unit_test(a_program_that_waits_is_ended_at_the_deadline),
         cmocka_unit_test(long_messages_are_cut_and_do_not_block),
+        cmocka_unit_test(a_long_input_is_given_whole_or_may_be_refused),
     };
     return cmocka_run_group_tests(tests, make_arena, free_arena);
 }

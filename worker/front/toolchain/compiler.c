@@ -83,6 +83,7 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
     bool ok = job.scratch ? convert(&job, binary) : error_no_memory(err);
     for (size_t i = 1; ok && compiled_part(&job, binary, i); i++)
         copy_all_but_words(compiled_part(&job, binary, i), *binary);
+    sandbox_cancel(&job.translator);
     if (tools)
         *tools = job.versions;
     arena_destroy(job.scratch);

@@ -90,7 +90,7 @@ static bool lift_optnone(compilation *job, source_text *text)
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary)
 {
     const source_text *source = job->request->source;
-    if (!compiler_add_file(job, source))
+    if (!compiler_add_file(job, source) || !compiler_start_translator(job))
         return false;
     source_text *input = &job->files.items[0].source;
     bool is_bitcode = has_magic(source, "BC") || has_magic(source, "\xde\xc0");

@@ -246,7 +246,7 @@ bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
     clang_options options = {0};
     binary->from_source = true;
     binary->is_in_source_order = !runs_passes(job);
-    return gather(job, &options) &&
+    return gather(job, &options) && compiler_start_translator(job) &&
            (build(job, binary, &options) || build_with_open_fences(job, binary, &options)) &&
            find_folded_subscripts(job, binary, &options);
 }

@@ -28,7 +28,8 @@ typedef struct {
     arena *scratch;
     error_info *err;
     compiler_tools tools;
-    unsigned clang_version; /* the major one */
+    sandbox_process translator; /* one that waits for its input, or none */
+    unsigned clang_version;     /* the major one */
     const char *versions;
     LIST(job_file) files; /* the input comes first */
     word_list folders;    /* from -I */
@@ -119,6 +120,8 @@ bool compiler_run(compilation *job, sandbox_result *result, const sandbox_progra
                   sandbox_job task);
 /* Sets the error for a run that failed and named no position. */
 bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run);
+/* Loading the translator takes nearly as long as clang runs, so the two may overlap. */
+bool compiler_start_translator(compilation *job);
 bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode);
 
 /* includes.c. Clang sees the job's relative names under this folder, which is deep so that

@@ -86,16 +86,26 @@ compiler_tools compiler_installed(arena *mem)
     return job.tools;
 }
 
-bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
-                  sandbox_job task)
+static sandbox_job with_limits(const compilation *job, const sandbox_program *tool,
+                               sandbox_job task)
 {
     task.libraries = tool->libraries;
     task.deadline = job->request->deadline;
     task.memory_mib = job->request->memory_mib;
-    if (sandbox_run(result, &task, job->scratch, job->err))
-        return true;
+    return task;
+}
+
+static bool blame_input(compilation *job)
+{
     job->err->at = whole_input(job);
     return false;
+}
+
+bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
+                  sandbox_job task)
+{
+    task = with_limits(job, tool, task);
+    return sandbox_run(result, &task, job->scratch, job->err) || blame_input(job);
 }
 
 static bool has_chosen_tools(void)
@@ -125,7 +135,7 @@ bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const s
                                         : "");
 }
 
-bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)
+bool compiler_start_translator(compilation *job)
 {
     /* Allowing these lets the SPIR-V reader accept each instruction, or refuse it with its line. */
     static const char extensions[] =
@@ -133,7 +143,6 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
         "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
         "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute,"
         "+SPV_KHR_integer_dot_product";
-    static const char input[] = SANDBOX_FIRST_INPUT_PATH;
     /* Without this extension the translator drops assumptions. After passes they are no longer only
      * the author's, since LLVM adds its own in place of code that it finds undefined. */
     const char *allowed = arena_format(job->scratch, "%s%s", extensions,
@@ -145,11 +154,21 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
                                   ? NULL
                                   : "--preserve-ocl-kernel-arg-type-metadata-through-string";
     const char *arguments[] = {
-        job->tools.translator.path, allowed, input, "-o", "-", keeps_types, NULL};
-    sandbox_result run;
-    if (!compiler_run(job, &run, &job->tools.translator,
-                      (sandbox_job){arguments, .inputs = bitcode, .input_count = 1}))
+        job->tools.translator.path, allowed, "-", "-o", "-", keeps_types, NULL};
+    sandbox_job task = with_limits(job, &job->tools.translator, (sandbox_job){arguments});
+    return sandbox_start(&job->translator, &task, job->err) || blame_input(job);
+}
+
+bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)
+{
+    if (!job->translator.child && !compiler_start_translator(job))
         return false;
+    const char *arguments[] = {job->tools.translator.path, NULL};
+    sandbox_job task = with_limits(job, &job->tools.translator, (sandbox_job){arguments});
+    sandbox_result run;
+    if (!sandbox_finish(&run, &job->translator, &task, (byte_span){bitcode->text, bitcode->size},
+                        job->scratch, job->err))
+        return blame_input(job);
     return run.status == 0 ? compiler_read_binary(job, binary, &run.output)
                            : compiler_tool_failed(job, &job->tools.translator, &run);
 }
