@@ -4,6 +4,7 @@
 #include "worker/ir/data.h"
 #include "worker/search/lockstep/order.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Threads take groups in stretches, so that two seldom write to the same cache line. */
@@ -125,16 +126,25 @@ static void *help(void *whole)
     return NULL;
 }
 
+/* Below this size, mapping costs more than clearing. A file may have thousands of such objects. */
+enum { LEAST_MAPPED = 16 << 10 };
+
+static void *map_pages(size_t size)
+{
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
 void *lockstep_map(memory_budget *budget, size_t size)
 {
     if (!memory_budget_charge(budget, size))
         return NULL;
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) {
+    void *start = size < LEAST_MAPPED ? calloc(1, size) : map_pages(size);
+    if (!start)
         memory_budget_refund(budget, size);
-        return NULL;
-    }
-    madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
 
@@ -142,7 +152,10 @@ void lockstep_unmap(memory_budget *budget, void *start, size_t size)
 {
     if (!start)
         return;
-    munmap(start, size);
+    if (size < LEAST_MAPPED)
+        free(start);
+    else
+        munmap(start, size);
     memory_budget_refund(budget, size);
 }
 
