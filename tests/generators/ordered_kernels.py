@@ -85,6 +85,8 @@ class Writer:
         self.takers = sorted(self.random.sample(range(self.items), min(crowd, self.items)))
         self.count = len(self.takers)
         halves = self.random.sample(range(1, 12), self.items)
+        if self.chance(0.15):
+            halves = [halves[i % self.pick(1, 2)] for i in range(self.items)]
         self.values = [2 * half + (i in self.takers) for i, half in enumerate(halves)]
         self.parameters = ["global const uint *in"]
         self.inputs = [f"in = {braces(self.values)}"]
@@ -524,6 +526,108 @@ def tile_by_ticket(k: Writer) -> Lines:
     ]
 
 
+# Numbers that agree in the default order
+
+
+def numberings(k: Writer) -> tuple[Lines, list[str]]:
+    """Statements that all items run, and names for numbers that then equal `gid` in the default
+    order. In every order, each gives all items different numbers."""
+    counter, count, shared = k.buffer("count", 1), k.local("count"), k.local("shared")
+    lane = "get_sub_group_local_id()"
+    for_item = [f"uint t = atomic_inc({counter});"], ["t"]
+    second = f"uint u = atomic_inc({k.buffer('count', 1)});"
+    twice = [*for_item[0], second], ["t", "u"]
+    step = k.pick(1, k.size)
+    base = [
+        *when("lid == 0", [f"{shared}[0] = atomic_add({counter}, {step});"]),
+        "barrier(LOCAL);",
+        f"uint base = {shared}[0] * {k.size // step};",
+    ]
+    rank = [*when("lid == 0", [f"{count}[0] = 0;"]), "barrier(LOCAL);"]
+    rank += [f"uint rank = atomic_inc({count});"]
+    in_group = "(gid - lid + rank)"
+    for_sub_group = [
+        "uint base = 0;",
+        *when(f"{lane} == 0", [f"base = atomic_add({counter}, get_sub_group_size());"]),
+        "base = sub_group_broadcast(base, 0);",
+    ]
+    choices = [(base, ["(base + lid)"])]
+    if k.items <= 4:
+        choices += [for_item, for_item, (for_sub_group, [f"(base + {lane})"])]
+        choices += [(rank, [in_group]), (rank + base, ["(base + rank)", "(base + lid)", in_group])]
+    if k.items <= 3 and k.idioms == 1:
+        choices.append(twice)
+    return k.pick(*choices)
+
+
+def coincidence(k: Writer) -> Lines:
+    """Each array is indexed by one numbering. With another, only the default order is clean."""
+    lines, names = numberings(k)
+    spaces = [k.pick("global", "global", "local", "private") for _ in range(2)]
+    arrays = [
+        {
+            "global": k.buffer("out", k.items),
+            "local": k.local("tile", k.items),
+            "private": f"mine{i}",
+        }[space]
+        for i, space in enumerate(spaces)
+    ]
+    indices = [k.pick("gid", *names, *names) for _ in arrays]
+    early = [f"uint mine0[{k.items}], mine1[{k.items}];"]
+    for array, index in zip(arrays, indices, strict=True):
+        if index == "gid" and k.chance(0.5):
+            early.append(f"{array}[gid] = {k.pick('v', '1', 'gid')};")
+        else:
+            early += k.slip([], [f"{array}[gid] = 2;"])
+            lines = [*lines, f"{array}[{index}] = {k.pick('v', '1', 'gid', names[0])};"]
+    for _ in range(k.pick(1, 2, 3)):
+        which = k.pick(0, 1)
+        index = indices[which]
+        others = [name for name in ["gid", *names] if name != index]
+        other = k.pick(*others)
+        wrong = [other, other, f"min({index}, {other})", f"({index} + {other}) / 2"]
+        wrong += [f"2 * {index} - {other}", f"({index} == {other} ? {index} : 0)"]
+        lines += use_cell(k, arrays[which], k.slip(index, *wrong), spaces[which])
+    agreement = f"{k.pick(*names)} {k.pick('!=', '<', '>')} gid"
+    return early + lines + k.slip([], block("", k.fault(agreement)))
+
+
+def use_cell(k: Writer, array: str, at: str, space: str) -> Lines:
+    cell, seen = f"{array}[{at}]", k.buffer("seen", k.items)
+    k.claims.append(f"{seen}[0] == {k.pick(0, 1, k.values[0])}")
+    beside = f"{array}[({at}) / {k.size} * {k.size} + ({at} + 1) % {k.size}]"
+    barrier = k.barrier("LOCAL" if space == "local" else "GLOBAL")
+    uses = [
+        [f"{cell} = w;"],
+        [f"{cell} += 1;"],
+        [f"{seen}[gid] = {cell};"],
+        [f"{seen}[{at}] = {cell};"],
+        [f"w = {cell};"],
+        [*barrier, f"{seen}[gid] = {cell};"],
+        k.slip([f"{seen}[gid] = 1;"], [f"{seen}[{cell} % {k.items}] = 1;"]),
+        [f"if ({cell} == {k.pick('v', '1', 'gid')})", f"  {seen}[gid] = 1;"],
+    ]
+    if space != "private":
+        uses += [[*barrier, f"{seen}[gid] = {beside};", *barrier]] * 2
+        uses += [[f"{seen}[gid] = atomic_add(&{cell}, 1);"]]
+    return k.pick(*uses)
+
+
+def rounds(k: Writer) -> Lines:
+    """Each group compacts twice, with a counter that goes on or is reset."""
+    n = min(k.count, 3 if k.idioms == 1 else 2)
+    is_local, is_reset = k.chance(0.6), k.chance(0.6)
+    count = k.local("count") if is_local else f"({k.buffer('counts', k.groups)} + grp)"
+    flags = "LOCAL" if is_local else "GLOBAL"
+    out = k.buffer("out", 2 * n * k.groups)
+    row = f"grp * {2 * n}" + k.pick("", f" + round * {n}") * is_reset
+    reset = when("lid == 0" + " && round == 0" * (not is_reset), [f"{count}[0] = 0;"])
+    at = k.slip("t", "t + (round && t == 0 && lid)", "(round ? last : t)", "t + t - last")
+    body = [f"t = atomic_inc({count});", "last = round ? last : t;", f"{out}[{row} + {at}] = w;"]
+    turn = [*reset, *k.barrier("LOCAL | GLOBAL"), *k.at_most(n, body), *k.barrier(flags)]
+    return ["uint t = 0, last = 0;", *block("for (uint round = 0; round < 2; round++)", turn)]
+
+
 # Queues
 
 
@@ -693,7 +797,7 @@ def claim(k: Writer) -> Lines:
 def hash_insert(k: Writer) -> Lines:
     slots = min(k.count, 4) + k.pick(0, 1, 2)
     keys, values = k.buffer("keys", slots), k.buffer("values", k.room(slots))
-    k.claims += [f"{keys}[0] != 0", f"{values}[1] == 0"]
+    k.claims += [f"{keys}[0] != 0", f"{values}[0] == 0"]
     are_distinct = k.chance(0.6)
     key = k.slip("v", "v / 8 + 1", "v / 8") if are_distinct else "v / 8 + 1"
     store = f"{values}[at] = w;"
@@ -808,11 +912,11 @@ def allowed_race(k: Writer) -> Lines:
 
 
 IDIOMS: list[Callable[[Writer], Lines]] = [
-    *[compaction] * 5,
+    *[compaction, coincidence] * 5,
     *[read_back, varying_sizes, counting_sort, two_ended_list, two_tickets, barrier_under_ticket],
     *[reserve_for_group, reserve_by_scan, item_queue, group_queue, last_item, last_group] * 2,
     *[claim, hash_insert, retry_loop, allowed_race] * 2,
-    *[tile_by_ticket, extremum],
+    *[tile_by_ticket, extremum, rounds],
 ]
 
 

@@ -113,7 +113,7 @@ def test_random_kernels_that_depend_on_order(
     kernels = [ordered_kernel(first + i, most) for i in range(KERNELS_PER_FILE)]
     found = compare(phasecheck, tmp_path / "random.cl", kernels)
     assert not found.disagreements, "\n".join(found.disagreements.values())
-    assert min(found.counts["pass"], found.counts["fail"]) > KERNELS_PER_FILE / 5
+    assert min(found.counts[each] for each in ("pass", "fail", "settled")) > KERNELS_PER_FILE / 5
 
 
 def main() -> int:
