@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import ANSWERED, INCOMPLETE, Command, Measurement, measure, seconds_within
+from bench.measure import Command, Measurement, measure, seconds_within
 from bench.programs import GenMC, Oclgrind, Phasecheck
 from bench.report import Report
 from bench.twins import of_contenders
@@ -33,17 +33,20 @@ SIMULATIONS = {
     "histogram": f"1048576 1 1\n256 1 1\n{IOTA}\n<size=256 uint fill=0>",
     "reduction": "1048576 1 1\n256 1 1\n<size=4194304 uint fill=3>\n<size=4 uint fill=0>",
     "transpose": f"1024 1024 1\n16 16 1\n{IOTA}\n<size=4194304 uint fill=0>\n<size=4 uint> 1024",
-    "take-slot": "65536 1 1\n256 1 1\n<size=262144 uint fill=0>\n<size=4 uint fill=0>",
+    "compaction": f"1048576 1 1\n256 1 1\n{IOTA}\n<size=2097152 uint fill=0>\n<size=4 uint fill=0>",
+    "float-total": "1048576 1 1\n256 1 1\n<size=4194304 float fill=1>\n<size=4 uint fill=0>",
 }
 
 DISTINCT_COUNTS = range(6, 23)
 ALIKE_COUNTS = [250 * 2**doublings for doublings in range(7)]
 
 
-def most_finished(counts: Iterable[int], command: Callable[[int], Command]) -> tuple[int, float]:
+def most_finished(
+    counts: Iterable[int], command: Callable[[int], Command], limit: float = CONTENDER_SECONDS
+) -> tuple[int, float]:
     best = (0, 0.0)
     for count in counts:
-        seconds = seconds_within(command(count), CONTENDER_SECONDS)
+        seconds = seconds_within(command(count), limit)
         if seconds is None:
             break
         best = (count, seconds)
@@ -72,52 +75,33 @@ class KernelExperiments:
             ]:
                 label = f"{name}: {what} at ten times the items"
                 self.report.expect_at_most(label, growth, GROWTH_AT_TEN_TIMES, "times")
-        if theirs := self.simulate(path):
+        if theirs := self.simulate(path, threads=2):
             ratio = theirs.wall_seconds / two.wall_seconds
             label = f"{name}: against Oclgrind, by the clock on two cores"
             self.report.expect_ratio(label, ratio, TIMES_OCLGRIND)
 
-    def simulate(self, path: Path) -> Measurement | None:
+    def simulate(self, path: Path, threads: int) -> Measurement | None:
         if not self.oclgrind:
             return None
         name = path.stem
         with tempfile.TemporaryDirectory() as scratch:
             simulation = Path(scratch, "launch.sim")
             simulation.write_text(f"{path}\n{name.replace('-', '_')}\n{SIMULATIONS[name]}\n")
-            [theirs] = measure(self.oclgrind.check(simulation))
+            [theirs] = measure(self.oclgrind.check(simulation, threads), fewest_runs=3)
         self.report.add_measurement(name, "Oclgrind", theirs, stated_items(path), "items")
         return theirs
 
-    def without_target(self, path: Path) -> None:
-        """For a kernel on which no shortcut works, and a peer is faster."""
-        [ours] = measure(self.phasecheck.check_kernel(path, 1), exits=(*ANSWERED, INCOMPLETE))
-        [result] = json.loads(ours.output)["results"]
-        self.report.add_measurement(path.stem, "phasecheck", ours, stated_items(path), "items")
-        figure = f"{result['status']}, in {result['executions']:,} executions"
-        self.report.add_figure(f"{path.stem}: verdict", figure)
+    def on_each_count_of_threads(self, path: Path) -> list[Command]:
+        return [self.phasecheck.check_kernel(path, threads) for threads in (1, 2)]
 
-    def take_slot(self, name: str) -> None:
-        self.without_target(FOLDER / f"{name}.cl")
-        self.simulate(FOLDER / f"{name}.cl")
-
-    def cas_retry(self, name: str) -> None:
-        path = FOLDER / f"{name}.cl"
-        self.without_target(path)
-        if not self.genmc:
-            return
-        with tempfile.TemporaryDirectory() as scratch:
-            twin = Path(scratch, "twin.c")
-            twin.write_text(of_contenders(name, stated_items(path), are_alike=False))
-            [theirs] = measure(self.genmc.check(twin, uses_symmetry=True))
-        counted = self.genmc.executions_in(theirs.output)
-        self.report.add_measurement(name, "GenMC", theirs, counted, "executions")
-        self.report.add_figure(f"{name}: GenMC's executions", f"{counted:,}")
+    def record_both(self, what: str, path: Path, one: Measurement, two: Measurement) -> None:
+        self.record(what, path, one)
+        self.record(f"{what}, 2 threads", path, two)
+        self.report.expect_speedup(what, one, two)
 
     def on_one_and_two_threads(self, what: str, path: Path) -> list[Measurement]:
-        runs = measure(*(self.phasecheck.check_kernel(path, threads) for threads in (1, 2)))
-        self.record(what, path, runs[0])
-        self.record(f"{what}, 2 threads", path, runs[1])
-        self.report.expect_speedup(what, *runs)
+        runs = measure(*self.on_each_count_of_threads(path))
+        self.record_both(what, path, *runs)
         return runs
 
     def small(self, name: str) -> None:

@@ -28,6 +28,7 @@ from bench.measure import BenchmarkError
 from bench.memory import MemoryExperiments
 from bench.programs import GenMC, Herd, Oclgrind, Phasecheck
 from bench.proofs import ProofExperiments
+from bench.real_launches import LaunchExperiments
 from bench.report import Report
 from bench.research import ResearchExperiments
 from bench.stack import StackExperiments
@@ -39,7 +40,8 @@ Peer = TypeVar("Peer", Herd, GenMC, Oclgrind)
 Workloads = dict[str, Callable[[str], object]]
 
 
-def workloads(report: Report) -> Workloads:
+def workloads(report: Report) -> tuple[Workloads, dict[str, list[str]]]:
+    """Each workload, and the names that stand for several."""
     folder = ROOT / (os.environ.get("PHASECHECK_BIN") or "build/bin")
     phasecheck = Phasecheck(folder / "phasecheck")
     report.notes.append(f"{phasecheck.version()} on {machine()}.")
@@ -54,6 +56,7 @@ def workloads(report: Report) -> Workloads:
     corpus = os.environ.get("PHASECHECK_CORPUS")
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
+    launches = LaunchExperiments(phasecheck, oclgrind, genmc, report)
     proofs = ProofExperiments(phasecheck, report)
     research = ResearchExperiments(phasecheck, report)
     stack = StackExperiments(phasecheck, litmus.corpus, report)
@@ -67,8 +70,7 @@ def workloads(report: Report) -> Workloads:
         **dict.fromkeys(["histogram", "reduction", "transpose"], kernels.large),
         **dict.fromkeys(["phased-histogram", "claim-then-publish"], kernels.small),
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
-        "cas-retry": kernels.cas_retry,
-        "take-slot": kernels.take_slot,
+        **launches.workloads(),
         "proofs": proofs.open_kernels,
         "long-proofs": proofs.long_kernels,
         "generate": research.generate,
@@ -87,7 +89,7 @@ def workloads(report: Report) -> Workloads:
         "memory-bodies": memory.bodies,
         "memory-files": memory.many_files,
         "memory-zips": memory.many_zips,
-    }
+    }, {"launches": list(launches.workloads())}
 
 
 def peer(setting: str, name: str, report: Report, make: Callable[[Path], Peer]) -> Peer | None:
@@ -104,13 +106,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("workload", nargs="*", help="a name from the tables (default: all)")
+    parser.add_argument(
+        "workload",
+        nargs="*",
+        help="a name from the tables, or `launches` for the real launches (default: all)",
+    )
     names = parser.parse_args().workload
     report = Report()
     try:
-        known = workloads(report)
+        known, sets = workloads(report)
+        names = [each for name in names for each in sets.get(name, [name])]
         if set(names) - set(known):
-            parser.error(f"the workloads are {', '.join(known)}")
+            parser.error(f"the workloads are {', '.join([*known, *sets])}")
         for name in names or known:
             print(f"measuring {name}", file=sys.stderr)
             known[name](name)

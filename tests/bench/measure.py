@@ -46,7 +46,10 @@ class Measurement:
 
 
 def measure(
-    *commands: Command, keeps_output: bool = True, exits: Sequence[int] = ANSWERED
+    *commands: Command,
+    keeps_output: bool = True,
+    exits: Sequence[int] = ANSWERED,
+    fewest_runs: int = FEWEST_RUNS,
 ) -> list[Measurement]:
     """The commands take turns, so that a change in the machine's speed touches them alike."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -65,7 +68,7 @@ def measure(
         for measurement in measurements:
             measurement.timings.clear()
         enough = time.monotonic() + FEWEST_SECONDS
-        while len(measurements[0].timings) < FEWEST_RUNS or time.monotonic() < enough:
+        while len(measurements[0].timings) < fewest_runs or time.monotonic() < enough:
             for command, measurement in zip(commands, measurements, strict=True):
                 measurement.timings.append(run_once(command, log, exits))
         return measurements

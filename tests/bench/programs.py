@@ -68,8 +68,8 @@ class GenMC:
 class Oclgrind:
     program: Path
 
-    def check(self, simulation: Path) -> Command:
-        return [self.program, "--data-races", simulation]
+    def check(self, simulation: Path, threads: int) -> Command:
+        return [self.program, "--data-races", "--num-threads", str(threads), simulation]
 
     def version(self) -> str:
         return output_of([self.program, "--version"]).strip().splitlines()[0]
