@@ -76,9 +76,9 @@ static bool search_restated(const kernel_task *task, const restated_shader *rest
     assert(restated->functions);
     simpler->code.functions.items = restated->functions;
     simpler->may_buffer_loads = restated->may_buffer_loads;
-    /* The stateful search models neither load buffering nor private accesses. */
+    /* The stateful search does not model private accesses. */
     check_options options = *task->options;
-    if (restated->may_buffer_loads || restated->mixes_privacy)
+    if (restated->mixes_privacy)
         options.caches_states = WHEN_NEVER;
     kernel_task fast = *task;
     fast.kernel = simpler;

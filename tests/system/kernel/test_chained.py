@@ -166,3 +166,33 @@ def test_a_sub_group_that_goes_round_more_often_than_its_group_diverges(
     command = ("check", tmp_path / "k.cl", "--merge-states", "always")
     [result] = phasecheck.document(*command)["results"]
     assert "barrier_divergence" in finding_kinds(result)
+
+
+SHADER = """#version 450
+// @Launch: global=256 local=4
+// @Input: next_tile = zeros(1), states = zeros(64), sums = zeros(256)
+// @Output: forall (sums[255] == 1953)
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Counter { uint next_tile[]; };
+layout(binding = 1) coherent buffer States { uint states[]; };
+layout(binding = 2) buffer Sums { uint sums[]; };
+shared uint tile, before;
+void main() {
+    if (gl_LocalInvocationID.x == 0) {
+        uint own = tile = atomicAdd(next_tile[0], 1), sum = 0, state = 0;
+        atomicExchange(states[own], own * 4 + 1);
+        for (uint other = own; other > 0 && (state & 2) == 0; other -= min(state, 1))
+            sum += (state = atomicOr(states[other - 1], 0)) / 4;
+        atomicExchange(states[own], (own + sum) * 4 + 2);
+        before = sum;
+    }
+    barrier();
+    sums[tile * 4 + gl_LocalInvocationID.x] = before;
+}
+"""
+
+
+def test_a_shader_polls_by_updates(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "scan.comp").write_text(SHADER)
+    [result] = phasecheck.document("check", tmp_path / "scan.comp")["results"]
+    assert (result["status"], result["shortcut"]) == ("pass", "merged_states")

@@ -144,8 +144,7 @@ bool chained_settle(const explore_setting *setting, run_accumulator *totals)
 {
     assert(setting->kernel && !setting->is_c11); /* the views are those of opencl-phased */
     memory_scope scope = machine_plan_widest_scope(setting->plan);
-    bool is_own_gap = totals->gap == GAP_SEQ_CST || totals->gap == GAP_ENDLESS;
-    if (totals->findings.count > 0 || (totals->gap != GAP_NONE && !is_own_gap) ||
+    if (totals->findings.count > 0 || totals->gap == GAP_RACE || totals->gap == GAP_MIXED_SIZES ||
         setting->group_count == 1 || scope < SCOPE_DEVICE || setting->kernel->lanes_converge)
         return false;
     /* Some of the budget stays with the search that can find faults. A guess has a budget of steps,

@@ -323,6 +323,7 @@ bool stateful_settle(const explore_setting *setting, run_accumulator *totals)
     memory_scope scope = machine_plan_widest_scope(setting->plan);
     if (totals->findings.count > 0 || totals->gap != GAP_NONE || setting->item_count > MOST_ITEMS ||
         scope < (setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP) ||
+        setting->kernel->may_buffer_loads ||
         (setting->kernel->wants_buffers && !totals->has_buffers))
         return false;
     /* Half of the budget stays with the search that can find faults. A guess has a budget of steps,
