@@ -90,6 +90,7 @@ static bool publish(chained_search *self, run_accumulator *totals)
         product_destroy(&outcomes);
         return false;
     }
+    assert(totals->findings.count == 0);
     product_destroy(&totals->known);
     totals->known = outcomes;
     totals->groups_exhausted = setting->group_count;
@@ -140,12 +141,12 @@ static bool try_recalls(chained_search *start, run_accumulator *totals)
     return false;
 }
 
-bool chained_settle(const explore_setting *setting, run_accumulator *totals)
+bool chained_settle(const explore_setting *setting, run_accumulator *totals, bool is_forced)
 {
     assert(setting->kernel && !setting->is_c11); /* the views are those of opencl-phased */
     memory_scope scope = machine_plan_widest_scope(setting->plan);
-    if (totals->findings.count > 0 || totals->gap == GAP_RACE || totals->gap == GAP_MIXED_SIZES ||
-        setting->group_count == 1 || scope < SCOPE_DEVICE || setting->kernel->lanes_converge)
+    if ((totals->findings.count > 0 && !is_forced) || setting->group_count == 1 ||
+        scope < SCOPE_DEVICE || setting->kernel->lanes_converge)
         return false;
     /* Some of the budget stays with the search that can find faults. A guess has a budget of steps,
      * so that its verdict does not depend on the clock. A stated launch has one of time. */

@@ -12,7 +12,8 @@
 #include "worker/search/stateless/accumulator.h"
 
 /* `totals` holds a first round of the stateless search, whose phases are kept. True if it now holds
- * the complete answer; otherwise it is unchanged. */
-bool chained_settle(const explore_setting *setting, run_accumulator *totals);
+ * the complete answer; otherwise it is unchanged. If `is_forced`, it also tries a launch that
+ * has a finding, and asserts that it gives up. */
+bool chained_settle(const explore_setting *setting, run_accumulator *totals, bool is_forced);
 
 #endif

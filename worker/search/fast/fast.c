@@ -273,7 +273,7 @@ static bool run_first_round(exploration *self, const check_options *options,
     if (is_open && self->gathered.has_cut_run && !self->setting.together)
         is_open = run_round(self, rules);
     if (merges_states(self, options, is_open) && self->setting.together &&
-        chained_settle(&self->setting, &self->gathered)) {
+        chained_settle(&self->setting, &self->gathered, options->caches_states == WHEN_ALWAYS)) {
         self->shortcut = SHORTCUT_CACHED_STATES;
         return false;
     }
