@@ -86,7 +86,7 @@ def gets_stuck(runs: tuple[tuple[Event, ...], ...]) -> bool:
 def waiting_kernel(seed: int) -> tuple[str, bool]:
     """The source, and whether it can hang."""
     rng = random.Random(seed)
-    items, width = rng.choice([(2, 2), (3, 2), (3, 4)])
+    items, width = rng.choice([(2, 2), (3, 2), (3, 4), (3, 4)])
     body = block(rng, frozenset(range(items)))
     rows = [frozenset(range(at, min(at + width, items))) for at in range(0, items, width)]
     hangs = any(map(gets_stuck, itertools.product(*(sequences(body, row) for row in rows))))

@@ -184,6 +184,8 @@ def test_a_whole_sub_group_may_wait_for_a_group_that_is_not_resident(
         "  if (has) { unlock(m); done = true; } else done = has = try_lock(m);",
         "if (LANE == 0) set(m); else while (!is_set(m));",
         "if (LANE != 0) while (!is_set(m)); else set(m);",
+        "if (LANE < 2) { if (LANE) out[0] = 1; if (LANE) out[0] = 2; else while (!is_set(m)); }"
+        "else set(m);",
         "if (LANE == 1) while (!is_set(m)); if (LANE == 0) set(m);",
     ],
 )

@@ -228,11 +228,28 @@ static void release(run_state *run, lane_row row, run_thread *head)
 static void open_fork(run_state *run, lane_row row)
 {
     lane_fork *fork = &row.place->fork;
-    *fork = (lane_fork){.choice = NO_INDEX};
+    *fork = (lane_fork){true, .choice = NO_INDEX};
     EACH_IN_ROW (lane, row)
-        fork->size += lane->joins.is_free ? lane->joins.gathered : 0;
+        lane->joins.is_forked = false;
+    EACH_IN_ROW (head, row)
+        EACH_IN_COHORT (lane, head->joins.is_free ? head : NULL)
+            lane->joins.is_forked = true;
     if (!run->order)
         fork->is_one_sided = run_choose(run, row.first, run->is_sampling ? 2 : 1, &fork->choice);
+}
+
+/* With at most one cohort that can go on: whether that has all the lanes that parted. */
+static bool have_met(lane_row row)
+{
+    uint32_t missing = 0;
+    bool goes_on = false;
+    EACH_IN_ROW (head, row) {
+        missing += head->joins.is_forked;
+        goes_on |= head->joins.is_free;
+        EACH_IN_COHORT (lane, head->joins.is_free ? head : NULL)
+            missing -= lane->joins.is_forked;
+    }
+    return missing == 0 || !goes_on;
 }
 
 static void close_fork(run_state *run, lane_fork *fork)
@@ -274,7 +291,7 @@ bool convergence_arrive(run_state *run, run_thread *self)
     /* A lane that stays alone goes straight on, so that its waits are those of any item. */
     lane_row row = row_of(run, self);
     uint32_t count = gather_cohorts(run, row);
-    if (!self->joins.is_free || self->joins.gathered > 1 || (count > 1 && !row.place->fork.size))
+    if (!self->joins.is_free || self->joins.gathered > 1 || (count > 1 && !row.place->fork.is_open))
         return false;
     self->state = THREAD_READY;
     return true;
@@ -294,10 +311,9 @@ void convergence_after_turn(run_state *run, run_thread *self)
     }
     lane_fork *fork = &row.place->fork;
     uint32_t count = gather_cohorts(run, row);
-    if (count > 1 && !fork->size)
+    if (count > 1 && !fork->is_open)
         open_fork(run, row);
-    if (count <= 1 && !is_busy &&
-        (count == 0 || choose_side(run, row)->joins.gathered >= fork->size))
+    if (fork->is_open && count <= 1 && !is_busy && have_met(row))
         close_fork(run, fork);
     if (fork->is_one_sided) {
         if (!is_busy)
@@ -312,7 +328,7 @@ void convergence_after_turn(run_state *run, run_thread *self)
 void convergence_note_wait(run_state *run, const run_thread *self)
 {
     const lane_fork *fork = &self->group->sub_groups[self->sub_group].fork;
-    if (fork->size && fork->choice != NO_INDEX)
+    if (fork->is_open && fork->choice != NO_INDEX)
         run->unit.choices.items[fork->choice].may_postpone = true;
 }
 

@@ -60,6 +60,7 @@ typedef struct {
     uint32_t first_event;     /* of the graph, since then */
     uint32_t gathered;        /* for a held cohort's first lane, its size; else not 0 */
     bool is_free;             /* it is the first of a held cohort that no other lane can join */
+    bool is_forked;           /* it is on a side of its sub-group's open fork */
     struct loop_turn *turns;
 } lane_joins;
 
@@ -67,7 +68,7 @@ typedef struct {
 
 /* The lanes of a sub-group that are on several sides of a branch, each of which could go on. */
 typedef struct {
-    uint32_t size;     /* 0 for none */
+    bool is_open;
     uint32_t choice;   /* or NO_INDEX */
     bool is_one_sided; /* one side runs at a time, for as long as it can */
 } lane_fork;
