@@ -29,11 +29,11 @@ const char *spvOpcodeString(uint32_t opcode);
 bool scalar_supports(int64_t function);
 const char *scalar_name(int64_t function); /* of one that is supported, as in its specification */
 
-/* The function of the C library from which scalar_apply rounds its result, or NULL if it takes
- * more.
- */
-typedef double (*scalar_real_function)(double);
-scalar_real_function scalar_unary(int64_t function);
+/* The function of doubles whose result scalar_apply rounds, or NULL if it takes another way. */
+typedef double (*scalar_unary_function)(double);
+typedef double (*scalar_binary_function)(double, double);
+scalar_unary_function scalar_unary(int64_t function);
+scalar_binary_function scalar_binary(int64_t function);
 
 /* Defined for every input: what OpenCL leaves open, such as a division by 0, gives some value. */
 int64_t scalar_apply(const instruction *step, int64_t a, int64_t b, int64_t c);

@@ -84,10 +84,16 @@ static double (*const BINARY[])(double, double) = {
     WITH_FAST_FORMS(Powr, powr, real_power),
 };
 
-scalar_real_function scalar_unary(int64_t function)
+scalar_unary_function scalar_unary(int64_t function)
 {
     uint64_t index = (uint64_t)function - SCALAR_OPENCL;
     return index < sizeof UNARY / sizeof *UNARY ? UNARY[index] : NULL;
+}
+
+scalar_binary_function scalar_binary(int64_t function)
+{
+    uint64_t index = (uint64_t)function - SCALAR_OPENCL;
+    return index < sizeof BINARY / sizeof *BINARY ? BINARY[index] : NULL;
 }
 
 static double root(double x, int32_t n)

@@ -59,11 +59,17 @@ static bool apply_one_by_one(const lockstep_machine *self, const operation *op, 
     if (op->kind == DO_FUNCTION &&
         lockstep_compute_doubles(self, op, rows.out, rows.a, rows.b, rows.c))
         return true;
-    scalar_real_function function = op->kind == DO_FUNCTION ? scalar_unary(op->immediate) : NULL;
+    scalar_unary_function unary = op->kind == DO_FUNCTION ? scalar_unary(op->immediate) : NULL;
+    scalar_binary_function binary = op->kind == DO_FUNCTION ? scalar_binary(op->immediate) : NULL;
+    value_type from = step->operand_type;
     bool fits = true;
-    if (function)
-        EACH_LANE(self, rows.out[lane] = number_bits(
-                            function(number_real(rows.a[lane], step->operand_type)), step->type));
+    if (unary)
+        EACH_LANE(self,
+                  rows.out[lane] = number_bits(unary(number_real(rows.a[lane], from)), step->type));
+    else if (binary)
+        EACH_LANE(self, rows.out[lane] = number_bits(binary(number_real(rows.a[lane], from),
+                                                            number_real(rows.b[lane], from)),
+                                                     step->type));
     else
         EACH_LANE(self, fits &= lockstep_evaluate(op, rows.a[lane], rows.b[lane], rows.c[lane],
                                                   &rows.out[lane]));
@@ -120,33 +126,44 @@ VECTORISED static bool compute_wide(lockstep_machine *self, const operation *op,
     }
 }
 
-HOT bool compute_values(lockstep_machine *self, const operation *op, const uint32_t *operands)
+static bool compute_rows(lockstep_machine *self, const operation *op, uint32_t third)
 {
-    patterned a = self->registers[operands[0]].value;
-    patterned b = self->registers[operands[1]].value;
-    patterned c = self->registers[operands[2]].value;
-    patterned result = {self->patterns.flat};
-    if (self->active.count == 1) {
-        size_t lane = self->active.list[0];
-        a = (patterned){result.pattern, lockstep_value_at(self, operands[0], lane)};
-        b = (patterned){result.pattern, lockstep_value_at(self, operands[1], lane)};
-        c = (patterned){result.pattern, lockstep_value_at(self, operands[2], lane)};
-    }
-    if (a.pattern == result.pattern && b.pattern == result.pattern && c.pattern == result.pattern) {
-        if (!lockstep_evaluate(op, a.base, b.base, c.base, &result.base))
-            return false;
-    } else if (a.pattern && b.pattern && c.pattern) {
-        result = lockstep_compute_pattern(self, op, &a, &b, &c);
-    } else {
-        result.pattern = NULL;
-    }
-    if (result.pattern) {
-        lockstep_give_pattern(self, op->result, result);
-        return true;
+    const uint32_t operands[] = {op->a, op->b, third};
+    const patterned *a = &self->registers[op->a].value;
+    const patterned *b = &self->registers[op->b].value;
+    const patterned *c = &self->registers[third].value;
+    if (a->pattern && b->pattern && c->pattern) {
+        patterned result = lockstep_compute_pattern(self, op, a, b, c);
+        if (result.pattern) {
+            lockstep_give_pattern(self, op->result, result);
+            return true;
+        }
     }
     return (op->kind == DO_OFFSET ? lockstep_offset_narrow(self, op)
                                   : lockstep_compute_narrow(self, op, operands)) ||
            compute_wide(self, op, operands);
+}
+
+HOT bool compute_values(lockstep_machine *self, const operation *op, uint32_t third)
+{
+    const lane_pattern *flat = self->patterns.flat;
+    const patterned *a = &self->registers[op->a].value;
+    const patterned *b = &self->registers[op->b].value;
+    const patterned *c = &self->registers[third].value;
+    int64_t result = 0;
+    bool is_defined = false;
+    if (a->pattern == flat && b->pattern == flat && c->pattern == flat) {
+        is_defined = lockstep_evaluate(op, a->base, b->base, c->base, &result);
+    } else if (self->active.count == 1) {
+        size_t lane = self->active.list[0];
+        is_defined = lockstep_evaluate(op, lockstep_value_at(self, op->a, lane),
+                                       lockstep_value_at(self, op->b, lane),
+                                       lockstep_value_at(self, third, lane), &result);
+    } else {
+        return compute_rows(self, op, third);
+    }
+    lockstep_give_pattern(self, op->result, (patterned){flat, result});
+    return is_defined;
 }
 
 /* False if an open test leaves out a side that may be unwritten. A lane's taint may overstate what
@@ -178,7 +195,7 @@ static bool select_lanes(lockstep_machine *self, const operation *op)
         return false;
     patterned test = self->registers[op->a].value;
     if (test.pattern != self->patterns.flat)
-        return compute_values(self, op, (uint32_t[]){op->a, op->b, op->c});
+        return compute_values(self, op, op->c);
     lockstep_copy_values(self, op->result, test.base ? op->b : op->c);
     return true;
 }
@@ -269,13 +286,8 @@ static void query(lockstep_machine *self, const operation *op)
     lockstep_set_taint(self, op->result, 0);
 }
 
-bool lockstep_compute(lockstep_machine *self, const operation *op)
+static __attribute__((noinline)) bool compute_other(lockstep_machine *self, const operation *op)
 {
-    if (op->kind <= DO_OFFSET || op->kind == DO_FUNCTION || op->kind == DO_COMPUTE) {
-        const uint32_t operands[] = {op->a, op->b, op->kind == DO_FUNCTION ? op->c : op->a};
-        lockstep_join_taint(self, op->result, operands[0], operands[1], operands[2]);
-        return lockstep_is_unobserved(self, op->step) || compute_values(self, op, operands);
-    }
     switch (op->kind) {
     case DO_MOVE:
         lockstep_move(self, op->result, op->a);
@@ -310,4 +322,13 @@ bool lockstep_compute(lockstep_machine *self, const operation *op)
     default:
         return false;
     }
+}
+
+bool lockstep_compute(lockstep_machine *self, const operation *op)
+{
+    if (op->kind > DO_OFFSET && op->kind != DO_FUNCTION && op->kind != DO_COMPUTE)
+        return compute_other(self, op);
+    uint32_t third = op->kind == DO_FUNCTION ? op->c : op->a;
+    lockstep_join_taint(self, op->result, op->a, op->b, third);
+    return lockstep_is_unobserved(self, op->step) || compute_values(self, op, third);
 }

@@ -115,6 +115,13 @@ static bool jump(lockstep_machine *self, call_state *call, const operation *op)
     return op->target > op || may_iterate(self);
 }
 
+static void set_running(lockstep_machine *self, const routine *owner)
+{
+    self->running = owner;
+    self->first_step = owner->source->code;
+    self->first_site = self->setting->first_sites[owner->function];
+}
+
 static bool enter(lockstep_machine *self, const operation *op)
 {
     const routine *callee = op->callee;
@@ -130,7 +137,7 @@ static bool enter(lockstep_machine *self, const operation *op)
     if (!lockstep_run_routine(self, callee, op))
         return false;
     self->converged.calls = outer_sites;
-    self->running = caller;
+    set_running(self, caller);
     if (self->active.count != calling_count)
         lockstep_activate(self, &calling);
     return true;
@@ -205,7 +212,7 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 {
     call_state state = {callee->code, self->waiting_count};
     uint32_t calling_count = self->active.count;
-    self->running = callee;
+    set_running(self, callee);
     while (state.at) {
         const operation *op = state.at;
         self->work += self->active.count;

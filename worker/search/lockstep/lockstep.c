@@ -62,18 +62,23 @@ static bool has_spare_core(const lockstep_launch *whole)
     return whole->task->spare_cores && atomic_load(whole->task->spare_cores) > 0;
 }
 
-/* A launch may have only a few groups, each of which takes long. */
-static void call_for_help(void *shared, uint64_t work)
+static void call_for_help(lockstep_machine *self)
 {
-    lockstep_launch *whole = shared;
-    if (work > WORK_BEFORE_HELP && atomic_load(&whole->next_group) < whole->group_count)
-        thread_pool_grow(&whole->pool, help, whole);
+    lockstep_launch *whole = self->whole;
+    if (self->work <= WORK_BEFORE_HELP || !has_spare_core(whole) ||
+        atomic_load(&whole->next_group) >= whole->group_count ||
+        (whole->order && !order_admit_threads(whole->order)))
+        return;
+    self->is_alone = false;
+    thread_pool_grow(&whole->pool, help, whole);
 }
 
 static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_first)
 {
+    /* A launch may have only a few groups, each of which takes long. */
     self->call_for_help = is_first && !whole->order ? call_for_help : NULL;
     self->whole = whole;
+    self->is_alone = is_first;
     for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
         uint32_t first = atomic_fetch_add(&whole->next_group, whole->stretch);
         for (uint32_t group = first; group < first + whole->stretch; group++) {
@@ -87,9 +92,8 @@ static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_f
             if (deadline_now() > whole->setting.deadline)
                 return false;
         }
-        if (is_first && self->work > WORK_BEFORE_HELP && has_spare_core(whole) &&
-            (!whole->order || order_admit_threads(whole->order)))
-            thread_pool_grow(&whole->pool, help, whole);
+        if (is_first)
+            call_for_help(self);
     }
     return true;
 }

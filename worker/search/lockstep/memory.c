@@ -7,6 +7,7 @@ typedef enum { LOADS, STORES, UPDATES } access_kind;
 typedef struct {
     const instruction *step;
     bool is_atomic, is_unobserved;
+    bool is_alone; /* no other thread runs groups */
     uint64_t alignment_mask;
     const int64_t *pointers, *operands;
     const uint8_t *operand_taint;
@@ -108,6 +109,10 @@ HOT bool claim_cell(access *what, access_kind kind, _Atomic uint64_t *shared, si
         next = (next & ~(uint64_t)SHADOW_STATE) | next_state(what, kind, next & SHADOW_STATE, lane,
                                                              what->object->is_open ? LANE_OPEN : 0,
                                                              taint);
+        if (what->is_alone) {
+            atomic_store_explicit(shared, next, memory_order_relaxed);
+            return true;
+        }
         if (next == known || atomic_compare_exchange_weak_explicit(
                                  shared, &known, next, memory_order_relaxed, memory_order_relaxed))
             return true;
@@ -388,6 +393,7 @@ static bool run_access(lockstep_machine *self, const operation *op, access_kind 
     access what = {op->step,
                    is_atomic,
                    lockstep_is_unobserved(self, op->step),
+                   self->is_alone,
                    op->address_mask & UINT8_MAX,
                    lockstep_read(self, op->a),
                    lockstep_read(self, operand),

@@ -35,6 +35,33 @@ VECTORISED static const int32_t *offsets_from_first(lockstep_machine *self, uint
     return is_far ? NULL : out;
 }
 
+/* A buffer of no stated length repeats its initial bytes. */
+static bool wrap_round(lockstep_machine *self, row_access *at)
+{
+    const plan_object *object = at->object;
+    if (at->is_store || !object->is_unbounded || !object->initial ||
+        self->setting->facts[at->index].is_written || at->greatest > INT32_MAX ||
+        object->size > INT32_MAX)
+        return false;
+    uint32_t length = (uint32_t)object->size;
+    uint64_t skipped = at->least / length * length;
+    if (at->greatest - skipped < length) {
+        at->start -= (int64_t)skipped;
+        at->least -= skipped;
+        at->greatest -= skipped;
+    } else {
+        EACH_LANE(self,
+                  self->offsets[lane] = (int32_t)((uint32_t)(at->start + at->row[lane]) % length));
+        row_bounds bounds = lockstep_bounds_of(self, self->offsets);
+        at->pattern = NULL;
+        at->row = self->offsets;
+        at->start = 0;
+        at->least = (uint64_t)bounds.least;
+        at->greatest = (uint64_t)bounds.greatest;
+    }
+    return at->greatest <= length - at->op->size;
+}
+
 HOT bool locate(lockstep_machine *self, row_access *at)
 {
     const operation *op = at->op;
@@ -59,9 +86,11 @@ HOT bool locate(lockstep_machine *self, row_access *at)
     at->greatest = (uint64_t)(at->start + bounds.greatest);
     at->bits = (uint64_t)at->start | bounds.bits;
     uint64_t alignment_mask = op->address_mask & UINT8_MAX;
-    return at->least <= at->greatest && at->greatest < at->object->size &&
-           at->object->size - at->greatest >= op->size && !(bounds.bits & alignment_mask) &&
-           ((uint64_t)at->start & alignment_mask) == op->step->alignment_lead;
+    if (bounds.bits & alignment_mask ||
+        ((uint64_t)at->start & alignment_mask) != op->step->alignment_lead ||
+        at->least > at->greatest || at->object->size < op->size)
+        return false;
+    return at->greatest <= at->object->size - op->size || wrap_round(self, at);
 }
 
 HOT int64_t read_value(const uint8_t *from, size_t size)

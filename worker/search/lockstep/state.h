@@ -160,14 +160,15 @@ typedef struct {
 } lockstep_setting;
 
 /* The state of one thread. */
-typedef struct {
+typedef struct lockstep_machine {
     const lockstep_setting *setting;
     size_t stride; /* lanes in a register */
     lockstep_slice slice;
     order_thread
         *order; /* NULL unless the run tracks order; then every value is computed and kept */
-    void (*call_for_help)(void *whole, uint64_t work); /* or NULL; called during a long group */
+    void (*call_for_help)(struct lockstep_machine *self); /* or NULL; called during a long group */
     void *whole;
+    bool is_alone; /* no other thread has been started */
     lane_register *registers;
     int64_t *values;                             /* the wide rows */
     int32_t *scratch, *offsets, *initial_values; /* narrow rows that no register has */
@@ -196,6 +197,8 @@ typedef struct {
     uint32_t *sub_epochs[2]; /* likewise, for each sub-group */
     lane_set active;
     const routine *running;
+    const instruction *first_step; /* of that function */
+    size_t first_site;
     waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
     size_t waiting_count;
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
@@ -260,8 +263,7 @@ static inline bool lockstep_are_unordered(const lockstep_machine *self, size_t l
 /* An instruction of the running function, in a count of all. */
 static inline size_t lockstep_site_of(const lockstep_machine *self, const instruction *step)
 {
-    const routine *owner = self->running;
-    return self->setting->first_sites[owner->function] + (size_t)(step - owner->source->code);
+    return self->first_site + (size_t)(step - self->first_step);
 }
 
 static inline void lockstep_note_site(lockstep_machine *self, const instruction *step)

@@ -53,7 +53,7 @@ bool lockstep_may_go_on(lockstep_machine *self)
 {
     const lockstep_setting *setting = self->setting;
     if (self->call_for_help)
-        self->call_for_help(self->whole, self->work);
+        self->call_for_help(self);
     return self->turns < FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress &&
            self->work - self->work_before_group < setting->most_work &&
            deadline_now() < setting->deadline &&

@@ -297,19 +297,18 @@ VECTORISED static void add_scaled(ROW_PARAMETERS)
 bool lockstep_offset_narrow(lockstep_machine *self, const operation *op)
 {
     const int32_t *offsets = lockstep_row(self, op->a);
-    if (!offsets || !lockstep_is_narrow(self, op->b) || op->immediate < 0 ||
-        op->immediate > INT32_MAX)
+    int64_t base = self->registers[op->a].value.base;
+    if (!offsets || !patterned_is_moderate((patterned){NULL, base}) ||
+        !lockstep_is_narrow(self, op->b) || op->immediate < 0 || op->immediate > INT32_MAX)
         return false;
     const int32_t *indices = lockstep_narrow(self, op->b);
     row_bounds before = lockstep_active_bounds(self, op->a);
     row_bounds moves = lockstep_bounds_of(self, indices);
     int64_t least = before.least + moves.least * op->immediate;
     int64_t greatest = before.greatest + moves.greatest * op->immediate;
-    int64_t base = self->registers[op->a].value.base;
     const int64_t ends[] = {least, greatest, before.least, before.greatest};
     for (int i = 0; i < 4; i++)
-        if (ends[i] != (int32_t)ends[i] ||
-            pointer_object((int64_t)((uint64_t)base + (uint64_t)ends[i])) != pointer_object(base))
+        if (ends[i] != (int32_t)ends[i] || pointer_object(base + ends[i]) != pointer_object(base))
             return false;
     size_t start = self->active.block_start;
     add_scaled(op, self->scratch + start, offsets + start, indices + start, indices + start,
