@@ -1,6 +1,6 @@
 /* Clocks that are folded into chains, against plain ones. */
 #include "common/base/hash.h"
-#include "worker/search/stateless/clock.h"
+#include "worker/search/clock.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

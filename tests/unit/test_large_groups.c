@@ -1,6 +1,6 @@
 /* Group numbers that only a launch too large for a system test reaches. */
 #include "worker/ir/cell_usage.h"
-#include "worker/search/stateless/clock.h"
+#include "worker/search/clock.h"
 #include "worker/search/stateless/inter_group_shadow.h"
 #include "worker/search/stateless/run.h"
 

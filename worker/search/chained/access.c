@@ -92,7 +92,7 @@ static chained_step poll_flag(chained_search *self, const chained_request *reque
         return step;
     self->last_poll = request->step;
     const chained_write *source = place->last;
-    for (; taken > 0; taken--)
+    for (; source && taken > 0; taken--)
         source = source->previous;
     machine_value value =
         source ? source->value

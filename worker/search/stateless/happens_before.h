@@ -3,7 +3,7 @@
 #ifndef WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
 #define WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
 
-#include "worker/search/stateless/clock.h"
+#include "worker/search/clock.h"
 #include "worker/search/stateless/trace.h"
 
 /* What a release passes to an acquire. A list of messages is immutable, and has at most one entry

@@ -13,7 +13,7 @@
 #define WORKER_SEARCH_STATELESS_RUN_H
 
 #include "worker/cat/consistency.h"
-#include "worker/search/stateless/clock.h"
+#include "worker/search/clock.h"
 #include "worker/search/stateless/sighting.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
  *
  * An entry is an item's count of accesses, or a group's count of barriers, which stands for all
  * that its items did before them. So a clock stays small however large the groups are. */
-#ifndef WORKER_SEARCH_STATELESS_CLOCK_H
-#define WORKER_SEARCH_STATELESS_CLOCK_H
+#ifndef WORKER_SEARCH_CLOCK_H
+#define WORKER_SEARCH_CLOCK_H
 
 #include "common/base/index_map.h"
 

@@ -1,4 +1,4 @@
-#include "worker/search/stateless/clock.h"
+#include "worker/search/clock.h"
 
 #include "common/base/invariant.h"
 

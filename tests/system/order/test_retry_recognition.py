@@ -1,7 +1,9 @@
 """Which loops count as retry loops, and as which update, as `--dump-ir` lists them."""
 
 import re
+from pathlib import Path
 
+from support.checker_cli import Checker
 from support.cli_samples import write_files
 
 PRELUDE = """#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -111,7 +113,7 @@ def verdict(listing: str) -> str:
     return (found[1] or RETRY) if found else NONE
 
 
-def test_the_spellings_of_opencl(phasecheck, tmp_path):
+def test_the_spellings_of_opencl(phasecheck: Checker, tmp_path: Path) -> None:
     kernels = [f"kernel void k{i}(PARAMETERS) {{ {body} }}" for i, (_, body) in enumerate(LOOPS)]
     write_files(tmp_path, {"k.cl": PRELUDE + "\n".join(kernels)})
     done = phasecheck.run("check", "--dump-ir", "k.cl", cwd=tmp_path)
@@ -134,6 +136,8 @@ void main() { add(gl_LocalInvocationID.x, share); }
 """
 
 
-def test_a_shader_passes_its_arguments_in_private_memory(phasecheck, tmp_path):
+def test_a_shader_passes_its_arguments_in_private_memory(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
     write_files(tmp_path, {"k.comp": SHADER})
     assert verdict(phasecheck.run("check", "--dump-ir", "k.comp", cwd=tmp_path).stdout) == RETRY
