@@ -216,8 +216,8 @@ bool order_blame_conflict(lockstep_machine *self, const order_access *what, cons
         (what->site->mode != AS_ANY || other->mode != AS_ANY))
         return order_raise_either(order, what->site, other);
     const launch *kernel = &order->code.kernel;
-    if (launch_allows(kernel, FINDING_DATA_RACE, what->object) ||
-        launch_allows_only_same_value(kernel, what->object))
+    if (!kernel->tracks_racy_loads && (launch_allows(kernel, FINDING_DATA_RACE, what->object) ||
+                                       launch_allows_only_same_value(kernel, what->object)))
         return order_may_change(order) && (object->is_racy = true) && order_corrected(order);
     if (thread->lanes[what->lane].site)
         return order_blame_site(order, thread->lanes[what->lane].site);

@@ -73,6 +73,10 @@ static bool compare(lockstep_machine *self, const order_access *what, order_site
 {
     order_launch *order = self->order->order;
     order_site *site = what->site;
+    /* An unordered plain and atomic read are no race, but break the location's phases. */
+    if (!writes(site) && !writes(other))
+        return !site->atomic == !other->atomic ||
+               !conflicts(known->who, other, USE_EXCLUSIVE, what, USE_EXCLUSIVE);
     if (!conflicts(known->who, other, scope_usage(other), what, scope_usage(site)))
         return !conflicts(known->who, other, other->usage, what, site->usage) ||
                order_raise_either(order, site, other);
@@ -127,8 +131,7 @@ bool order_races_note(lockstep_machine *self, const order_access *what, size_t i
         if (what->is_local && row[i].who.owner != thread->stamp)
             row[i] = (order_site_cell){0};
         own = other == what->site ? &row[i] : own;
-        if (row[i].who.owner && (writes(other) || what->writes) &&
-            !compare(self, what, other, &row[i]))
+        if (row[i].who.owner && !compare(self, what, other, &row[i]))
             return false;
     }
     if (!own)
