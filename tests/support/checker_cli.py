@@ -49,9 +49,8 @@ class Checker:
         if any(result.get("shortcut") == "batches" for result in results):
             plain = self.document(*args, "--no-batches", cwd=cwd)["results"]
             for ours, theirs in zip(results, plain, strict=True):
-                ran_out = (theirs["limit"] or {}).get("kind") == "timeout"
-                if ours.get("shortcut") == "batches" and (theirs["findings"] or not ran_out):
-                    assert without_examples(ours) == without_examples(theirs)
+                if ours.get("shortcut") == "batches":
+                    assert_agrees(ours, theirs)
         return document
 
     def document(self, *args: object, cwd: Path | None = None) -> Json:
@@ -68,6 +67,35 @@ def without_examples(result: Json) -> Json:
     """
     phases = [(entry["location"], entry["phased"]) for entry in result["phases"]]
     return result | {"phases": phases, "shortcut": None, "varies": None}
+
+
+def finding_places(result: Json) -> set[tuple[object, ...]]:
+    return {
+        (
+            finding["kind"],
+            finding["location"],
+            tuple(sorted(access["line"] for access in finding["accesses"])),
+            finding.get("allowed", False),
+        )
+        for finding in result["findings"]
+    }
+
+
+def answer(result: Json) -> tuple[object, ...]:
+    return result["status"], finding_places(result), (result["condition"] or {}).get("holds")
+
+
+def assert_agrees(ours: Json, theirs: Json) -> None:
+    """A run that tracks order counts one execution, and may finish where the other search cannot."""
+    if theirs["executions"] <= 1 and not theirs["findings"] and not theirs["limit"]:
+        assert without_examples(ours) == without_examples(theirs)
+    elif theirs["limit"] and theirs["limit"] != ours["limit"]:
+        assert finding_places(theirs) <= finding_places(ours)
+        assert theirs["status"] != "fail" or ours["status"] == "fail"
+    else:
+        assert answer(ours) == answer(theirs)
+        states = [[each["state"] for each in side["outcomes"]] for side in (ours, theirs)]
+        assert states[0] == states[1]
 
 
 def finding_kinds(result: Json) -> set[str]:

@@ -21,6 +21,7 @@ VARYING = {
     "queue_with_tally": {"done"},
     "queue_that_appends": {"kept"},
     "frontier": {"next"},
+    "parents": {"parent", "next"},
     "relax": {"changed", "queued", "count"},
     "float_bins": {"bins"},
     "float_maximum": {"best"},

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from generators.ordered_kernels import HEADER, OrderedKernel, ordered_kernel
-from support.checker_cli import Checker, Json
+from support.checker_cli import Checker, Json, answer, finding_places
 from support.paths import ROOT
 
 COUNT = int(os.environ.get("PHASECHECK_ORDER_COUNT", "300"))
@@ -36,32 +36,12 @@ class Comparison:
         self.disagreements[kernel.name] = HEADER + kernel.text(kernel.condition) + comment
 
 
-def findings(result: Json) -> set[tuple[object, ...]]:
-    return {
-        (
-            finding["kind"],
-            finding["location"],
-            tuple(sorted(access["line"] for access in finding["accesses"])),
-            finding.get("allowed", False),
-        )
-        for finding in result["findings"]
-    }
-
-
-def answer(result: Json) -> tuple[object, ...]:
-    return result["status"], findings(result), (result["condition"] or {}).get("holds")
-
-
-def ran_out(result: Json) -> bool:
-    return bool(result["limit"]) and result["limit"]["kind"] == "timeout"
-
-
 def agrees(ours: Json, theirs: Json) -> bool:
     if theirs["complete"] and not ran_out(ours):
         return answer(ours) == answer(theirs)
     # What a search saw before it was cut is real.
     return not ours["complete"] or (
-        findings(theirs) <= findings(ours)
+        finding_places(theirs) <= finding_places(ours)
         and (theirs["status"], ours["status"]) != ("fail", "pass")
     )
 

@@ -26,6 +26,7 @@ typedef struct {
 
     /* Set by the thread that sets `cancelled`, and read after all have been joined. */
     uint32_t suspect, corrected_object;
+    bool is_endless;
     lockstep_facts correction;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -76,7 +77,7 @@ static void call_for_help(lockstep_machine *self)
 static bool run_groups(lockstep_launch *whole, lockstep_machine *self, bool is_first)
 {
     /* A launch may have only a few groups, each of which takes long. */
-    self->call_for_help = is_first && !whole->order ? call_for_help : NULL;
+    self->call_for_help = is_first ? call_for_help : NULL;
     self->whole = whole;
     self->is_alone = is_first;
     for (uint64_t next_look = 0; !atomic_load_explicit(&whole->cancelled, memory_order_relaxed);) {
@@ -103,6 +104,7 @@ static void give_up(lockstep_launch *whole, const lockstep_machine *self)
     if (atomic_exchange(&whole->cancelled, true) || !self)
         return;
     whole->suspect = self->group;
+    whole->is_endless = self->is_endless;
     whole->corrected_object = self->corrected_object;
     whole->correction = self->correction;
 }
@@ -183,6 +185,11 @@ static void unmap_buffers(lockstep_launch *whole)
     }
 }
 
+static bool is_tracked(const lockstep_launch *whole, uint32_t object)
+{
+    return whole->order && order_tracks(whole->order, object);
+}
+
 static bool attempt(lockstep_launch *whole)
 {
     const machine_plan *plan = whole->setting.plan;
@@ -192,9 +199,9 @@ static bool attempt(lockstep_launch *whole)
     memset(whole->reached, 0, whole->setting.site_count);
     if (whole->order && !order_start_attempt(whole->order, whole->facts))
         return false;
-    for (uint32_t i = 0; !whole->order && i < plan->object_count; i++)
+    for (uint32_t i = 0; i < plan->object_count; i++)
         if (plan->objects[i].space == SPACE_GLOBAL && whole->facts[i].is_written &&
-            !map_buffer(whole, i))
+            !is_tracked(whole, i) && !map_buffer(whole, i))
             return false;
     atomic_store(&whole->next_group, 0);
     atomic_store(&whole->cancelled, false);
@@ -206,8 +213,8 @@ static bool attempt(lockstep_launch *whole)
 static uint8_t final_byte(const lockstep_launch *whole, uint32_t index, uint64_t offset)
 {
     const plan_object *object = &whole->setting.plan->objects[index];
-    const uint8_t *changes =
-        whole->order ? order_changes(whole->order, index) : whole->buffers[index].changes;
+    const uint8_t *changes = is_tracked(whole, index) ? order_changes(whole->order, index)
+                                                      : whole->buffers[index].changes;
     uint8_t initial = object->initial && object->size ? object->initial[offset % object->size] : 0;
     return initial ^ (changes && offset < object->size ? changes[offset] : 0);
 }
@@ -231,8 +238,9 @@ static uint32_t final_taint(const lockstep_launch *whole, const condition_term *
     for (uint64_t at = term->offset; at < term->offset + program_type_size(term->type); at++) {
         uint64_t word =
             shadow && at < object->size ? shadow[at / whole->facts[term->index].granule] : 0;
-        taint |= whole->order ? order_final_taint(whole->order, term->index, at)
-                              : (word & SHADOW_TAINT) ^ (object->is_open ? LANE_OPEN : 0);
+        taint |= is_tracked(whole, term->index)
+                     ? order_final_taint(whole->order, term->index, at)
+                     : (word & SHADOW_TAINT) ^ (object->is_open ? LANE_OPEN : 0);
     }
     return taint;
 }
@@ -342,7 +350,7 @@ static bool correct(lockstep_launch *whole)
 {
     if (whole->corrected_object != NO_INDEX)
         whole->facts[whole->corrected_object] = whole->correction;
-    return deadline_now() < whole->setting.deadline &&
+    return !whole->is_endless && deadline_now() < whole->setting.deadline &&
            (whole->corrected_object != NO_INDEX ||
             (whole->order && order_has_correction(whole->order)));
 }
@@ -365,6 +373,7 @@ static bool run_launch(const lockstep_task *task, order_launch *order, lockstep_
     while (!(is_clean = attempt(&whole)) && correct(&whole))
         continue;
     verdict->suspect = is_clean ? 0 : whole.suspect;
+    verdict->is_endless = whole.is_endless;
     is_clean = is_clean && conclude(&whole, verdict, mem);
     steps_take(task->steps, is_clean ? whole.work / WORK_PER_STEP : 0);
     unmap_buffers(&whole);
@@ -381,7 +390,7 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
         return false;
     if (run_launch(task, NULL, verdict, mem))
         return true;
-    order_launch *order = order_create(task->plan, task->budget, mem);
+    order_launch *order = verdict->is_endless ? NULL : order_create(task->plan, task->budget, mem);
     bool is_clean = order && run_launch(task, order, verdict, mem);
     order_destroy(order);
     return is_clean;

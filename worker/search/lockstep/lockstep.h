@@ -48,6 +48,7 @@ typedef struct {
      * NO_INDEX. It is the first of the groups that ran the most distinct shared accesses. */
     uint32_t *mixing_groups;
     uint32_t suspect; /* the group at which it gave up, or 0 */
+    bool is_endless;  /* it gave up on a loop */
 } lockstep_verdict;
 
 /* True if no execution has a finding, other than the `races`. The arrays live in `mem`. */

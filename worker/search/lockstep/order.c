@@ -31,6 +31,7 @@ order_launch *order_create(const machine_plan *plan, memory_budget *budget, aren
     for (size_t i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&order->locks[i].mutex, NULL);
     pthread_mutex_init(&order->lock, NULL);
+    order_modes_guess_tracked(order);
     return order;
 }
 
@@ -90,6 +91,11 @@ void order_guess_facts(const order_launch *order, lockstep_facts *facts)
     }
 }
 
+bool order_tracks(const order_launch *order, uint32_t object)
+{
+    return order->objects[object].is_tracked && order->facts[object].is_written;
+}
+
 bool order_start_attempt(order_launch *order, const lockstep_facts *facts)
 {
     const machine_plan *plan = order->code.plan;
@@ -102,7 +108,7 @@ bool order_start_attempt(order_launch *order, const lockstep_facts *facts)
     order_modes_give_usages(order);
     for (uint32_t i = 0; i < plan->object_count; i++) {
         atomic_store(&order->is_taken[i], false);
-        if (plan->objects[i].space == SPACE_GLOBAL && facts[i].is_written &&
+        if (plan->objects[i].space == SPACE_GLOBAL && order_tracks(order, i) &&
             !order_memory_create(order, &order->memories[i], i))
             return false;
     }
@@ -134,13 +140,13 @@ static bool equip(order_thread *thread)
     thread->sub_synced[1] = ARENA_NEW(mem, uint32_t, lanes);
     thread->register_forms = ARENA_NEW(mem, uint32_t *, plan->register_count + 1);
     thread->has_forms = ARENA_NEW(mem, bool, plan->register_count + 1);
-    thread->new_forms = ARENA_NEW(mem, uint32_t, lanes);
+    thread->per_lane = ARENA_NEW(mem, uint32_t, lanes);
     if (!thread->group_mem || !thread->memories || !thread->uses || !thread->lanes ||
         !thread->regions || !thread->sub_synced[0] || !thread->sub_synced[1] ||
-        !thread->register_forms || !thread->has_forms || !thread->new_forms)
+        !thread->register_forms || !thread->has_forms || !thread->per_lane)
         return false;
     for (uint32_t i = 0; i < plan->object_count; i++)
-        if (plan->objects[i].space == SPACE_LOCAL &&
+        if (plan->objects[i].space == SPACE_LOCAL && order_tracks(order, i) &&
             !order_memory_create(order, &thread->memories[i], i))
             return false;
     return true;

@@ -32,6 +32,9 @@ void order_guess_facts(const order_launch *order, lockstep_facts *facts);
 bool order_start_attempt(order_launch *order, const lockstep_facts *facts);
 bool order_admit_threads(order_launch *order);
 
+/* Whether the attempt keeps the object's bytes and shadow itself, in place of the interpreter. */
+bool order_tracks(const order_launch *order, uint32_t object);
+
 /* Once all threads have ended. The first makes the checks that need the whole run. The second says
  * whether a failed attempt has left something else to try. */
 bool order_finish_attempt(lockstep_machine *self);

@@ -112,7 +112,7 @@ static bool leave_block(lockstep_machine *self, const order_region *region, uint
             self->open_branch = (lockstep_sighting){last, self->group};
         if (!gather(self, last->a))
             return false;
-        const int64_t *tests = lockstep_values(self, last->a);
+        const int64_t *tests = lockstep_read(self, last->a);
         EACH_LANE(self, {
             if (!(order_taint(self, last->a, lane) & LANE_INEXACT))
                 sides[tests[lane] != 0].words[lane / 64] &= ~(UINT64_C(1) << lane % 64);

@@ -128,10 +128,52 @@ static order_site *twin_of(const order_code *code, const order_site *site)
         if (code->atomics.items[i]->resume == site->resume && other->op == step->op &&
             other->update == step->update && other->type == step->type &&
             other->order == step->order && other->scope == step->scope &&
-            other->result == step->result && other->result_unused == step->result_unused)
+            code->atomics.items[i]->sentinel == site->sentinel && other->result == step->result &&
+            other->result_unused == step->result_unused)
             return code->atomics.items[i];
     }
     return NULL;
+}
+
+static bool is_live_after(const order_code *code, const flow_block *block, uint32_t reg)
+{
+    bool is_live = false;
+    for (int side = 0; side < 2; side++) {
+        uint32_t next = block->successors[side];
+        const register_list *live =
+            next == NO_INDEX ? NULL : code->live[code->routine->graph.blocks[next].first];
+        for (uint32_t i = 0; live && i < live->count; i++)
+            is_live |= live->items[i] == reg;
+    }
+    return is_live;
+}
+
+/* The one register with which an exchange's old value is compared, if nothing else reads that
+ * value; or NO_INDEX. */
+static uint32_t sentinel_of(const order_code *code, const instruction *step)
+{
+    const flow_graph *graph = &code->routine->graph;
+    const flow_block *block = &graph->blocks[graph->block_of[order_index_of(code, step)]];
+    bool compares = step->op == OP_COMPARE_EXCHANGE;
+    uint32_t sentinel = compares ? step->b : NO_INDEX;
+    if (!compares && (step->op != OP_UPDATE || step->update != OP_MOVE))
+        return NO_INDEX;
+    for (const instruction *user = step + 1; user < code->body->code + block->end; user++) {
+        bool reads = false;
+        EACH_READ (reg, user)
+            reads |= reg == step->result;
+        if (reads) {
+            uint32_t other = user->a == step->result ? user->b : user->a;
+            const instruction *maker = program_maker_of(code->body, user, other);
+            if ((user->op != OP_EQUAL && user->op != OP_NOT_EQUAL) || user->type != step->type ||
+                (sentinel != NO_INDEX && sentinel != other) || (maker && maker >= step))
+                return NO_INDEX;
+            sentinel = other;
+        }
+        if (register_range_has(instruction_writes(user), step->result))
+            return sentinel;
+    }
+    return is_live_after(code, block, step->result) ? NO_INDEX : sentinel;
 }
 
 static bool find_sites(order_code *code, arena *mem)
@@ -142,7 +184,7 @@ static bool find_sites(order_code *code, arena *mem)
         if (!opcode_has(step->op, OPCODE_ACCESS))
             continue;
         order_site made = {step, .likely_object = likely_object(code, step),
-                           .resume = resume_after(code, at)};
+                           .resume = resume_after(code, at), .sentinel = sentinel_of(code, step)};
         if ((code->site_of[at] = twin_of(code, &made)))
             continue;
         order_site *site = code->site_of[at] = arena_copy(mem, &made, 1, sizeof made);

@@ -5,7 +5,7 @@
 #include "worker/search/lockstep/order_parts.h"
 
 enum { MOST_SLOPE = 1 << 24 };
-#define IS_EXACT UINT32_MAX /* in `new_forms`: the tickets have cancelled out */
+#define IS_EXACT UINT32_MAX /* in `per_lane`: the tickets have cancelled out */
 
 typedef struct {
     int64_t value;
@@ -45,7 +45,8 @@ static bool read_operand(lockstep_machine *self, uint32_t reg, size_t lane, oper
 {
     const order_thread *thread = self->order;
     uint8_t taint = order_taint(self, reg, lane);
-    *read = (operand){lockstep_values(self, reg)[lane], .number = order_form_in(thread, reg, lane)};
+    *read =
+        (operand){lockstep_value_at(self, reg, lane), .number = order_form_in(thread, reg, lane)};
     if (read->number)
         read->form = thread->forms.items[read->number - 1];
     return !(taint & (LANE_OWN | LANE_UNWRITTEN)) && (read->number || !(taint & LANE_VARIES));
@@ -213,17 +214,17 @@ bool order_forms_compute(lockstep_machine *self, const operation *op, bool *is_d
     *is_done = true;
     if (op->kind == DO_CHECK_INDEX)
         return check_indices(self, op);
-    EACH_LANE(self, thread->new_forms[lane] = form_of(self, op, lane));
+    EACH_LANE(self, thread->per_lane[lane] = form_of(self, op, lane));
     if (!lockstep_compute(self, op))
         return false;
     for (uint32_t at = 0; at < self->active.count; at++) {
         size_t lane = self->active.list[at];
-        uint32_t form = thread->new_forms[lane];
+        uint32_t form = thread->per_lane[lane];
         if (form == IS_EXACT)
             order_set_taint(self, op->result, lane,
                             order_taint(self, op->result, lane) & LANE_OPEN);
         bool keeps = form && form != IS_EXACT &&
-                     never_wraps(thread, op, form, lockstep_values(self, op->result)[lane]);
+                     never_wraps(thread, op, form, lockstep_value_at(self, op->result, lane));
         if (!order_forms_set(self, op->result, lane, keeps ? form : 0))
             return false;
     }
@@ -239,14 +240,14 @@ bool order_forms_shuffle(lockstep_machine *self, const operation *op)
     }
     size_t width = op->step->group == SCOPE_SUB_GROUP ? self->setting->plan->kernel->sizes.sub_group
                                                       : self->size;
-    const int64_t *ids = lockstep_values(self, op->b);
+    const int64_t *ids = lockstep_read(self, op->b);
     EACH_LANE(self, {
         size_t source = lane / width * width + (uint64_t)ids[lane];
         bool is_there = (uint64_t)ids[lane] < width && source < self->size &&
                         order_mask_has(&self->active.mask, source);
-        thread->new_forms[lane] = is_there ? order_form_in(thread, op->a, source) : 0;
+        thread->per_lane[lane] = is_there ? order_form_in(thread, op->a, source) : 0;
     });
     bool ok = true;
-    EACH_LANE(self, ok &= order_forms_set(self, op->result, lane, thread->new_forms[lane]));
+    EACH_LANE(self, ok &= order_forms_set(self, op->result, lane, thread->per_lane[lane]));
     return ok;
 }

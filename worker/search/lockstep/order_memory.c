@@ -1,4 +1,5 @@
-/* Takes each lane's access to written memory through the shadow. */
+/* Takes each lane's access through the shadow of order_shadow.c. Only the objects that something
+ * depending on order touches are tracked there, since the interpreter's own shadow is faster. */
 #include "worker/search/lockstep/order_parts.h"
 
 static bool is_tracked(const lockstep_machine *self, uint32_t object)
@@ -88,8 +89,11 @@ static bool access_lane(lockstep_machine *self, order_access *what, int64_t poin
     what->window = NULL;
     if (object->space == SPACE_PRIVATE)
         return order_blame_value(self, what->lane, taint);
-    bool only_reads = !what->writes && !what->site->atomic;
-    if (!is_tracked(self, what->object) && !only_reads)
+    if (!is_tracked(self, what->object) && self->setting->facts[what->object].is_written)
+        return order_may_change(thread->order) &&
+               (thread->order->objects[what->object].is_tracked = true) &&
+               order_corrected(thread->order);
+    if (!is_tracked(self, what->object) && (what->writes || what->site->atomic))
         return object->space == SPACE_GLOBAL &&
                correct_facts(self, what->object, what->offset | op->size);
     if (form && !order_range_note_access(self, what))
@@ -106,25 +110,52 @@ static bool access_lane(lockstep_machine *self, order_access *what, int64_t poin
     return true;
 }
 
-/* A bit for each address space that the active lanes point into, and these. */
-enum { IN_WRITTEN = 1 << (SPACE_PRIVATE + 1), IN_NO_OBJECT = 2 * IN_WRITTEN };
+enum { IN_PRIVATE = 1, IN_UNWRITTEN = 2, IN_UNTRACKED = 4, IN_TRACKED = 8, IN_NO_OBJECT = 16 };
 
+static unsigned target_of(const lockstep_machine *self, uint32_t object)
+{
+    if (object >= self->setting->plan->object_count)
+        return IN_NO_OBJECT;
+    if (self->setting->plan->objects[object].space == SPACE_PRIVATE)
+        return IN_PRIVATE;
+    return is_tracked(self, object)                  ? IN_TRACKED
+           : self->setting->facts[object].is_written ? IN_UNTRACKED
+                                                     : IN_UNWRITTEN;
+}
+
+/* The kinds of object that the active lanes point into. */
 static unsigned find_targets(lockstep_machine *self, uint32_t reg)
 {
-    const machine_plan *plan = self->setting->plan;
-    const int64_t *pointers = lockstep_values(self, reg);
+    if (lockstep_row(self, reg)) {
+        row_bounds bounds = lockstep_active_bounds(self, reg);
+        uint64_t base = (uint64_t)self->registers[reg].value.base;
+        uint32_t object = pointer_object((int64_t)(base + (uint64_t)bounds.least));
+        if (object == pointer_object((int64_t)(base + (uint64_t)bounds.greatest)))
+            return target_of(self, object);
+    }
+    const int64_t *pointers = lockstep_read(self, reg);
     unsigned targets = 0;
-    uint64_t last = UINT64_MAX;
-    EACH_LANE(self, {
-        uint32_t object = pointer_object(pointers[lane]);
-        if (object == last)
-            continue;
-        last = object;
-        targets |= object >= plan->object_count ? IN_NO_OBJECT
-                                                : 1U << plan->objects[object].space |
-                                                      (is_tracked(self, object) ? IN_WRITTEN : 0);
-    });
+    EACH_LANE(self, targets |= target_of(self, pointer_object(pointers[lane])));
     return targets;
+}
+
+static bool has_task(const lockstep_machine *self)
+{
+    bool any = false;
+    if (self->order->open_tasks)
+        EACH_LANE(self, any |= self->order->lanes[lane].site != NULL);
+    return any;
+}
+
+/* Whether the access is the same in every order, so that the interpreter's own shadow will do. */
+static bool is_ordinary(lockstep_machine *self, const order_access *what, unsigned targets)
+{
+    if (what->site->atomic || targets & (IN_PRIVATE | IN_TRACKED))
+        return false;
+    if (!what->writes)
+        return targets == IN_UNWRITTEN || !has_task(self);
+    return !has_task(self) && !self->order->speculation &&
+           !(order_any_taint(self, what->op->b) & LANE_INEXACT);
 }
 
 /* Private memory has no record of what a side that is only covered might have stored. */
@@ -152,17 +183,16 @@ bool order_memory_access(lockstep_machine *self, const operation *op, const wait
     if (targets & IN_NO_OBJECT)
         return blame_address(self, op->a);
     bool is_exact = !(order_any_taint(self, op->a) & (LANE_INEXACT | LANE_UNWRITTEN));
-    if (is_exact && targets == 1U << SPACE_PRIVATE)
+    if (is_exact && targets == IN_PRIVATE)
         return may_use_private(self, what.writes);
-    if (is_exact && !(targets & (IN_WRITTEN | 1U << SPACE_PRIVATE)) && !what.writes &&
-        !what.site->atomic)
+    if (is_exact && is_ordinary(self, &what, targets))
         return true;
     *is_done = true;
     lockstep_note_site(self, op->step);
     bool ok = true;
     for (uint32_t at = 0; ok && at < self->active.count; at++) {
         what.lane = self->active.list[at];
-        ok = access_lane(self, &what, lockstep_values(self, op->a)[what.lane]);
+        ok = access_lane(self, &what, lockstep_value_at(self, op->a, what.lane));
     }
     order_hold(self->order, NULL);
     return ok;
@@ -175,7 +205,7 @@ bool order_memory_allows_copy(lockstep_machine *self, const operation *op)
          order_any_taint(self, op->c)) &
         LANE_INEXACT)
         return blame_address(self, op->a);
-    return find_targets(self, op->a) == 1U << SPACE_PRIVATE &&
-           !(find_targets(self, op->b) & (IN_WRITTEN | IN_NO_OBJECT)) &&
+    return find_targets(self, op->a) == IN_PRIVATE &&
+           !(find_targets(self, op->b) & ~(IN_PRIVATE | IN_UNWRITTEN)) &&
            may_use_private(self, true);
 }

@@ -146,7 +146,9 @@ bool order_raise(order_launch *order, order_site *site, site_mode least)
         return order_corrected(order);
     site->end_block = NO_INDEX;
     site->uses_private = false;
-    site->own = ARENA_NEW(order->mem, uint8_t, code->body->register_count);
+    site->own = ARENA_NEW(order->mem, uint8_t, code->body->register_count + OWN_ID_COUNT);
+    for (uint32_t i = 0; site->mode == AS_GROUP_TASK && i < code->plan->object_count; i++)
+        order->objects[i].is_tracked |= code->plan->objects[i].space == SPACE_LOCAL;
     bool ok =
         site->own && (site->mode != AS_ITEM_TASK ||
                       end_task_after(order, site, code->routine->graph.block_of[site->resume]));
@@ -196,6 +198,12 @@ bool order_blame_value(lockstep_machine *self, size_t lane, uint8_t taint)
            order_corrected(order);
 }
 
+static bool allows_race(const launch *kernel, uint32_t object)
+{
+    return !kernel->tracks_racy_loads && (launch_allows(kernel, FINDING_DATA_RACE, object) ||
+                                          launch_allows_only_same_value(kernel, object));
+}
+
 /* Whether the two do not race, as far as the cell shows. */
 static bool are_inclusive(const order_access *what, const instruction *other)
 {
@@ -215,9 +223,7 @@ bool order_blame_conflict(lockstep_machine *self, const order_access *what, cons
     if (what->site->atomic && other && are_inclusive(what, other->step) &&
         (what->site->mode != AS_ANY || other->mode != AS_ANY))
         return order_raise_either(order, what->site, other);
-    const launch *kernel = &order->code.kernel;
-    if (!kernel->tracks_racy_loads && (launch_allows(kernel, FINDING_DATA_RACE, what->object) ||
-                                       launch_allows_only_same_value(kernel, what->object)))
+    if (allows_race(&order->code.kernel, what->object))
         return order_may_change(order) && (object->is_racy = true) && order_corrected(order);
     if (thread->lanes[what->lane].site)
         return order_blame_site(order, thread->lanes[what->lane].site);
@@ -227,6 +233,24 @@ bool order_blame_conflict(lockstep_machine *self, const order_access *what, cons
                     (!what->is_local && known->owner > order->group_count);
     return was_task && thread->last_task && order_is_task(thread->last_task) &&
            order_blame_site(order, thread->last_task);
+}
+
+/* An object whose race is allowed must be tracked, since a conflict elsewhere ends the search. For
+ * the others this only saves attempts: the last task may be the first to need one. */
+void order_modes_guess_tracked(order_launch *order)
+{
+    const order_code *code = &order->code;
+    for (uint32_t i = 0; i < code->plan->object_count; i++)
+        order->objects[i].is_tracked = allows_race(&code->kernel, i);
+    bool follows_ticket = false;
+    for (size_t i = 0; i < code->sites.count; i++) {
+        const order_site *site = code->sites.items[i];
+        follows_ticket |= site->atomic && applies(code, site->step, AS_ITEM_TASK);
+        if (site->likely_object != NO_INDEX)
+            order->objects[site->likely_object].is_tracked |=
+                site->atomic ||
+                (follows_ticket && code->plan->objects[site->likely_object].space == SPACE_GLOBAL);
+    }
 }
 
 /* A branch on a ticket is first taken to mean that the ticket needs another mode, which may keep it
@@ -241,6 +265,7 @@ bool order_modes_start_again(order_launch *order)
         order->code.sites.items[i]->mode = AS_EXACT;
         order->code.sites.items[i]->bit = 0;
     }
-    memset(order->objects, 0, order->code.plan->object_count * sizeof *order->objects);
+    for (uint32_t i = 0; i < order->code.plan->object_count; i++)
+        order->objects[i] = (order_object){order->objects[i].is_tracked};
     return true;
 }

@@ -33,11 +33,16 @@ typedef struct {
     uint8_t
         *own; /* for each register, 0 if all holders have it alike, else the taint that it gets */
     bool uses_private;
+    /* If the old value is only compared with this register, holders may write different values. */
+    uint32_t sentinel;
 
     /* Of a compare-exchange whose loop only adds: the registers from which the sum may come. */
     bool adds;
     register_list invariants;
 } order_site;
+
+/* The ids in each dimension are compared like registers, and follow them in `own`. */
+enum { OWN_GROUP_ID = 0, OWN_LOCAL_ID = 3, OWN_ID_COUNT = 6 };
 
 static inline bool order_is_task(const order_site *site)
 {
@@ -140,6 +145,8 @@ typedef struct order_counter {
                 first_taker;      /* 1 plus the lowest ticket that took itself to be the last */
             const int64_t *state; /* of each holder */
             size_t state_size;
+            int64_t first_written;
+            bool writes_differ;
         };
         struct {
             int64_t first, now;
@@ -175,7 +182,7 @@ enum { MOST_RACING_SITES = 16 };
 
 /* What the attempts have learnt of an object. */
 typedef struct {
-    bool is_never_taken, is_racy;
+    bool is_tracked, is_never_taken, is_racy;
     uint32_t racing_count;
     order_site *racing[MOST_RACING_SITES];
 } order_object;
@@ -253,7 +260,7 @@ struct order_thread {
     LIST(order_counter *) local_counters; /* that are open, or have a window */
     uint32_t **register_forms;            /* for each register and lane: 1 plus an index, or 0 */
     bool *has_forms;
-    uint32_t *new_forms;
+    uint32_t *per_lane; /* what an operation works out before it overwrites its operands */
     const order_counter *windowed; /* the counter of `window`, a copy of the last one used */
     order_window window;
     LIST(int64_t) state;
@@ -391,6 +398,7 @@ bool order_code_list(const order_code *code, const uint8_t *counts, register_lis
 /* order_modes.c. Each that makes a correction returns false. */
 void order_modes_give_usages(order_launch *order);
 bool order_has_equal_groups(const launch_sizes *sizes);
+void order_modes_guess_tracked(order_launch *order);
 bool order_modes_start_again(order_launch *order);
 bool order_may_change(order_launch *order);
 bool order_corrected(order_launch *order);
@@ -424,7 +432,7 @@ bool order_values_apply(lockstep_machine *self, order_access *what);
 bool order_task_begin(lockstep_machine *self, const order_access *what, order_counter *counter);
 bool order_task_end(lockstep_machine *self, size_t lane);
 bool order_task_allows(lockstep_machine *self, const operation *op);
-void order_task_mark_query(lockstep_machine *self, const operation *op);
+bool order_task_query(lockstep_machine *self, const operation *op);
 bool order_task_use_private(lockstep_machine *self);
 bool order_task_note_local(lockstep_machine *self, const order_access *what);
 bool order_tasks_finish(order_launch *order);

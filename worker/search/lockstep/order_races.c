@@ -32,7 +32,7 @@ static bool conflicts(order_cell known, const order_site *other, uint8_t other_u
 
 static int64_t stored_value(lockstep_machine *self, const order_access *what)
 {
-    return sign_extend(lockstep_values(self, what->op->b)[what->lane], what->op->size);
+    return sign_extend(lockstep_value_at(self, what->op->b, what->lane), what->op->size);
 }
 
 /* Whether the store is of one known value, to a place that no store of its size overlaps in part.

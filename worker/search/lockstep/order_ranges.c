@@ -25,7 +25,7 @@ bool order_range_reserve(lockstep_machine *self, const order_access *what, order
                          int64_t old, uint32_t *form)
 {
     order_thread *thread = self->order;
-    wide amount = sign_extend(lockstep_values(self, what->op->b)[what->lane], what->op->size);
+    wide amount = sign_extend(lockstep_value_at(self, what->op->b, what->lane), what->op->size);
     amount = what->op->step->update == OP_SUBTRACT ? -amount : amount;
     assert(old == counter->now);
     bool turns_back = amount < 0 ? old > counter->first : amount > 0 && old < counter->first;

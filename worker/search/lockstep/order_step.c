@@ -24,12 +24,12 @@ static bool compute_on_test(lockstep_machine *self, const operation *op, uint32_
         uint8_t either = op->kind == DO_SELECT
                              ? order_taint(self, op->b, lane) | order_taint(self, op->c, lane)
                              : LANE_UNWRITTEN;
-        thread->new_forms[lane] = order_taint(self, test, lane) & LANE_INEXACT ? either : 0;
+        thread->per_lane[lane] = order_taint(self, test, lane) & LANE_INEXACT ? either : 0;
     });
     if (!lockstep_compute(self, op))
         return false;
     EACH_LANE(self, order_set_taint(self, op->result, lane,
-                                    order_taint(self, op->result, lane) | thread->new_forms[lane]));
+                                    order_taint(self, op->result, lane) | thread->per_lane[lane]));
     order_forms_forget(self, op->result);
     return true;
 }
@@ -52,10 +52,9 @@ static bool compute(lockstep_machine *self, const operation *op)
         return blame(self, has_inexact(self, op->b) ? op->b : op->c);
     if (op->kind == DO_DECLARE && !order_task_use_private(self))
         return false;
-    if (!lockstep_compute(self, op))
+    if (op->kind == DO_QUERY && thread->open_tasks ? !order_task_query(self, op)
+                                                   : !lockstep_compute(self, op))
         return false;
-    if (op->kind == DO_QUERY && thread->open_tasks)
-        order_task_mark_query(self, op);
     if (op->kind != DO_ENTER_LOOP && op->kind != DO_COUNT_LOOP && op->kind != DO_DECLARE)
         EACH_REGISTER (reg, instruction_writes(op->step))
             order_forms_forget(self, reg);

@@ -53,7 +53,7 @@ static bool add_registers(lockstep_machine *self, order_site *site, size_t lane,
         }
         if (site->own[*reg])
             order_set_taint(self, *reg, lane, site->own[*reg]);
-        else if (!add_state(thread, lockstep_values(self, *reg)[lane], *reg))
+        else if (!add_state(thread, lockstep_value_at(self, *reg, lane), *reg))
             return false;
     }
     return true;
@@ -64,11 +64,45 @@ static bool is_in_step(lockstep_machine *self, const operation *at, size_t lane,
 {
     const machine_plan *plan = self->setting->plan;
     for (uint32_t loop = at->counter; loop != NO_INDEX; loop = plan->outer_counters.items[loop]) {
-        const int64_t *turns = lockstep_values(self, self->first_counter + loop);
+        const int64_t *turns = lockstep_read(self, self->first_counter + loop);
         if (turns[lane] != turns[holder])
             return false;
     }
     return true;
+}
+
+static int64_t written_by(const lockstep_machine *self, const order_access *what)
+{
+    const operation *op = what->op;
+    return lockstep_value_at(self, op->step->op == OP_COMPARE_EXCHANGE ? op->c : op->b, what->lane);
+}
+
+/* Holders must update alike. For a claim it is enough that none writes the sentinel: only the first
+ * can then find it there, and the others learn nothing more. */
+static bool add_update(lockstep_machine *self, const order_access *what)
+{
+    uint32_t sentinel = what->site->sentinel;
+    int64_t written = written_by(self, what);
+    int64_t compared =
+        lockstep_value_at(self, sentinel == NO_INDEX ? what->op->b : sentinel, what->lane);
+    bool claims = sentinel != NO_INDEX && !order_taint(self, sentinel, what->lane) &&
+                  sign_extend(written, what->op->size) != sign_extend(compared, what->op->size);
+    return add_state(self->order, compared, NO_INDEX) && add_state(self->order, claims, NO_INDEX) &&
+           add_state(self->order, claims ? 0 : written, NO_INDEX);
+}
+
+static bool add_ids(lockstep_machine *self, const order_site *site, size_t lane)
+{
+    order_thread *thread = self->order;
+    uint32_t first = thread->order->code.body->register_count;
+    bool ok = true;
+    for (uint32_t i = 0; i < self->setting->plan->kernel->sizes.dimensions; i++) {
+        if (!site->own[first + OWN_GROUP_ID + i])
+            ok &= add_state(thread, self->place.group[i], first + OWN_GROUP_ID + i);
+        if (!site->own[first + OWN_LOCAL_ID + i] && site->mode == AS_ITEM_TASK)
+            ok &= add_state(thread, self->local_ids[i][lane], first + OWN_LOCAL_ID + i);
+    }
+    return ok;
 }
 
 static bool gather_state(lockstep_machine *self, const order_access *what, team members)
@@ -77,9 +111,7 @@ static bool gather_state(lockstep_machine *self, const order_access *what, team 
     const order_code *code = &thread->order->code;
     const operation *op = what->op;
     thread->state.count = thread->state_registers.count = 0;
-    uint32_t last_operand = op->step->op == OP_COMPARE_EXCHANGE ? op->c : op->b;
-    if (!add_state(thread, lockstep_values(self, op->b)[what->lane], NO_INDEX) ||
-        !add_state(thread, lockstep_values(self, last_operand)[what->lane], NO_INDEX) ||
+    if (!add_update(self, what) || !add_ids(self, what->site, what->lane) ||
         !add_state(thread, (int64_t)(what->lane - members.first), NO_INDEX))
         return false;
     for (size_t lane = members.first; lane < members.first + members.count; lane++) {
@@ -173,6 +205,9 @@ bool order_task_begin(lockstep_machine *self, const order_access *what, order_co
     bool fits = !thread->speculation && (!what->is_local || site->mode == AS_ITEM_TASK);
     for (size_t lane = members.first; lane < members.first + members.count; lane++)
         fits &= !thread->lanes[lane].site || thread->lanes[lane].site == site;
+    if (counter->count == 0)
+        counter->first_written = written_by(self, what);
+    counter->writes_differ |= counter->first_written != written_by(self, what);
     order_lane task = {site, counter, counter->count++};
     if (!fits || !number_task(thread, &task, what->is_local))
         return order_blame_site(thread->order, site);
@@ -237,20 +272,27 @@ bool order_task_allows(lockstep_machine *self, const operation *op)
     return true;
 }
 
-static bool is_own(const lockstep_machine *self, const order_lane *task, work_item_query query)
+static bool is_own(const lockstep_machine *self, const order_lane *task, work_item_query query,
+                   uint64_t dimension)
 {
-    site_mode mode = task->site->mode;
     const launch_sizes *sizes = &self->setting->plan->kernel->sizes;
+    site_mode mode = task->site->mode;
+    const uint8_t *ids = task->site->own + self->order->order->code.body->register_count;
+    bool is_used = dimension < sizes->dimensions;
+    bool group = is_used && ids[OWN_GROUP_ID + dimension];
+    bool local = is_used && (mode == AS_SUB_GROUP_TASK || ids[OWN_LOCAL_ID + dimension]);
     switch (query) {
     case QUERY_GLOBAL_ID:
+        return group || local;
+    case QUERY_GROUP_ID:
+        return group;
+    case QUERY_LOCAL_ID:
+        return local;
     case QUERY_GLOBAL_LINEAR_ID:
         return true;
-    case QUERY_GROUP_ID:
-        return task->owner != 0;
     case QUERY_LOCAL_SIZE:
     case QUERY_SUB_GROUP_COUNT:
         return task->owner != 0 && !order_has_equal_groups(sizes);
-    case QUERY_LOCAL_ID:
     case QUERY_LOCAL_LINEAR_ID:
     case QUERY_SUB_GROUP_ID:
         return mode != AS_GROUP_TASK;
@@ -262,13 +304,21 @@ static bool is_own(const lockstep_machine *self, const order_lane *task, work_it
     }
 }
 
-void order_task_mark_query(lockstep_machine *self, const operation *op)
+bool order_task_query(lockstep_machine *self, const operation *op)
 {
-    const order_lane *lanes = self->order->lanes;
+    order_thread *thread = self->order;
     EACH_LANE(self, {
-        if (lanes[lane].site && is_own(self, &lanes[lane], (work_item_query)op->immediate))
-            order_set_taint(self, op->result, lane, order_taint(self, op->result, lane) | LANE_OWN);
+        const order_lane *task = &thread->lanes[lane];
+        thread->per_lane[lane] =
+            task->site && is_own(self, task, (work_item_query)op->immediate,
+                                 (uint64_t)lockstep_value_at(self, op->a, lane));
     });
+    if (!lockstep_compute(self, op))
+        return false;
+    EACH_LANE(self, order_set_taint(self, op->result, lane,
+                                    order_taint(self, op->result, lane) |
+                                        (thread->per_lane[lane] ? LANE_OWN : 0)));
+    return true;
 }
 
 /* Private memory is not compared, so it counts as unwritten in and after a task that uses it. */

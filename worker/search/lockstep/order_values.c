@@ -36,8 +36,8 @@ static void plan_exchange(lockstep_machine *self, const order_access *what, tran
     const operation *op = what->op;
     order_thread *thread = self->order;
     size_t lane = what->lane;
-    int64_t expected = sign_extend(lockstep_values(self, op->b)[lane], op->size);
-    int64_t desired = sign_extend(lockstep_values(self, op->c)[lane], op->size);
+    int64_t expected = sign_extend(lockstep_value_at(self, op->b, lane), op->size);
+    int64_t desired = sign_extend(lockstep_value_at(self, op->c, lane), op->size);
     change->operand |= order_taint(self, op->c, lane);
     change->wrote = change->old == expected;
     change->fresh = change->wrote ? desired : change->old;
@@ -56,7 +56,7 @@ static void plan_exchange(lockstep_machine *self, const order_access *what, tran
 static void plan_write(lockstep_machine *self, const order_access *what, transition *change)
 {
     const instruction *step = what->op->step;
-    int64_t operand = lockstep_values(self, what->op->b)[what->lane];
+    int64_t operand = lockstep_value_at(self, what->op->b, what->lane);
     change->operand = order_taint(self, what->op->b, what->lane);
     if (step->op == OP_COMPARE_EXCHANGE) {
         plan_exchange(self, what, change);
@@ -197,9 +197,17 @@ static bool take_ticket(lockstep_machine *self, order_access *what, transition *
     if (change->operand || what->form || order->objects[what->object].is_racy ||
         !(counter = find_counter(self, what, change)))
         return order_blame_site(order, site);
+    /* A task that comes back for a ticket and changes nothing is waiting, as for a lock. */
+    if (order_is_task(site) && self->order->lanes[what->lane].counter == counter &&
+        change->fresh == change->old)
+        return order_blame_site(order, site);
     bool ok = site->mode == AS_RANGE ? order_range_reserve(self, what, counter, change->old, &form)
                                      : order_task_begin(self, what, counter);
     uint8_t taint = result_taint(self, what, change);
+    if (order_is_task(site)) {
+        taint &= LANE_OPEN;
+        change->operand = counter->writes_differ ? site->bit : 0;
+    }
     if (!ok || !write_cells(self, what, change))
         return false;
     for (size_t i = 0; i < what->cell_count; i++)

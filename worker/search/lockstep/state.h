@@ -203,6 +203,7 @@ typedef struct lockstep_machine {
     size_t waiting_count;
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
     uint64_t turns, turns_at_progress;
+    bool is_endless; /* it has given up for want of turns, work or time */
     uint32_t distinct_sites;
     struct {
         uint8_t calls;   /* the union of their sites */

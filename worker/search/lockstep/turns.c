@@ -54,8 +54,9 @@ bool lockstep_may_go_on(lockstep_machine *self)
     const lockstep_setting *setting = self->setting;
     if (self->call_for_help)
         self->call_for_help(self);
-    return self->turns < FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress &&
-           self->work - self->work_before_group < setting->most_work &&
-           deadline_now() < setting->deadline &&
-           !atomic_load_explicit(setting->cancelled, memory_order_relaxed);
+    self->is_endless =
+        self->turns >= FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress ||
+        self->work - self->work_before_group >= setting->most_work ||
+        deadline_now() >= setting->deadline;
+    return !self->is_endless && !atomic_load_explicit(setting->cancelled, memory_order_relaxed);
 }
