@@ -505,10 +505,14 @@ class Writer:
         return self.kernel
 
 
-def open_kernel(seed: int) -> OpenKernel:
+def with_slip(kind: type[Writer], seed: int) -> OpenKernel:
     """Two in three have a slip. Many choices leave no trace, so it tries until one does."""
-    writer = Writer(seed)
+    writer = kind(seed)
     right = writer.write()
     slips = writer.slips.sample(range(writer.choices), writer.choices if seed % 3 else 0)
-    others = (Writer(seed, slip).write() for slip in slips)
+    others = (kind(seed, slip).write() for slip in slips)
     return next((kernel for kernel in others if kernel != right), right)
+
+
+def open_kernel(seed: int) -> OpenKernel:
+    return with_slip(Writer, seed)

@@ -14,11 +14,13 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from generators.drawing_kernels import drawing_kernel
 from generators.kernel_mutants import mutants, without_directives
 from generators.open_kernels import HEADER, OpenKernel, open_kernel
 from oracle.launches import Launches
@@ -53,10 +55,12 @@ class Tally:
         self.wrong += other.wrong
 
 
-def check(checker: Checker, text: str, seconds: float) -> list[Json]:
+def check(checker: Checker, text: str, seconds: float, *options: str) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "kernels.cl").write_text(text)
-        document = checker.document("check", "--threads", 1, "--timeout", 10 + seconds, path)
+        document = checker.document(
+            "check", "--threads", 1, "--timeout", 10 + seconds, *options, path
+        )
     results: list[Json] = document["results"]
     return results
 
@@ -134,7 +138,9 @@ def refute(checker: Checker, launch_count: int, batch: Batch, results: list[Json
             text += "".join(f"// @Kernel: {kernel.name}\n{lines}" for lines in stated)
             text += kernel.source
             expected += [(kernel, proved, launches, lines) for lines in stated]
-    runs = check(checker, text, RUN_SECONDS * len(expected)) if expected else []
+    runs = (
+        check(checker, text, RUN_SECONDS * len(expected), "--engine", "explore") if expected else []
+    )
     blamed = set()
     assert len(runs) == len(expected), runs[0]
     for (kernel, proved, launches, lines), run in zip(expected, runs, strict=True):
@@ -154,9 +160,9 @@ def examine(checker: Checker, launch_count: int, batch: Batch) -> Tally:
     return refute(checker, launch_count, batch, prove(checker, batch))
 
 
-def random_batches(seeds: range) -> list[Batch]:
+def random_batches(seeds: range, make: Callable[[int], OpenKernel] = open_kernel) -> list[Batch]:
     return [
-        Batch(HEADER, [*map(open_kernel, seeds[first : first + KERNELS_PER_FILE])])
+        Batch(HEADER, [*map(make, seeds[first : first + KERNELS_PER_FILE])])
         for first in range(0, len(seeds), KERNELS_PER_FILE)
     ]
 
@@ -195,12 +201,14 @@ def main() -> int:
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/phasecheck")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--kernels", type=int, default=100, help="the number of random ones")
+    parser.add_argument("--drawing", type=int, default=0, help="likewise, of claims and queues")
     parser.add_argument("--launches", type=int, default=100, help="for each proved kernel")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     checker, total = Checker(options.program), Tally()
     files = [path for folder in options.folders for path in sorted(folder.rglob("*.cl"))]
     batches = random_batches(range(options.first, options.first + options.kernels))
+    batches += random_batches(range(options.first, options.first + options.drawing), drawing_kernel)
     with ProcessPoolExecutor(options.jobs) as pool:
         for more in pool.map(partial(mutant_batches, checker), files):
             batches += more

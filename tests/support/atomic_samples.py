@@ -40,7 +40,6 @@ PARAMETERS = {
     "head": ("global uint *head", "zeros(1)"),
     "count": ("global uint *count", "zeros(1)"),
     "total": ("global uint *total", "zeros(1)"),
-    "sum": ("global float *sum", "zeros(1)"),
     "n": ("uint n", "{n}"),
     "size": ("uint size", "{size}"),
 }
@@ -111,6 +110,17 @@ def group_queue(work: str, declared: str = "", step: int = 1, after: str = "") -
     )
 
 
+def local_table(is_taken: str) -> str:
+    """Only the slots that are claimed get a value."""
+    return (
+        "local uint k[128], v[128]; | for (uint i = l; i < 128; i += L) k[i] = EMPTY; MEET;"
+        " uint key = in[g], slot = hash(key) % 128;"
+        " while (atomic_cmpxchg(&k[slot], EMPTY, key) != EMPTY) slot = (slot + 1) % 128;"
+        " v[slot] = g; MEET; for (uint i = l; i < 128; i += L)"
+        f" if ({is_taken}) values[get_group_id(0) * 128 + i] = v[i];"
+    )
+
+
 WON, OWNED = "old == EMPTY", "old == EMPTY || old == key"
 
 # Clean for groups of 64, and if the items are a power of two.
@@ -151,6 +161,7 @@ CLEAN = {
     " while (atomic_cmpxchg(&k[slot], EMPTY, key) != EMPTY) slot = (slot + 1) % 128;"
     " v[slot] = g; MEET; for (uint i = l; i < 128; i += L)"
     " if (k[i] != EMPTY) values[get_group_id(0) * 128 + i] = v[i];",
+    "local_values": local_table("k[i] != EMPTY"),
     "exchange": "uint v = in[g] / 4; if (atomic_xchg(&flags[v], 1) == 0) out[v] = g;",
     "owner": "uint v = in[g] / 4; if (atomic_xchg(&flags[v], g + 1) == 0) out[v] = g;",
     "bit": "uint v = in[g] / 4, bit = 1u << (v & 31);"
@@ -181,6 +192,10 @@ CLEAN = {
     " i = work_group_broadcast(i, 0); if (i >= n / 64) break; out[i * 64 + l] = g; }",
     "ticket": "if (in[g] & 1) half[atomic_inc(count)] = g;",
     "capacity": "uint slot = atomic_inc(count); if (slot < n / 2) half[slot] = g;",
+    "taken_back": "int slot = atomic_inc(count); if (slot < 100) half[slot] = g;"
+    " else atomic_dec(count);",
+    "unsigned_taken_back": "uint slot = atomic_inc(count); if (slot < n / 2) half[slot] = g;"
+    " else atomic_dec(count);",
     "local_ticket": reserve("if (v & 1) half[base + t] = v;"),
     "staged": reserve("if (l < taken) half[base + l] = tile[l];", declared=", tile[64]"),
     "staged_loop": reserve(
@@ -215,6 +230,9 @@ FAULTY = {
     "freed": insert("in[g] / 2", WON, "values[slot] = g; atomic_xchg(&keys[slot], EMPTY);"),
     "loser_writes": "uint key = in[g], slot = key / 2;"
     " if (atomic_cmpxchg(&keys[slot], EMPTY, key) != key) values[slot] = g;",
+    "free_slot_has_no_value": local_table("k[i] != 0"),
+    "taken_back_too_soon": "uint slot = atomic_inc(count); if (slot < 100) half[slot] = g;"
+    " if (slot >= 99) atomic_dec(count);",
     "exchange_of_zero": "uint v = in[g] / 4; if (atomic_xchg(&flags[v], g) == 0) out[v] = g;",
     "other_bit": "uint v = in[g] / 4, bit = 1u << (g & 31);"
     " if (!(atomic_or(&flags[v >> 5], bit) & bit)) out[v] = g;",

@@ -75,7 +75,8 @@ static bool run_once(stated_proof *self, uint8_t **buffers)
     self->out.failed |= !trial_search_fast(self->job, &task, &self->run);
     bool has_ended = self->run.executions > 0 && self->run.status != STATUS_ERROR;
     if (!has_ended && !result_first_fault(&self->run))
-        self->obstacle = "not even one execution of the launch was seen to end";
+        self->obstacle =
+            "not even one execution of the launch was seen to end, as when a table is too small";
     return has_ended && !result_first_fault(&self->run) && !self->out.failed;
 }
 

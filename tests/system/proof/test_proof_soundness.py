@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from generators.drawing_kernels import drawing_kernel
 from generators.open_kernels import OpenKernel
+from oracle import stated_proofs
 from oracle.proofs import (
     KERNELS_PER_FILE,
     Batch,
@@ -38,6 +40,21 @@ def test_random_kernels(phasecheck: Checker, first: int) -> None:
     assert [name for name in tally.counts if "refused" in name or "error" in name] == []
     assert proved(tally.counts, "kernels") > KERNELS_PER_FILE / 4
     assert proved(tally.counts, "pairs") > KERNELS_PER_FILE * LAUNCHES / 10
+
+
+@pytest.mark.release_only
+def test_random_claims_and_queues(phasecheck: Checker) -> None:
+    [batch] = random_batches(range(12), drawing_kernel)
+    tally = examine(phasecheck, 10, batch)
+    assert tally.wrong == []
+    assert proved(tally.counts, "pairs") > 10
+
+
+@pytest.mark.release_only
+def test_random_stated_launches(phasecheck: Checker) -> None:
+    tally = stated_proofs.examine(phasecheck, range(12), 1)
+    assert tally.wrong == []
+    assert tally.counts["launches proved"] > 2
 
 
 @pytest.mark.release_only

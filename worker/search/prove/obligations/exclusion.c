@@ -92,20 +92,12 @@ static bool keeps_counting(summary *kernel, const summary_access *write, const s
     wide sign = term_range_of(terms, a->increment).most > 0 ? 1 : -1;
     if (write->size != a->size || !write->increment)
         return false;
+    if (sign > 0 && relation_undoes_from(kernel, write))
+        return true;
     wide least = term_range_of(terms, term_scale(terms, write->increment, sign)).least;
     return least >= 0 && ((a->is_bounded && b->is_bounded) ||
                           (least <= LARGEST_STEP && term_largest_coefficient(term_as_polynomial(
                                                         terms, write->increment)) <= LARGEST_PART));
-}
-
-/* The access if it is a compare-exchange, and else the first on its cell; or NULL. */
-static const summary_access *claim_of(summary *kernel, const summary_access *access)
-{
-    for (size_t i = 0; !access->writes && i < kernel->accesses.count; i++)
-        if (kernel->accesses.items[i].expected &&
-            relation_may_change(kernel, &kernel->accesses.items[i], access))
-            return &kernel->accesses.items[i];
-    return access->expected ? access : NULL;
 }
 
 static bool keeps_claims(summary *kernel, const summary_access *write, const summary_access *a,
@@ -113,7 +105,7 @@ static bool keeps_claims(summary *kernel, const summary_access *write, const sum
 {
     (void)b;
     return write->size == a->size && relation_is_cell(kernel, a) &&
-           relation_claims_alike(kernel, write, claim_of(kernel, a));
+           relation_claims_alike(kernel, write, relation_first_claim(kernel, a));
 }
 
 static bool is_update(const summary_access *access, opcode operation)
@@ -197,6 +189,23 @@ static term are_two(const result *own, const result *other)
     return term_not(terms, same_operands(terms, own->applied, of_item(other, other->applied)));
 }
 
+/* Where items take back the tickets that are past a capacity, only one below it is unique. */
+static term is_below_capacities(const result *self)
+{
+    summary *kernel = self->items->kernel;
+    term all = TERM_TRUE;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        term capacity = relation_may_change(kernel, each, self->access)
+                            ? relation_undoes_from(kernel, each)
+                            : NO_TERM;
+        if (capacity)
+            all = term_and(kernel->terms, all,
+                           term_less(kernel->terms, of_item(self, self->applied), capacity));
+    }
+    return all;
+}
+
 /* Two additions to a counter that only moves one way take ranges that do not overlap. */
 static term tickets_differ(const result *own, const result *other)
 {
@@ -208,8 +217,9 @@ static term tickets_differ(const result *own, const result *other)
     wide sign = term_range_of(terms, a->increment).most > 0 ? 1 : -1;
     term gap =
         term_scale(terms, term_subtract(terms, of_item(other, other->applied), own->applied), sign);
-    return term_implies(terms,
-                        term_and(terms, meet(own, other, keeps_counting), are_two(own, other)),
+    const term given[] = {meet(own, other, keeps_counting), are_two(own, other),
+                          is_below_capacities(own), is_below_capacities(other)};
+    return term_implies(terms, term_all(terms, given, sizeof given / sizeof *given),
                         term_or(terms, term_at_most(terms, term_scale(terms, own_step, sign), gap),
                                 term_at_most(terms, term_scale(terms, other_step, sign),
                                              term_scale(terms, gap, -1))));
@@ -220,7 +230,7 @@ static term tickets_differ(const result *own, const result *other)
 static term claims_agree(const result *own, const result *other)
 {
     term_store *terms = own->items->kernel->terms;
-    term empty = claim_of(own->items->kernel, own->access)->expected;
+    term empty = relation_first_claim(own->items->kernel, own->access)->expected;
     term wins[2], left[2], is_claimed = meet(own, other, keeps_claims);
     for (int i = 0; i < 2; i++) {
         const result *side = i ? other : own;
@@ -319,7 +329,7 @@ static term relate(const result *own, const result *other)
         return TERM_TRUE;
     if (a->ticket && b->ticket)
         return tickets_differ(own, other);
-    if (claim_of(kernel, a) && claim_of(kernel, b))
+    if (relation_first_claim(kernel, a) && relation_first_claim(kernel, b))
         return claims_agree(own, other);
     if (a->wins && b->wins && a->step->update == b->step->update)
         return bits_are_taken_once(own, other);

@@ -115,6 +115,9 @@ void values_add_witnesses(write_search *self, const sure_write *write, write_rel
 /* values_tickets.c: likewise, one for the writes at the places that tickets give. */
 term values_written_by_tickets(write_search *self, const load_piece *piece);
 
+/* values_claims.c: likewise, one for the writes that follow the claim of a slot. */
+term values_written_by_winners(write_search *self, const load_piece *piece);
+
 /* values_inverse.c */
 
 enum { MOST_UNKNOWNS = 3 + DEEPEST_NEST };

@@ -379,7 +379,9 @@ term values_unwritten(write_search *self, uint32_t access)
     term_store *terms = self->terms;
     load_piece piece = piece_of(self, access);
     byte_sets sets = bytes_before(self, access);
-    term written = values_written_by_tickets(self, &piece), unwritten = piece.given;
+    term unwritten = piece.given;
+    term written = term_or(terms, values_written_by_tickets(self, &piece),
+                           values_written_by_winners(self, &piece));
     for (size_t i = 0; i < sets.count; i++)
         written = term_or(terms, written, values_within(self, &sets.items[i], &piece));
     for (int rank = 0; rank < RANK_COUNT && !decider_failure(self->solver); rank++) {

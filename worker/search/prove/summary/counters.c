@@ -144,7 +144,7 @@ static addition addition_of(executor *self, const summary_access *add, bool igno
 /* What a counter starts from, and what is added to it from there. */
 typedef struct {
     term_range start, added;
-    bool is_stored;
+    bool is_stored, is_undone;
 } counter_sum;
 
 /* A queue's counter passes the last ticket that is of use, and then each item draws few more. */
@@ -173,7 +173,7 @@ static term_range narrow_by_run(executor *self, const counter_range *counter, co
 {
     const summary_run *run = self->made->request.run;
     uint64_t size = self->code->objects.items[counter->object].size;
-    if (!run || !run->varies || !run->buffers[counter->object] || sum.is_stored ||
+    if (!run || !run->varies || !run->buffers[counter->object] || sum.is_stored || sum.is_undone ||
         variation_of(run->varies, counter->object,
                      counter->offset < 0 ? 0 : (uint64_t)counter->offset,
                      counter->offset < 0 ? size : counter->size)
@@ -202,7 +202,9 @@ static bool add_up(executor *self, const summary_access *used, bool ignores_wrap
         if (each->size != used->size || !relation_is_cell(made, each) ||
             (!each->increment && !stores))
             return false;
-        if (each->increment) {
+        if (relation_undoes_from(made, each)) {
+            sum->is_undone = true;
+        } else if (each->increment) {
             addition counted = addition_of(self, each, ignores_wraps);
             if (is_per_item)
                 counted.items = counted.in_group = 1;
@@ -227,7 +229,7 @@ static term_range derive(executor *self, counter_range *counter, const summary_a
                          bool ignores_wraps)
 {
     counter_sum sum = first_sum(self, counter);
-    if (!add_up(self, used, ignores_wraps, false, &sum))
+    if (!add_up(self, used, ignores_wraps, false, &sum) || (sum.is_undone && sum.start.least < 0))
         return UNBOUNDED;
     term_range range = {sum.start.least + sum.added.least, sum.start.most + sum.added.most};
     term_range whole = term_range_of_width(8 * counter->size);

@@ -1,5 +1,7 @@
 #include "worker/search/prove/summary/relations.h"
 
+#include "worker/search/prove/summary/leaders.h"
+
 bool relation_is_within(const summary *kernel, uint32_t loop, uint32_t outer)
 {
     while (loop != NO_INDEX && loop != outer)
@@ -80,4 +82,52 @@ bool relation_claims_alike(summary *kernel, const summary_access *a, const summa
 {
     return a->expected && a->expected == b->expected && term_is_fixed(kernel->terms, a->expected) &&
            are_like_cells(kernel, a, b);
+}
+
+const summary_access *relation_first_claim(summary *kernel, const summary_access *access)
+{
+    for (size_t i = 0; !access->writes && i < kernel->accesses.count; i++)
+        if (kernel->accesses.items[i].expected &&
+            relation_may_change(kernel, &kernel->accesses.items[i], access))
+            return &kernel->accesses.items[i];
+    return access->expected ? access : NULL;
+}
+
+static bool is_only_undo(summary *kernel, const summary_access *write, const summary_access *draw)
+{
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (each != write && relation_may_change(kernel, each, draw) &&
+            !relation_counts(kernel, each, draw, 1) &&
+            term_contains(kernel->terms, each->guard, draw->ticket))
+            return false;
+    }
+    return draw->loop == write->loop && draw->object == write->object &&
+           draw->offset == write->offset && are_like_cells(kernel, draw, write) &&
+           term_add(kernel->terms, draw->increment, write->increment) == TERM_ZERO &&
+           relation_counts(kernel, draw, write, 1) &&
+           term_at(kernel->terms, draw->ticket)->level == leader_level(kernel, write->guard);
+}
+
+term relation_undoes_from(summary *kernel, const summary_access *write)
+{
+    term_store *terms = kernel->terms;
+    term_span tests = term_conjuncts(terms, write->increment ? write->guard : TERM_TRUE);
+    for (uint32_t i = 0; i < tests.count; i++) {
+        const term_node *test = term_at(terms, tests.items[i]);
+        if (test->kind != TERM_AT_LEAST_ZERO || !(test->roles & ROLE_BIT(ROLE_TICKET)))
+            continue;
+        for (const summary_access *draw = kernel->accesses.items; draw < write; draw++) {
+            if (!draw->ticket)
+                continue;
+            /* A counter that is tested as an unsigned number is shown or assumed to be below 2^31.
+             */
+            term view = term_wrap(terms, draw->ticket, 32 | WRAP_UNSIGNED | WRAP_NEAR);
+            view = term_contains(terms, test->self, view) ? view : draw->ticket;
+            term capacity = term_subtract(terms, view, test->operands[0]);
+            if (term_is_fixed(terms, capacity) && is_only_undo(kernel, write, draw))
+                return capacity;
+        }
+    }
+    return NO_TERM;
 }

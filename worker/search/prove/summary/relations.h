@@ -41,4 +41,11 @@ bool relation_counts(summary *kernel, const summary_access *write, const summary
 /* Whether both are compare-exchanges on like cells that all items make with one expected value. */
 bool relation_claims_alike(summary *kernel, const summary_access *a, const summary_access *b);
 
+/* The access if it is a compare-exchange, and for a load the first on its cell; or NULL. */
+const summary_access *relation_first_claim(summary *kernel, const summary_access *access);
+
+/* If the write takes back an item's own addition because the ticket has reached a capacity, that
+ * capacity; else NO_TERM. The counter then never falls below it again. */
+term relation_undoes_from(summary *kernel, const summary_access *write);
+
 #endif

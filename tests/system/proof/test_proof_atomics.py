@@ -1,0 +1,146 @@
+"""Proofs of claims, queues and reserved ranges, for stated launches and for open ones."""
+
+from pathlib import Path
+
+import pytest
+
+from support.atomic_samples import CLEAN, FAULTY, HEADER, Launch, kernel
+from support.checker_cli import Checker, Json, finding_kinds
+
+HOPELESS = Launch(2048, 64)
+
+
+def check(phasecheck: Checker, tmp_path: Path, *kernels: str) -> list[Json]:
+    """Without the lock-step search, which settles the simpler ones by itself."""
+    (tmp_path / "atomics.cl").write_text(HEADER + "".join(kernels))
+    arguments = ("check", tmp_path / "atomics.cl", "--no-batches", "--timeout", 600)
+    results: list[Json] = phasecheck.document(*arguments)["results"]
+    assert len(results) == len(kernels), results
+    return results
+
+
+def check_each(
+    phasecheck: Checker, tmp_path: Path, bodies: dict[str, str], launch: Launch | None
+) -> dict[str, Json]:
+    kernels = [kernel(f"k_{name}", body, launch) for name, body in bodies.items()]
+    return dict(zip(bodies, check(phasecheck, tmp_path, *kernels), strict=True))
+
+
+def varying(result: Json) -> dict[str, str]:
+    return {each["location"]: each["cause"] for each in result["varies"]}
+
+
+@pytest.mark.release_only
+def test_a_stated_launch_is_proved(phasecheck: Checker, tmp_path: Path) -> None:
+    results = check_each(phasecheck, tmp_path, CLEAN, HOPELESS)
+    for name, result in results.items():
+        assert (result["status"], result["proof"]["requires"]) == ("pass", []), name
+        assert not any("2^31" in each for each in result["assumes"]), name
+    assert any("probe" in each for each in results["linear"]["assumes"])
+    assert not any("loops" in each for each in results["group_queue"]["assumes"])
+
+
+def test_an_open_kernel_is_proved(phasecheck: Checker, tmp_path: Path) -> None:
+    results = check_each(phasecheck, tmp_path, CLEAN, None)
+    for name, result in results.items():
+        assert result["status"] == "pass" or result["limit"]["kind"] == "contract", name
+    assert results["owned"]["proof"]["requires"] == ["each(odd) != 4294967295", "distinct(odd)"]
+    assert results["linear"]["proof"]["requires"] == ["each(twice) != 4294967295"]
+    assert results["staged"]["proof"]["requires"] == ["local_size(0) <= 64"]
+    for name in ("exchange", "bit", "chunks", "group_chunks", "local_ticket", "sub_group_scan"):
+        assert results[name]["status"] == "pass", name
+
+
+@pytest.mark.release_only
+def test_a_faulty_launch_is_not_proved(phasecheck: Checker, tmp_path: Path) -> None:
+    for name, result in check_each(phasecheck, tmp_path, FAULTY, HOPELESS).items():
+        assert result["status"] == "fail", name
+        assert finding_kinds(result) <= {"data_race", "out_of_bounds", "uninitialized_read"}, name
+
+
+def test_a_small_launch_keeps_its_search(phasecheck: Checker, tmp_path: Path) -> None:
+    source = kernel("k", CLEAN["ticket"], Launch(8, 4), "@Output: exists (half_out[0] == 7)")
+    [result] = check(phasecheck, tmp_path, source)
+    assert (result["status"], result["proof"], result["executions"]) == ("pass", None, 24)
+
+
+def test_one_run_decides_only_what_does_not_vary(phasecheck: Checker, tmp_path: Path) -> None:
+    conditions = [
+        "forall (count[0] == 1024)",
+        "forall (count[0] == 1023)",
+        "exists (count[0] == 1023)",
+        "forall (half_out[0] == 0)",
+        "forall (half_out[0] != 0)",
+    ]
+    steady, wrong, absent, broken, doubtful = check(
+        phasecheck,
+        tmp_path,
+        *(
+            kernel(f"k{i}", CLEAN["ticket"], HOPELESS, f"@Output: {each}")
+            for i, each in enumerate(conditions)
+        ),
+    )
+    assert (steady["status"], steady["condition"]["holds"]) == ("pass", True)
+    assert varying(steady) == {"half_out": "ticket"}
+    assert [each["status"] for each in (wrong, absent, broken)] == ["fail"] * 3
+    assert (doubtful["status"], doubtful["limit"]["kind"]) == ("incomplete", "order")
+    assert doubtful["condition"]["holds"] is None
+    assert "half_out[0]" in doubtful["limit"]["message"]
+
+
+def test_a_launch_with_no_proof_names_what_is_in_the_way(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    """The triangular numbers are distinct modulo a power of two, which the prover cannot tell."""
+    body = "uint t = atomic_inc(count); out[t * (t + 1) / 2 % n] = g;"
+    [result] = check(phasecheck, tmp_path, kernel("k", body, Launch(64, 64)))
+    assert (result["status"], result["limit"]["kind"]) == ("incomplete", "size")
+    assert "data_race on `out`" in result["limit"]["message"]
+
+
+def test_a_table_that_is_too_small_does_not_pass(phasecheck: Checker, tmp_path: Path) -> None:
+    source = kernel("k", CLEAN["counts"], HOPELESS).replace("size = 4096", "size = 256")
+    (tmp_path / "full.cl").write_text(HEADER + source)
+    [result] = phasecheck.document("check", tmp_path / "full.cl", "--timeout", 2)["results"]
+    assert result["status"] in ("incomplete", "fail")
+
+
+VARIES = {
+    "sums": ("atomic_add(total, in[g]); atomic_max(count, in[g]); out[g] = in[g];", {}),
+    "two_operations": ("atomic_add(total, 1); atomic_max(total, g);", {"total": "order"}),
+    "two_cells": ("atomic_add(flags, 1); atomic_max(flags + 1, g);", {}),
+    "one_flag": ("if (in[g]) atomic_xchg(total, 1);", {}),
+    "last_writer": ("atomic_xchg(total, g);", {"total": "order"}),
+    "data": ("out[g] = atomic_inc(count);", {"out": "ticket"}),
+    "control": (
+        "uint first = 0; if (atomic_inc(count) == 0) first = 1; out[g] = first; flags[g] = 1;",
+        {"out": "ticket"},
+    ),
+    "call": ("out[g] = hash(atomic_inc(count)); flags[g] = hash(g);", {"out": "ticket"}),
+    "private_array": (
+        "uint own[2] = {0, 0}; own[atomic_inc(count) & 1] = 1; out[g] = own[0];",
+        {"out": "ticket"},
+    ),
+    "after_a_barrier": (
+        "local atomic_uint all; | if (l == 0) atomic_store(&all, 0); MEET;"
+        " atomic_fetch_add(&all, l); MEET; out[g] = atomic_load(&all);",
+        {},
+    ),
+    "with_no_barrier": (
+        "local atomic_uint all; | if (l == 0) atomic_store(&all, 0); MEET;"
+        " atomic_fetch_add(&all, l); out[g] = atomic_load(&all);",
+        {"out": "ticket"},
+    ),
+}
+
+
+def test_what_varies_in_a_proved_kernel(phasecheck: Checker, tmp_path: Path) -> None:
+    bodies = {name: body for name, (body, _) in VARIES.items()}
+    for name, result in check_each(phasecheck, tmp_path, bodies, None).items():
+        assert (result["status"], varying(result)) == ("pass", VARIES[name][1]), name
+
+
+def test_an_allowed_race_varies(phasecheck: Checker, tmp_path: Path) -> None:
+    source = kernel("k", "total[0] = g; out[g] = 1;", None, "@Allow: data_race total")
+    [result] = check(phasecheck, tmp_path, source)
+    assert (result["status"], varying(result)) == ("pass", {"total": "race"})
