@@ -40,6 +40,12 @@ def test_a_stated_launch_is_proved(phasecheck: Checker, tmp_path: Path) -> None:
     assert not any("loops" in each for each in results["group_queue"]["assumes"])
 
 
+def test_the_stated_inputs_meet_what_a_proof_needs(phasecheck: Checker, tmp_path: Path) -> None:
+    bodies = {name: CLEAN[name] for name in ("owned", "staged")}
+    for name, result in check_each(phasecheck, tmp_path, bodies, HOPELESS).items():
+        assert (result["status"], result["proof"]["requires"]) == ("pass", []), name
+
+
 def test_an_open_kernel_is_proved(phasecheck: Checker, tmp_path: Path) -> None:
     results = check_each(phasecheck, tmp_path, CLEAN, None)
     for name, result in results.items():
@@ -58,12 +64,28 @@ def test_a_faulty_launch_is_not_proved(phasecheck: Checker, tmp_path: Path) -> N
         assert finding_kinds(result) <= {"data_race", "out_of_bounds", "uninitialized_read"}, name
 
 
+EDGES = {
+    "leader_starts_again": "local uint next, first, second; | if (l == 0) { next = 0;"
+    " first = atomic_inc(&next); next = 0; second = atomic_inc(&next); } MEET;"
+    " if (l == 0) out[2 * get_group_id(0) + first % 2] = 1;"
+    " if (l == 1 && first == second) out[2 * get_group_id(0) + second % 2] = 2;",
+    "local_counter_wraps": "local int taken; | if (l == 0) taken = INT_MAX; MEET;"
+    " int t = atomic_inc(&taken); MEET; if (t >= taken) out[0] = g;",
+}
+
+
+def test_faults_at_the_edge_of_the_rules(phasecheck: Checker, tmp_path: Path) -> None:
+    for name, result in check_each(phasecheck, tmp_path, EDGES, None).items():
+        assert "data_race" not in (result["proof"] or {}).get("kinds", []), name
+
+
 def test_a_small_launch_keeps_its_search(phasecheck: Checker, tmp_path: Path) -> None:
     source = kernel("k", CLEAN["ticket"], Launch(8, 4), "@Output: exists (half_out[0] == 7)")
     [result] = check(phasecheck, tmp_path, source)
     assert (result["status"], result["proof"], result["executions"]) == ("pass", None, 24)
 
 
+@pytest.mark.release_only
 def test_one_run_decides_only_what_does_not_vary(phasecheck: Checker, tmp_path: Path) -> None:
     conditions = [
         "forall (count[0] == 1024)",
@@ -88,11 +110,11 @@ def test_one_run_decides_only_what_does_not_vary(phasecheck: Checker, tmp_path: 
     assert "half_out[0]" in doubtful["limit"]["message"]
 
 
+@pytest.mark.release_only
 def test_a_launch_with_no_proof_names_what_is_in_the_way(
     phasecheck: Checker, tmp_path: Path
 ) -> None:
-    """The triangular numbers are distinct modulo a power of two, which the prover cannot tell."""
-    body = "uint t = atomic_inc(count); out[t * (t + 1) / 2 % n] = g;"
+    body = "uint t = atomic_inc(count); out[(uint)(float)t % n] = g;"
     [result] = check(phasecheck, tmp_path, kernel("k", body, Launch(64, 64)))
     assert (result["status"], result["limit"]["kind"]) == ("incomplete", "size")
     assert "data_race on `out`" in result["limit"]["message"]

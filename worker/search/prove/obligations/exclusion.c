@@ -142,8 +142,11 @@ static term same_interval(const result *own, const result *other)
     const summary_access *a = own->access, *b = other->access;
     interval_starts ours = shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
     interval_starts theirs = shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
-    /* Lock-step can order a write between two accesses of one interval. */
-    if (a->scope || shared == LEVEL_LAUNCH || ours.count != 1 || theirs.count != 1)
+    /* A write may lie between two accesses of one interval if lock-step orders it, or if one leader
+     * makes all three. */
+    bool may_be_one = term_symbol_of(terms, own->applied)->level <= shared ||
+                      term_symbol_of(terms, other->applied)->level <= shared;
+    if (may_be_one || a->scope || shared == LEVEL_LAUNCH || ours.count != 1 || theirs.count != 1)
         return TERM_FALSE;
     term here = at_result(own, ours.items[0].barrier);
     term there = at_result(other, theirs.items[0].barrier);

@@ -167,7 +167,9 @@ static bool only_grows_until(executor *self, const summary_access *draw, const s
              (own != NO_INDEX && relation_is_within(made, each->loop, own))))
             return false;
     }
-    return is_same_cell(self, draw, load, LEVEL_GROUP) && !draw->may_wrap &&
+    /* A counter that is not bounded has this range only where it is assumed not to overflow. */
+    bool stays_in_range = draw->is_bounded || term_range_of(self->terms, load->found).least >= 0;
+    return is_same_cell(self, draw, load, LEVEL_GROUP) && stays_in_range &&
            !relation_shares_interval(made, draw, load, LEVEL_GROUP);
 }
 

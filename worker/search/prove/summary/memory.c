@@ -274,8 +274,8 @@ static term increment_of(executor *self, symbolic operand, unsigned width)
                       step->update == OP_ADD ? 1 : -1);
 }
 
-/* Whether an `or` finds all its bits clear, or an `and` all those that it clears set. It is made as
- * a kernel's own test is, so that the two are seen to be the same. */
+/* Whether an `or` finds all its bits clear, or an `and` one of those that it clears set. It is made
+ * as a kernel's own test is, so that the two are seen to be the same. */
 static term changes_bits(executor *self, symbolic old, symbolic operand)
 {
     instruction both = {.op = OP_AND, .type = self->step->type};

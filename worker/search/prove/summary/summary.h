@@ -109,7 +109,7 @@ typedef struct {
     term found;    /* a symbol for what it reads, unless that may race */
     term stored;   /* what it writes, or the operand of an `or` or an `and` */
     term expected; /* by a compare-exchange */
-    term wins;     /* whether that writes; or whether the `or` or `and` changes all its bits */
+    term wins;     /* whether that writes; or whether the `or` or `and` is the first for its bits */
     /* Of a load that gives the number of tickets drawn since a store of 0: 1 plus that store. */
     uint32_t counts_since;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
