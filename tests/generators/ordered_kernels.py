@@ -388,6 +388,99 @@ def varying_sizes(k: Writer) -> Lines:
     return k.contending(body)
 
 
+def odd_range(k: Writer) -> Lines:
+    """Ranges whose counter, arithmetic or earlier content is unusual."""
+    sizes = [k.values[taker] // 2 % 2 + 1 for taker in k.takers]
+    total, start = sum(sizes), k.pick(0, 0, 3, 126, 2**31 - 2, 2**32 - 2)
+    counter = k.buffer("count", [start])
+    out = k.buffer("out", k.pick(2 * total, list(range(2 * total))))
+    seen, lucky = k.buffer("seen", k.items), f"(v == {k.taker_value()})"
+    k.claims += [f"{out}[0] == 0", f"{seen}[{k.takers[0]}] == 0"]
+    reserve = k.pick(
+        [f"uint t = atomic_add({counter}, n) - {start}u;"],
+        [f"uint t = atomic_sub({counter}, n) - {start}u + {total} - n;"],
+        [f"int t = atomic_add((volatile global int *){counter}, n) - (int){start}u;"],
+        [
+            f"uint t = {lucky} ? atomic_add({counter}, n)",
+            f"  : atomic_add({counter}, {k.slip('n', '1', '-n')});",
+            f"t -= {start}u;",
+        ],
+    )
+    at = k.slip(
+        k.pick("t + i", "2 * (t + i)", "(t << 1) + i", "t + t + 2 * i + 1", f"{total} + t + i"),
+        f"(t + i) << {lucky}",
+        f"(t + i) * (1 + {lucky})",
+        f"t + i * (1 + {lucky})",
+        f"{lucky} ? {total - 1} - t - i : t + i",
+        f"t + i + {lucky}",
+        "t * n + i",
+        "(t | 1) + i",
+        "(char)(t + i + 126) - 126",
+        "t - i + 1",
+    )
+    cell = f"{out}[{at}]"
+    use = k.pick(
+        [f"{cell} = w;"],
+        [f"{cell} = 1;"],
+        [f"{cell} += 1;"],
+        [f"{seen}[gid] += {cell};"],
+        [f"{seen}[gid] = atomic_inc(&{cell});"],
+        [f"if ({cell} != 1)", f"  {cell} = 9;"],
+        [f"{seen}[gid] = 9 / ({cell} {k.slip('+ 1', '- 1', f'- {lucky} * 3 + 1')});"],
+        [f"if (t + i {k.pick('<', '!=', '>')} {k.pick(1, 2, total)})", f"  {cell} = w;"],
+    )
+    other = k.slip([], [f"{seen}[gid] = {out}[{k.random.randrange(2 * total)}];"])
+    loop = block("for (uint i = 0; i < n; i++)", use)
+    return k.at_most(4, ["uint n = v / 2 % 2 + 1;", *reserve, *loop]) + other
+
+
+def lucky_branch(k: Writer) -> Lines:
+    """A branch on the result of an atomic sets something up, and later code counts on it."""
+    cell, out = k.buffer("cell", 1), k.buffer("out", k.items)
+    tile = k.local("tile", k.size)
+    k.claims += [f"{out}[{k.takers[0]}] == 1", f"{cell}[0] == {k.values[k.takers[-1]]}"]
+    operation = k.pick("max", "xchg", "add", "or", "xor")
+    test = k.pick("old == 0", "old < v", f"old != {k.values[k.takers[-1]]}", "old & 2")
+    thing = k.pick("x", "two[1]", f"{tile}[lid]", f"{out}[gid]")
+    setting = k.pick(f"{thing} = 1;", f"{thing} += 1;", f"{thing} = old;")
+    otherwise = k.pick([], [], [f"{thing} = 1;"], [f"{thing} = 2;"], ["return;"] * (k.idioms == 1))
+    use = k.slip(
+        k.pick(f"{out}[gid] = {thing};", f"w = {thing};", f"{out}[gid] = 9 / ({thing} | 1);"),
+        f"{out}[gid] = 9 / {thing};",
+        f"{out}[gid + !{thing}] = 1;",
+        f"{out}[gid] = in[{thing} ? gid : 99];",
+    )
+    body = [
+        "uint x, two[2];",
+        *k.slip([f"{thing} = 0;"], []),
+        f"uint old = atomic_{operation}({cell}, v);",
+        *when(test, [setting]),
+        *block("else", otherwise),
+        use,
+    ]
+    spread = k.pick(
+        "work_group_reduce_add(w)", "sub_group_broadcast(w, 0)", "work_group_any(w & 1)"
+    )
+    return k.at_most(3, body) + k.pick([], [], [f"w = {spread};"], k.barrier())
+
+
+def blind_updates(k: Writer) -> Lines:
+    """Updates whose results are unused, and which may or may not commute."""
+    cell, out = k.buffer("cell", [k.pick(0, 6)]), k.buffer("out", k.items)
+    k.claims.append(f"{cell}[0] == {k.values[k.takers[-1]]}")
+    updates = [
+        f"atomic_{operation}({cell}, {k.pick('v', 'w', '1', '-v')});"
+        for operation in ("add", "sub", "xchg", "xchg", "max", "min", "or", "and")
+    ]
+    updates += [f"atomic_max((volatile global int *){cell}, -(int)v);"]
+    updates += [f"atomic_cmpxchg({cell}, {k.pick(0, 6)}, {k.pick('1', 'v')});"]
+    updates += [f"atomic_store_explicit(ATOMIC({cell}), 1, {k.ordered('relaxed')});"]
+    one, other = k.pick(*updates), k.pick(*updates)
+    body = k.pick([one], [one, other], [f"if (v == {k.taker_value()})", one, "else", other])
+    read = [*k.barrier("GLOBAL"), f"{out}[gid] = {cell}[0];", *k.trap(f"{cell}[0]", k.values)]
+    return k.at_most(3 if k.idioms == 1 else 2, body) + read * (k.groups == 1)
+
+
 def counting_sort(k: Writer) -> Lines:
     first = sum(k.values[taker] // 2 % 2 == 0 for taker in k.takers)
     starts = [0, k.slip(first, max(first - 1, 0), first + 1)]
@@ -695,6 +788,13 @@ def group_queue(k: Writer) -> Lines:
 # The last to arrive
 
 
+def by_luck(k: Writer, statement: str) -> Lines:
+    """The statement, unless an atomic gives one of the items a certain result."""
+    luck = k.buffer("luck", 1)
+    result = k.pick(f"atomic_max({luck}, v)", f"atomic_xchg({luck}, v)", f"atomic_add({luck}, v)")
+    return [f"if ({result} != {k.values[k.takers[-1]]})", f"  {statement}"]
+
+
 def arrival(k: Writer, counter: str, last: str) -> tuple[Lines, Lines]:
     """Statements that set `last`, and those with which the last one starts."""
     fence = "atomic_work_item_fence({}, {});"
@@ -704,10 +804,13 @@ def arrival(k: Writer, counter: str, last: str) -> tuple[Lines, Lines]:
     style = k.pick("update", "update", "fences", "acquire fence")
     if style != "update":
         acquire = fence.format(k.slip("GLOBAL", "LOCAL"), k.ordered("acquire"))
-        after, order = k.slip([acquire], []), "release"
+        after, order = k.slip([acquire], [], by_luck(k, acquire)), "release"
     if style == "fences":
         release = fence.format(k.slip("GLOBAL", "LOCAL"), k.ordered("release"))
-        before, order = k.slip([release], [], ["mem_fence(GLOBAL);"]), "relaxed"
+        before, order = (
+            k.slip([release], [], ["mem_fence(GLOBAL);"], by_luck(k, release)),
+            "relaxed",
+        )
     update = f"atomic_fetch_add_explicit(ATOMIC({counter}), 1, {k.ordered(order)})"
     test = k.slip(f"t == {last}", f"t + 1 >= {last}", f"t + 1 == {last}", f"gid + 1 == {k.items}")
     return [*before, f"t = {update};", f"last = {test};"], after
@@ -841,7 +944,11 @@ def retry_loop(k: Writer) -> Lines:
         f"atomic_compare_exchange_{strength}_explicit(ATOMIC({cell}), &old, {change}, "
         f"memory_order_relaxed, {k.ordered('relaxed')})"
     )
-    legacy = ["old = seen;", *turn, f"seen = atomic_cmpxchg({cell}, old, {change});"]
+    legacy = [
+        k.slip("old = seen;", ";", "old = seen & ~2;"),
+        *turn,
+        f"seen = atomic_cmpxchg({cell}, old, {change});",
+    ]
     raise_to = [f"seen = atomic_cmpxchg({cell}, old, w);", "if (seen == old)", "  break;"]
     loop = k.pick(
         [*block("do", legacy), "while (seen != old);"],
@@ -916,7 +1023,8 @@ IDIOMS: list[Callable[[Writer], Lines]] = [
     *[read_back, varying_sizes, counting_sort, two_ended_list, two_tickets, barrier_under_ticket],
     *[reserve_for_group, reserve_by_scan, item_queue, group_queue, last_item, last_group] * 2,
     *[claim, hash_insert, retry_loop, allowed_race] * 2,
-    *[tile_by_ticket, extremum, rounds],
+    *[tile_by_ticket, extremum, rounds, blind_updates],
+    *[odd_range, lucky_branch] * 2,
 ]
 
 

@@ -36,6 +36,12 @@ class Comparison:
         self.disagreements[kernel.name] = HEADER + kernel.text(kernel.condition) + comment
 
 
+def details(result: Json) -> tuple[object, ...]:
+    """What else two complete searches must agree on."""
+    phases = [(entry["location"], entry["phased"]) for entry in result["phases"]]
+    return phases, [outcome["state"] for outcome in result["outcomes"]]
+
+
 def agrees(ours: Json, theirs: Json) -> bool:
     if theirs["complete"] and not ran_out(ours):
         return answer(ours) == answer(theirs)
@@ -74,6 +80,8 @@ def compare(phasecheck: Checker, file: Path, kernels: list[OrderedKernel]) -> Co
         found.counts["settled"] += ours.get("shortcut") == "batches"
         if not agrees(ours, theirs):
             found.disagree(kernel, f"by default: {answer(ours)}", f"exhaustive: {answer(theirs)}")
+        elif ours["complete"] and theirs["complete"] and details(ours) != details(theirs):
+            found.disagree(kernel, f"by default: {details(ours)}", f"exhaustive: {details(theirs)}")
         elif ours.get("varies") is not None:
             listed.append((kernel, {entry["location"] for entry in ours["varies"]}))
     texts = [kernel.observing_everything() for kernel, _ in listed]
