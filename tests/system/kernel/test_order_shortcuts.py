@@ -42,6 +42,10 @@ def details(result: Json) -> tuple[object, ...]:
     return phases, [outcome["state"] for outcome in result["outcomes"]]
 
 
+def ran_out(result: Json) -> bool:
+    return bool(result["limit"]) and result["limit"]["kind"] == "timeout"
+
+
 def agrees(ours: Json, theirs: Json) -> bool:
     if theirs["complete"] and not ran_out(ours):
         return answer(ours) == answer(theirs)
