@@ -86,7 +86,7 @@ def answer(result: Json) -> tuple[object, ...]:
 
 
 def assert_agrees(ours: Json, theirs: Json) -> None:
-    """A run that tracks order counts one execution, and may finish where the other search cannot."""
+    """A run that tracks order counts one execution, and may finish where the other cannot."""
     if theirs["executions"] <= 1 and not theirs["findings"] and not theirs["limit"]:
         assert without_examples(ours) == without_examples(theirs)
     elif theirs["limit"] and theirs["limit"] != ours["limit"]:
