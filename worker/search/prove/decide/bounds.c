@@ -25,16 +25,6 @@ static bool is_finite(wide bound)
 }
 
 /* Where it is too large, it is unbounded. */
-static wide times(wide a, wide b)
-{
-    wide product;
-    if (a == 0 || b == 0)
-        return 0;
-    if (__builtin_mul_overflow(a, b, &product) || !is_finite(product))
-        return (a < 0) == (b < 0) ? TERM_UNBOUNDED : -TERM_UNBOUNDED;
-    return product;
-}
-
 static void confine_variable(narrowing *self, term variable, term_range range)
 {
     term_store *store = self->owner->store;
@@ -58,7 +48,7 @@ static wide greatest_share(const term_store *store, term_polynomial parts, uint3
 {
     term_range range = term_range_of(store, parts.monomials[i]);
     wide coefficient = sign * parts.coefficients[i];
-    return times(coefficient, coefficient < 0 ? range.least : range.most);
+    return wide_times(coefficient, coefficient < 0 ? range.least : range.most);
 }
 
 /* Given that sign * sum >= least. */
@@ -116,9 +106,9 @@ static void confine_quotient(narrowing *self, const term_node *node, term_range 
     if (b.least <= 0)
         return;
     term_range dividend = {-TERM_UNBOUNDED, TERM_UNBOUNDED};
-    if (range.least >= 0 && is_finite(times(range.least, b.least)))
+    if (range.least >= 0 && is_finite(wide_times(range.least, b.least)))
         dividend.least = range.least * b.least;
-    if (range.most >= 0 && is_finite(times(range.most + 1, b.most)))
+    if (range.most >= 0 && is_finite(wide_times(range.most + 1, b.most)))
         dividend.most = (range.most + 1) * b.most - 1;
     confine(self, node->operands[0], dividend, depth);
     if (range.least > 0 && a.most >= 0 && is_finite(a.most))

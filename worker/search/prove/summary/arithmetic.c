@@ -355,16 +355,6 @@ static term core_function(const application *call, int64_t function)
     }
 }
 
-static term least(term_store *terms, term a, term b)
-{
-    return term_choice(terms, term_less(terms, b, a), b, a);
-}
-
-static term greatest(term_store *terms, term a, term b)
-{
-    return term_choice(terms, term_less(terms, a, b), b, a);
-}
-
 static term library_function(const application *call, int64_t function)
 {
     executor *self = call->run;
@@ -385,24 +375,24 @@ static term library_function(const application *call, int64_t function)
     switch (function) {
     case OpenCLstd_SMin:
     case OpenCLstd_UMin:
-        return least(terms, a, b);
+        return term_least(terms, a, b);
     case OpenCLstd_SMax:
     case OpenCLstd_UMax:
-        return greatest(terms, a, b);
+        return term_greatest(terms, a, b);
     case OpenCLstd_SClamp:
     case OpenCLstd_UClamp:
-        return least(terms, greatest(terms, a, b), operand(call, 2, is_signed));
+        return term_least(terms, term_greatest(terms, a, b), operand(call, 2, is_signed));
     case OpenCLstd_SAbs:
     case OpenCLstd_UAbs:
-        return greatest(terms, a, term_scale(terms, a, -1));
+        return term_greatest(terms, a, term_scale(terms, a, -1));
     case OpenCLstd_SAbs_diff:
     case OpenCLstd_UAbs_diff:
-        return greatest(terms, term_subtract(terms, a, b), term_subtract(terms, b, a));
+        return term_greatest(terms, term_subtract(terms, a, b), term_subtract(terms, b, a));
     case OpenCLstd_SHadd:
     case OpenCLstd_UHadd:
         return term_quotient(terms, term_add(terms, a, b), term_number(terms, 2));
     case OpenCLstd_USub_sat:
-        return greatest(terms, term_subtract(terms, a, b), TERM_ZERO);
+        return term_greatest(terms, term_subtract(terms, a, b), TERM_ZERO);
     case OpenCLstd_SMul_hi:
     case OpenCLstd_UMul_hi:
         a = call->width < WIDEST ? product(self, a, b) : NO_TERM;

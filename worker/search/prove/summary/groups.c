@@ -104,11 +104,6 @@ static term start_sub_groups(executor *self)
     return size;
 }
 
-static term least(term_store *terms, term a, term b)
-{
-    return term_choice(terms, term_less(terms, b, a), b, a);
-}
-
 term group_position(summary *made, term_level level)
 {
     return level == LEVEL_SUB_GROUP ? made->lane : group_linear_id(made, false);
@@ -119,8 +114,9 @@ term group_item_count(summary *made, term_level level)
     term_store *terms = made->terms;
     term size = term_number(terms, summary_sub_group_size(made)), volume = group_volume(made);
     return level == LEVEL_SUB_GROUP
-               ? least(terms, size,
-                       term_subtract(terms, volume, term_multiply(terms, made->sub_group_id, size)))
+               ? term_least(
+                     terms, size,
+                     term_subtract(terms, volume, term_multiply(terms, made->sub_group_id, size)))
                : volume;
 }
 
@@ -135,7 +131,7 @@ static term ask_sub_group(executor *self, work_item_query query)
     case QUERY_MAX_SUB_GROUP_SIZE:
         volume = term_multiply(terms, made->local_size[0],
                                term_multiply(terms, made->local_size[1], made->local_size[2]));
-        return self->code->family == FAMILY_VULKAN ? size : least(terms, size, volume);
+        return self->code->family == FAMILY_VULKAN ? size : term_least(terms, size, volume);
     case QUERY_SUB_GROUP_COUNT:
         return term_shift(terms, term_quotient(terms, term_shift(terms, volume, -1), size), 1);
     default:

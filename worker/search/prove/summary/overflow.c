@@ -34,24 +34,12 @@ typedef struct {
     bool is_open;
 } estimate;
 
-static wide magnitude(term_range range)
-{
-    return wide_max(-range.least, range.most);
-}
-
-static wide times(wide a, wide b)
-{
-    wide product;
-    return __builtin_mul_overflow(a, b, &product) ? TERM_UNBOUNDED
-                                                  : wide_min(product, TERM_UNBOUNDED);
-}
-
 /* The nominal value of a symbol that is an open size; else 0. */
 static wide nominal_symbol(const estimator *self, term atom)
 {
     const summary *kernel = self->run->made;
     const term_symbol *symbol = term_symbol_of(kernel->terms, atom);
-    bool is_large = magnitude(symbol->range) >= INDEX_LIMIT / 2;
+    bool is_large = term_range_magnitude(symbol->range) >= INDEX_LIMIT / 2;
     bool fits = term_range_within(symbol->range, term_range_of_width(self->width + 1));
     summary_input *input = inputs_find(kernel, atom);
     switch (symbol->role) {
@@ -66,11 +54,12 @@ static wide nominal_symbol(const estimator *self, term atom)
     case ROLE_GROUP_COUNT:
         return NOMINAL_COUNT;
     case ROLE_SUB_GROUP_ID:
-        return magnitude(symbol->range) > NOMINAL_SIZE ? NOMINAL_COUNT : 0;
+        return term_range_magnitude(symbol->range) > NOMINAL_SIZE ? NOMINAL_COUNT : 0;
     case ROLE_COUNTER:
     case ROLE_TRIPS:
         /* A loop over the blocks of an open size has fewer iterations than the size could have. */
-        is_large |= self->is_index && magnitude(symbol->range) >= INDEX_LIMIT / NOMINAL_COUNT;
+        is_large |=
+            self->is_index && term_range_magnitude(symbol->range) >= INDEX_LIMIT / NOMINAL_COUNT;
         return is_large ? NOMINAL_COUNT : 0;
     case ROLE_LOCAL_SIZE:
     case ROLE_LENGTH:
@@ -94,7 +83,7 @@ static estimate of_atom(const estimator *self, term atom, int depth)
 {
     const term_store *terms = self->run->terms;
     const term_node *node = term_at(terms, atom);
-    estimate real = {magnitude(node->range), false}, a = real, b = {0};
+    estimate real = {term_range_magnitude(node->range), false}, a = real, b = {0};
     const uint32_t chosen = ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) |
                             ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET);
     const uint32_t counted = ROLE_BIT(ROLE_COUNTER) | ROLE_BIT(ROLE_TRIPS);
@@ -143,17 +132,17 @@ static estimate of_monomial(const estimator *self, term monomial, int depth)
             term_at(self->run->terms, factors.items[i])->roles == ROLE_BIT(ROLE_COUNTER))
             return (estimate){(wide)NOMINAL_SIZE * NOMINAL_SIZE, true};
         if (each.is_open)
-            open = is_square ? times(open, each.most) : wide_max(open, each.most);
+            open = is_square ? wide_times(open, each.most) : wide_max(open, each.most);
         else if (self->is_index ||
                  !(term_at(self->run->terms, factors.items[i])->roles & ~positions))
-            closed = times(closed, each.most);
+            closed = wide_times(closed, each.most);
         else
-            data = times(data, each.most);
+            data = wide_times(data, each.most);
     }
     if (open == 0)
-        return (estimate){times(closed, data), false};
-    return (estimate){times(data, wide_max(open, times(closed, wide_min(open, NOMINAL_LEAST)))),
-                      true};
+        return (estimate){wide_times(closed, data), false};
+    return (estimate){
+        wide_times(data, wide_max(open, wide_times(closed, wide_min(open, NOMINAL_LEAST)))), true};
 }
 
 static estimate of_sum(const estimator *self, term sum, int depth)
@@ -163,7 +152,7 @@ static estimate of_sum(const estimator *self, term sum, int depth)
     for (uint32_t i = 0; i < parts.count; i++) {
         estimate each = of_monomial(self, parts.monomials[i], depth);
         wide factor = wide_max(parts.coefficients[i], -parts.coefficients[i]);
-        total.most = wide_min(total.most + times(each.most, factor), TERM_UNBOUNDED);
+        total.most = wide_min(total.most + wide_times(each.most, factor), TERM_UNBOUNDED);
         total.is_open |= each.is_open;
     }
     return total;
@@ -195,7 +184,7 @@ static wide stride_of_atom(const estimator *self, term atom, wide factor, int de
         divisor = wide_max(term_range_of(kernel->terms, node->operands[1]).least, 1);
     for (uint32_t i = node->kind == TERM_CHOICE; i < node->count; i++)
         inner = wide_max(inner, largest_stride(self, node->operands[i], depth + 1));
-    return times(factor, inner) / divisor;
+    return wide_times(factor, inner) / divisor;
 }
 
 /* The greatest factor of an id or a counter that has no known end. */

@@ -426,3 +426,13 @@ term term_choice(term_store *store, term condition, term then, term otherwise)
         store, common,
         term_make(store, TERM_CHOICE, (term[]){condition, then, otherwise}, 3, &bounds));
 }
+
+term term_least(term_store *store, term a, term b)
+{
+    return term_choice(store, term_less(store, b, a), b, a);
+}
+
+term term_greatest(term_store *store, term a, term b)
+{
+    return term_choice(store, term_less(store, a, b), b, a);
+}

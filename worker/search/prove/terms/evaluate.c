@@ -27,14 +27,6 @@ static wide saturate(wide value)
     return wide_max(1 - TERM_UNBOUNDED, wide_min(value, TERM_UNBOUNDED - 1));
 }
 
-static wide times(wide a, wide b)
-{
-    wide product;
-    if (__builtin_mul_overflow(a, b, &product))
-        product = (a < 0) == (b < 0) ? TERM_UNBOUNDED : -TERM_UNBOUNDED;
-    return saturate(product);
-}
-
 static wide quotient(wide a, wide b)
 {
     return b == 0 ? 0 : b > 0 ? wide_floor_divide(a, b) : -wide_floor_divide(a, -b);
@@ -83,8 +75,8 @@ static wide of_list(evaluation *self, const term_node *node)
     wide value = node->kind == TERM_SUM ? node->constant : 1;
     for (uint32_t i = 0; i < node->count && (value != 0 || node->kind == TERM_SUM); i++) {
         wide each = evaluate(self, node->operands[i]);
-        value = node->kind == TERM_SUM ? saturate(value + times(each, node->coefficients[i]))
-                                       : times(value, each);
+        value = node->kind == TERM_SUM ? saturate(value + wide_times(each, node->coefficients[i]))
+                                       : saturate(wide_times(value, each));
     }
     return value;
 }

@@ -52,12 +52,6 @@ static wide checked(term_store *store, wide value)
     return 0;
 }
 
-static wide times(term_store *store, wide a, wide b)
-{
-    wide product;
-    return checked(store, __builtin_mul_overflow(a, b, &product) ? TERM_UNBOUNDED : product);
-}
-
 term term_number(term_store *store, wide value)
 {
     return term_intern(store, (term_node){.kind = TERM_SUM, .constant = checked(store, value)},
@@ -73,9 +67,10 @@ void sum_add(sum_builder *sum, term addend, wide factor)
 {
     term_store *store = sum->store;
     term_polynomial parts = term_as_polynomial(store, addend);
-    sum->constant = checked(store, sum->constant + times(store, parts.constant, factor));
+    sum->constant =
+        checked(store, sum->constant + checked(store, wide_times(parts.constant, factor)));
     for (uint32_t i = 0; i < parts.count; i++) {
-        struct term_summand each = {times(store, parts.coefficients[i], factor),
+        struct term_summand each = {checked(store, wide_times(parts.coefficients[i], factor)),
                                     parts.monomials[i]};
         store->failed |= !LIST_ADD(store->mem, store->summands, each);
     }
@@ -194,10 +189,11 @@ term term_multiply(term_store *store, term a, term b)
     sum_builder sum = sum_begin(store);
     sum_add(&sum, b, left.constant);
     for (uint32_t i = 0; i < left.count && !store->failed; i++) {
-        sum_add(&sum, left.monomials[i], times(store, left.coefficients[i], right.constant));
+        sum_add(&sum, left.monomials[i],
+                checked(store, wide_times(left.coefficients[i], right.constant)));
         for (uint32_t j = 0; j < right.count; j++)
             sum_add(&sum, multiply_monomials(store, left.monomials[i], right.monomials[j]),
-                    times(store, left.coefficients[i], right.coefficients[j]));
+                    checked(store, wide_times(left.coefficients[i], right.coefficients[j])));
     }
     return sum_end(&sum);
 }

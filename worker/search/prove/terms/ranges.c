@@ -8,14 +8,6 @@ static wide saturate(wide value)
     return wide_max(-TERM_UNBOUNDED, wide_min(value, TERM_UNBOUNDED));
 }
 
-static wide times(wide a, wide b)
-{
-    wide product;
-    if (__builtin_mul_overflow(a, b, &product))
-        return (a < 0) == (b < 0) ? TERM_UNBOUNDED : -TERM_UNBOUNDED;
-    return saturate(product);
-}
-
 static term_range settle(wide least, wide most)
 {
     return (term_range){wide_min(saturate(least), TERM_UNBOUNDED - 1),
@@ -29,8 +21,8 @@ static term_range hull(term_range a, term_range b)
 
 static term_range multiply(term_range a, term_range b)
 {
-    wide corners[] = {times(a.least, b.least), times(a.least, b.most), times(a.most, b.least),
-                      times(a.most, b.most)};
+    wide corners[] = {wide_times(a.least, b.least), wide_times(a.least, b.most),
+                      wide_times(a.most, b.least), wide_times(a.most, b.most)};
     return settle(wide_min(wide_min(corners[0], corners[1]), wide_min(corners[2], corners[3])),
                   wide_max(wide_max(corners[0], corners[1]), wide_max(corners[2], corners[3])));
 }
@@ -43,11 +35,6 @@ static term_range add(term_range a, term_range b)
                   has_most ? a.most + b.most : TERM_UNBOUNDED);
 }
 
-static wide magnitude(term_range range)
-{
-    return wide_max(-range.least, range.most);
-}
-
 static wide floor_quotient(wide a, wide positive)
 {
     return a == TERM_UNBOUNDED || a == -TERM_UNBOUNDED ? a : wide_floor_divide(a, positive);
@@ -56,7 +43,7 @@ static wide floor_quotient(wide a, wide positive)
 static term_range of_quotient(term_range a, term_range b)
 {
     if (b.least < 0)
-        return (term_range){-magnitude(a), magnitude(a)};
+        return (term_range){-term_range_magnitude(a), term_range_magnitude(a)};
     wide lowest = wide_max(b.least, 1), highest = wide_max(b.most, 1);
     term_range range = {floor_quotient(a.least, a.least < 0 ? lowest : highest),
                         floor_quotient(a.most, a.most < 0 ? highest : lowest)};
@@ -65,7 +52,9 @@ static term_range of_quotient(term_range a, term_range b)
 
 static term_range of_remainder(term_range a, term_range b)
 {
-    wide most = magnitude(b) == TERM_UNBOUNDED ? TERM_UNBOUNDED : wide_max(magnitude(b) - 1, 0);
+    wide most = term_range_magnitude(b) == TERM_UNBOUNDED
+                    ? TERM_UNBOUNDED
+                    : wide_max(term_range_magnitude(b) - 1, 0);
     term_range range = {0, a.least >= 0 ? wide_min(most, a.most) : most};
     return b.least <= 0 && b.most >= 0 ? hull(range, a) : range;
 }

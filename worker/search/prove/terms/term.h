@@ -218,6 +218,9 @@ term term_power(term_store *store, term exponent);
 term term_bits_and(term_store *store, term a, term b);
 term term_choice(term_store *store, term condition, term then, term otherwise);
 
+term term_least(term_store *store, term a, term b);
+term term_greatest(term_store *store, term a, term b);
+
 /* 1 if the condition holds, and else 0. */
 term term_flag(term_store *store, term condition);
 
@@ -300,6 +303,11 @@ static inline wide wide_min(wide a, wide b)
 static inline wide wide_max(wide a, wide b)
 {
     return a > b ? a : b;
+}
+
+static inline wide term_range_magnitude(term_range range)
+{
+    return wide_max(-range.least, range.most);
 }
 
 /* The product, which saturates at TERM_UNBOUNDED or its negation. */
