@@ -115,7 +115,7 @@ def test_a_launch_with_no_proof_names_what_is_in_the_way(
     phasecheck: Checker, tmp_path: Path
 ) -> None:
     body = "uint t = atomic_inc(count); out[(uint)(float)t % n] = g;"
-    [result] = check(phasecheck, tmp_path, kernel("k", body, Launch(64, 64)))
+    [result] = check(phasecheck, tmp_path, kernel("k", body, HOPELESS))
     assert (result["status"], result["limit"]["kind"]) == ("incomplete", "size")
     assert "data_race on `out`" in result["limit"]["message"]
 

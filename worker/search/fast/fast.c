@@ -344,7 +344,7 @@ static void search_kernel(exploration *self, const check_options *options, atomi
     bool is_hopeless = self->cuts_runs || self->gathered.log_size > HOPELESS_LOG_SIZE ||
                        self->gathered.gap == GAP_ENDLESS;
     bool is_long = self->gathered.log_size > LONG_LOG_SIZE;
-    if ((is_hopeless && gives_way(self)) ||
+    if (((is_hopeless || self->serial.log_size > HOPELESS_LOG_SIZE) && gives_way(self)) ||
         !run_round(self, (round_rules){true, fuel_for(self, FUEL_FOR_SAMPLES), spare_cores}))
         return;
     resident_probe(&self->residency);
