@@ -74,3 +74,15 @@ test("a job's contract leads to the editor, and its names stay text", async () =
   await expect(editorText, /^\/\/ @Requires: /);
   await check("pass");
 });
+
+test("a result says what varies from run to run, and how many groups must be resident", async () => {
+  await visit("/try", "Try it");
+  const launch = "// @Launch: global=2 local=1\n// @Input: n = {0}, kept = zeros(2)\n";
+  const kernel = (body) => `${launch}kernel void k(global int *n, global int *kept) { ${body} }\n`;
+  await drop({ "k.cl": kernel("kept[atomic_inc(n)] = get_global_id(0);") });
+  await check("pass");
+  await see(/^kept may differ from run to run: which item gets which result of the atomic on line 3/);
+  await drop({ "k.cl": kernel("atomic_inc(n); while (atomic_or(n, 0) < 2);") });
+  await check("pass");
+  await see(/^2 work-groups must be resident at once/);
+});

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 HEADER = """#define ORDER memory_order_relaxed, memory_scope_device
 #define ADD(i, n) atomic_fetch_add_explicit(&a[i], n, ORDER)
 #define ACQUIRE(i, n) atomic_exchange_explicit(&a[i], n, memory_order_acq_rel, memory_scope_device)
+#define SWAP(i, e, n) \\
+  atomic_compare_exchange_strong_explicit(&a[i], &e, n, memory_order_relaxed, ORDER)
 """
 COUNTERS, INSIDE, LOCK = (0, 1), 2, 3
 MOST_ORDERS = 40
@@ -39,6 +41,7 @@ class Step:
     guard: Guard | None
     place: int = 0
     number: int | None = None
+    compares: bool = False
 
     def __str__(self) -> str:
         bound = "t" if self.number is None else self.number
@@ -51,6 +54,9 @@ class Step:
             "unlock": f"ACQUIRE({LOCK}, 0);",
             "fault": "out[1] = 1;",
         }
+        if self.compares:
+            texts["lock"] = f"for (int e = 0; !SWAP({LOCK}, e, 1); e = 0);"
+            texts["ticket"] = f"{{ int e = 0; while (!SWAP({self.place}, e, e + 1)); t = e; }}"
         return f"{self.guard or ''}{texts[self.kind]}"
 
 
@@ -114,14 +120,18 @@ def draw_kernel(name: str, dice: random.Random) -> WaitingKernel:
         counter, wait = dice.choice(COUNTERS), dice.choice(["load", "load", "poll"])
         arrival = Step("add", guard(0.3), counter, 1)
         bound = dice.randint(1, groups - (arrival.guard is not None))
-        owner = guard(0.3)
+        owner, compares = guard(0.3), dice.random() < 0.4
         overlap = [Step("ticket", None, INSIDE), Step("add", None, INSIDE, -1)]
         signal = Step("add", Guard("get_group_id(0)", dice.randrange(groups), True), counter, 1)
         parts = [
             [arrival, Step(wait, guard(0.6), counter, bound)],
             [Step(wait, guard(1), counter, dice.randint(1, 2)), arrival],
-            [Step("ticket", None, 1 - counter), Step(wait, None, counter), arrival],
-            [Step("lock", owner), Step("unlock", owner)],
+            [
+                Step("ticket", None, 1 - counter, compares=compares),
+                Step(wait, None, counter),
+                arrival,
+            ],
+            [Step("lock", owner, compares=compares), Step("unlock", owner)],
             overlap,
             [*overlap, signal, Step("load", Guard("t", dice.randint(0, 2), True), counter, 1)],
         ]

@@ -52,7 +52,8 @@ def test_random_kernels_agree_with_every_order_of_starts(
     faults = [{slots: faults_with(each, slots) for slots in (1, 2, 3, 4)} for each in kernels]
     figures = set()
     for slots, states in [(4, "never"), (1, "always"), (2, "never"), (3, "always")]:
-        options = ("--resident", slots, "--merge-states", states)
+        # The lock-step search takes long to give up at a wait, so it is tried only once.
+        options = ["--resident", slots, "--merge-states", states, *["--no-batches"] * (slots > 1)]
         report = phasecheck.document("check", tmp_path / "random.cl", *options)
         for kernel, expected, result in zip(kernels, faults, report["results"], strict=True):
             context = f"{options}\n{kernel}"
