@@ -242,6 +242,9 @@ bool order_values_apply(lockstep_machine *self, order_access *what)
     uint8_t taint = result_taint(self, what, &change);
     if (uses_unwritten(self, what, &change, taint))
         return order_blame_value(self, what->lane, change.operand | taint | thread->speculation);
+    if (op->step->op == OP_COMPARE_EXCHANGE && !self->open_branch.step &&
+        (change.before | order_taint(self, op->b, what->lane)) & LANE_OPEN)
+        self->open_branch = (lockstep_sighting){op->step, self->group};
     if (what->site->mode != AS_EXACT && what->site->mode != AS_ANY)
         return take_ticket(self, what, &change);
     if (op->step->may_fail && what->site->mode == AS_EXACT)
