@@ -153,6 +153,10 @@ CLEAN = {
     " uint old = atomic_load_explicit(&cells[slot], RELAXED); if (old == EMPTY &&"
     " atomic_compare_exchange_strong_explicit(&cells[slot], &old, key, RELAXED, RELAXED)) break;"
     " if (old == key) break; slot = (slot + 1) % size; } values[slot] = g;",
+    "look_by_update": "uint key = odd[g], slot = hash(key) % size; for (;;) {"
+    " uint old = atomic_or(&keys[slot], 0);"
+    " if (old == EMPTY) old = atomic_cmpxchg(&keys[slot], EMPTY, key);"
+    f" if ({OWNED}) break; slot = (slot + 1) % size; }} values[slot] = g;",
     "entries": "uint key = in[g] + 1, slot = hash(key) % size; for (;;) {"
     " uint old = atomic_cmpxchg(&table[slot].key, 0, key);"
     " if (old == 0 || old == key) { table[slot].value = g; return; } slot = (slot + 1) % size; }",

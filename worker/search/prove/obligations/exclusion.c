@@ -104,6 +104,8 @@ static bool keeps_claims(summary *kernel, const summary_access *write, const sum
                          const summary_access *b)
 {
     (void)b;
+    if (relation_only_reads(write))
+        return true;
     return write->size == a->size && relation_is_cell(kernel, a) &&
            relation_claims_alike(kernel, write, relation_first_claim(kernel, a));
 }
@@ -240,7 +242,7 @@ static term claims_agree(const result *own, const result *other)
         const summary_access *access = side->access;
         wins[i] = access->expected ? at_access(side, access->wins) : TERM_FALSE;
         term put = access->expected ? at_access(side, access->stored) : TERM_ZERO;
-        if (!wins[i] || !put || (access->writes && access->expected != empty))
+        if (!wins[i] || !put || (access->expected && access->expected != empty))
             return TERM_TRUE;
         left[i] = term_choice(terms, wins[i], put, of_item(side, side->applied));
         is_claimed =
@@ -330,10 +332,10 @@ static term relate(const result *own, const result *other)
     if (a->object != b->object || a->size != b->size ||
         (relation_is_local(kernel, a) && own->items->shared == LEVEL_LAUNCH))
         return TERM_TRUE;
-    if (a->ticket && b->ticket)
-        return tickets_differ(own, other);
     if (relation_first_claim(kernel, a) && relation_first_claim(kernel, b))
         return claims_agree(own, other);
+    if (a->ticket && b->ticket)
+        return tickets_differ(own, other);
     if (a->wins && b->wins && a->step->update == b->step->update)
         return bits_are_taken_once(own, other);
     return is_update(a, OP_MOVE) && is_update(b, OP_MOVE) ? one_is_first(own, other) : TERM_TRUE;

@@ -89,7 +89,7 @@ static bool is_probe(summary *made, const summary_access *poll, uint32_t loop)
     const summary_access *claim = NULL;
     for (uint32_t i = 0; i < made->accesses.count; i++) {
         const summary_access *each = &made->accesses.items[i];
-        if (!relation_may_change(made, each, poll))
+        if (!relation_may_change(made, each, poll) || relation_only_reads(each))
             continue;
         if (relation_is_within(made, each->loop, loop)) {
             claim = claim ? claim : each;
@@ -99,8 +99,8 @@ static bool is_probe(summary *made, const summary_access *poll, uint32_t loop)
     }
     for (uint32_t i = 0; claim && i < made->accesses.count; i++) {
         const summary_access *each = &made->accesses.items[i];
-        if (relation_may_change(made, each, poll) && !relation_claims_alike(made, each, claim) &&
-            !relation_is_ordered(made, each, poll))
+        if (relation_may_change(made, each, poll) && !relation_only_reads(each) &&
+            !relation_claims_alike(made, each, claim) && !relation_is_ordered(made, each, poll))
             return false;
     }
     return claim && term_contains(made->terms, poll->offset, made->loops.items[poll->loop].counter);

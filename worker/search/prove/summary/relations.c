@@ -86,7 +86,7 @@ bool relation_claims_alike(summary *kernel, const summary_access *a, const summa
 
 const summary_access *relation_first_claim(summary *kernel, const summary_access *access)
 {
-    for (size_t i = 0; !access->writes && i < kernel->accesses.count; i++)
+    for (size_t i = 0; relation_only_reads(access) && i < kernel->accesses.count; i++)
         if (kernel->accesses.items[i].expected &&
             relation_may_change(kernel, &kernel->accesses.items[i], access))
             return &kernel->accesses.items[i];

@@ -14,6 +14,14 @@ static inline bool relation_is_local(const summary *kernel, const summary_access
     return kernel->request.code->objects.items[access->object].space == SPACE_LOCAL;
 }
 
+/* A load, or an update that stands for one, as `atomic_or(p, 0)` does. */
+static inline bool relation_only_reads(const summary_access *access)
+{
+    return !access->writes || access->increment == TERM_ZERO ||
+           (access->step->op == OP_UPDATE && access->step->update == OP_OR &&
+            access->stored == TERM_ZERO);
+}
+
 /* Whether `loop` is `outer` or lies inside it. NO_INDEX is the whole kernel. */
 bool relation_is_within(const summary *kernel, uint32_t loop, uint32_t outer);
 
