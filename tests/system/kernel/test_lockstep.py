@@ -170,6 +170,20 @@ def test_a_long_loop_is_no_spinloop(phasecheck: Checker, tmp_path: Path, loop: s
     assert (result["status"], result["shortcut"]) == ("pass", "batches")
 
 
+@pytest.mark.release_only
+def test_a_wait_with_a_limit_is_left_to_the_stateless_search(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    (tmp_path / "wait.cl").write_text(
+        "// @Launch: global=2 local=1\n// @Input: flag = zeros(1)\n"
+        "kernel void wait(global int *flag) {\n"
+        "  if (get_global_id(0)) *flag = 1;\n"
+        "  else for (long i = 0; i < 1L << 50 && !atomic_or(flag, 0); i++);\n}\n"
+    )
+    [result] = phasecheck.document("check", tmp_path / "wait.cl")["results"]
+    assert finding_kinds(result) == {"data_race"}
+
+
 def check_large(phasecheck: Checker, folder: Path, body: str, *options: object) -> Json:
     """Checks a launch that is large enough for threads to share the groups."""
     (folder / "large.cl").write_text(

@@ -57,7 +57,7 @@ void history_start_epoch(lockstep_machine *self, bool starts_group)
 #define EACH_IN_MASK(self, mask, lane)                                                             \
     for (size_t word_ = 0; 64 * word_ < (self)->size; word_++)                                     \
         for (uint64_t rest_ = (mask)->words[word_], lane;                                          \
-             rest_ && (lane = 64 * word_ + (uint64_t)__builtin_ctzll(rest_), true);                \
+             rest_ && ((lane) = 64 * word_ + (uint64_t)__builtin_ctzll(rest_), true);              \
              rest_ &= rest_ - 1)
 
 static bool mark(const lockstep_machine *self, lockstep_local *local, const history_access *access,

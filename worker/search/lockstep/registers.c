@@ -152,7 +152,7 @@ VECTORISED static void mask_differing(const lockstep_machine *self, const int32_
     static const uint32_t bits[] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
                                     FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
     size_t end = self->active.block_start + self->active.block_lanes;
-    for (size_t first = self->active.block_start / 32 * 32; first < end; first += 32) {
+    for (size_t first = (size_t)self->active.block_start / 32 * 32; first < end; first += 32) {
         uint32_t found = 0;
 #pragma GCC unroll 1
         for (size_t i = 0; i < 32; i++)
@@ -224,7 +224,6 @@ VECTORISED void lockstep_merge_taints(lockstep_machine *self, uint32_t result, u
         self->is_tainted[result] |= any != 0;
         return;
     }
-#pragma GCC ivdep
     EACH_IN_BLOCKS (lane, self->padded_size)
         any |= out[lane] = first[lane] | second[lane] | third[lane];
     self->is_tainted[result] = any;

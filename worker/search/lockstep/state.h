@@ -124,6 +124,7 @@ typedef struct {
     uint32_t debt; /* for the patterns that it has made */
     /* Of a branch in a long run; see turns.c. */
     uint32_t watched_group;
+    bool may_wait;
     uint64_t visits;
     double least_distance;
 } lockstep_site;
@@ -203,6 +204,7 @@ typedef struct lockstep_machine {
     size_t waiting_count;
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
     uint64_t turns, turns_at_progress;
+    double turns_deadline;
     bool is_endless; /* it has given up for want of turns, work or time */
     uint32_t distinct_sites;
     struct {

@@ -2,7 +2,8 @@
  *
  * Only the stateless search recognises a spinloop, so this one must give up on it in good time. It
  * goes on while the group makes progress: while the operands of some branch's comparison come
- * closer than they have ever been. That cannot last for ever, and does not happen in a wait. */
+ * closer than they have ever been. That cannot last for ever. A wait with a limit on its turns
+ * does it too, so a loop with an atomic read never counts, and no group may take all the time. */
 #include "common/base/deadline.h"
 #include "worker/search/lockstep/parts.h"
 
@@ -12,6 +13,25 @@ enum { FREE_TURNS = 1 << 20, TURNS_PER_EARLIER_TURN = 3 };
 
 /* A comparison is measured at its first few visits, and then now and again. */
 enum { VISITS_PER_MEASURE = 256 };
+
+static const double SHARE_OF_TIME = 0.75;
+
+static bool reads_atomically(const instruction *step)
+{
+    return opcode_has(step->op, OPCODE_ACCESS) && step->op != OP_STORE &&
+           step->order != ORDER_NONE && !step->result_unused;
+}
+
+static bool may_wait(const routine *owner, const instruction *branch)
+{
+    const flow_graph *graph = &owner->graph;
+    const instruction *code = owner->source->code;
+    uint32_t loop = graph->blocks[graph->block_of[branch - code]].loop;
+    for (uint32_t at = 0; loop != NO_INDEX && at < owner->source->length; at++)
+        if (reads_atomically(&code[at]) && flow_loop_contains(graph, loop, graph->block_of[at]))
+            return true;
+    return false;
+}
 
 static double distance(const lockstep_machine *self, const operation *comparison)
 {
@@ -38,9 +58,10 @@ void lockstep_watch_branch(lockstep_machine *self, const operation *branch)
     if (site->watched_group != self->group + 1) {
         site->watched_group = self->group + 1;
         site->visits = 0;
+        site->may_wait = may_wait(self->running, branch->step);
     }
     uint64_t visit = site->visits++;
-    if (visit >= VISITS_PER_MEASURE && visit % VISITS_PER_MEASURE != 0)
+    if (site->may_wait || (visit >= VISITS_PER_MEASURE && visit % VISITS_PER_MEASURE != 0))
         return;
     double now = distance(self, comparison);
     if (visit > 0 && now >= site->least_distance)
@@ -54,9 +75,11 @@ bool lockstep_may_go_on(lockstep_machine *self)
     const lockstep_setting *setting = self->setting;
     if (self->call_for_help)
         self->call_for_help(self);
+    double now = deadline_now();
+    if (self->turns < FREE_TURNS)
+        self->turns_deadline = now + SHARE_OF_TIME * (setting->deadline - now);
     self->is_endless =
         self->turns >= FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress ||
-        self->work - self->work_before_group >= setting->most_work ||
-        deadline_now() >= setting->deadline;
+        self->work - self->work_before_group >= setting->most_work || now >= self->turns_deadline;
     return !self->is_endless && !atomic_load_explicit(setting->cancelled, memory_order_relaxed);
 }

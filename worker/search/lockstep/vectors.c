@@ -146,7 +146,7 @@ HOT uint32_t to_unsigned(float x)
 }
 
 /* The C library decides which NaN or which zero a minimum or maximum gives. */
-HOT bool is_ambiguous(float x, float y)
+HOT int32_t is_ambiguous(float x, float y)
 {
     return isunordered(x, y) | ((x == y) & (bits_of(x) != bits_of(y)));
 }
