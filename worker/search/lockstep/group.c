@@ -70,6 +70,7 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         launch_item_count(&plan->kernel->sizes) < FEW_ITEMS ? FEW_BUCKETS : MANY_BUCKETS;
     lockstep_machine made = {
         .setting = setting,
+        .slice = setting->slice,
         .stride = stride,
         .sites = ARENA_NEW(mem, lockstep_site, setting->site_count),
         .owned = ARENA_NEW(mem, owned_row, plan->object_count),
@@ -92,7 +93,6 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         !made.every_lane || !made.some_lanes || !made.local_ids[0] || !made.local_ids[1] ||
         !made.local_ids[2] || !made.waiting || !made.site_groups || !made.mixings ||
         !pattern_table_init(&made.patterns, stride, bucket_count, mem) ||
-        !slice_find(&made.slice, plan, setting->first_sites, mem) ||
         !create_registers(&made, mem) || !create_locals(&made, mem) ||
         !create_sub_groups(&made, lanes, mem))
         return NULL;

@@ -13,6 +13,8 @@ enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLO
 /* One step of the stateless search takes about as long as an instruction in this many lanes. */
 enum { WORK_PER_STEP = 4 };
 
+enum { FEW_GROUPS = 64 };
+
 typedef struct {
     const lockstep_task *task;
     order_launch *order; /* NULL unless the run tracks order */
@@ -310,6 +312,21 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
     return true;
 }
 
+/* Learning that a buffer is written costs the work done until then, often a whole group. With many
+ * groups that is less than a wrong guess may cost. A guessed buffer may be read past its end only
+ * while it has no shadow. */
+static void guess_written(lockstep_launch *whole)
+{
+    const machine_plan *plan = whole->setting.plan;
+    if (whole->order || launch_group_count(&plan->kernel->sizes) > FEW_GROUPS)
+        return;
+    for (uint64_t rest = whole->setting.slice.stored_objects; rest; rest &= rest - 1) {
+        const plan_object *object = &plan->objects[__builtin_ctzll(rest)];
+        whole->facts[object - plan->objects].is_written |=
+            object->space == SPACE_GLOBAL && !object->is_unbounded;
+    }
+}
+
 static bool prepare(lockstep_launch *whole, arena *mem)
 {
     const machine_plan *plan = whole->order ? order_plan(whole->order) : whole->task->plan;
@@ -342,6 +359,9 @@ static bool prepare(lockstep_launch *whole, arena *mem)
     if (plan->kernel->lanes_converge && !whole->order &&
         !(whole->setting.converged_sites = converged_survey(&whole->setting, mem)))
         return false;
+    if (!slice_find(&whole->setting.slice, plan, first_sites, mem))
+        return false;
+    guess_written(whole);
     whole->reached = ARENA_NEW(mem, bool, whole->setting.site_count);
     return whole->reached != NULL;
 }

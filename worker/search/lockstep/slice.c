@@ -306,6 +306,11 @@ static void find_unobserved(lockstep_slice *slice, slicer *run, const size_t *fi
         return;
     for (size_t i = 0; i < first_sites[function_count]; i++)
         slice->is_unobserved[i] = !run->nodes.items[run->site_nodes[i]].is_observed;
+    for (size_t i = 0; i < run->accesses.count; i++) {
+        uint64_t objects = run->nodes.items[run->accesses.items[i].address].objects;
+        if (run->accesses.items[i].is_store && !(objects & (objects - 1)))
+            slice->stored_objects |= objects & INT64_MAX;
+    }
 }
 
 static slice_live_set *find_live(const routine *owner, arena *mem)

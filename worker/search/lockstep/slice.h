@@ -17,6 +17,8 @@ typedef struct {
      * no address, branch, check, atomic, term of the final condition or wanted buffer. */
     bool *is_unobserved;
     slice_live_set **live; /* for each function that can run, and each of its blocks */
+    /* A bit for each of the first objects that is the only target of some store. */
+    uint64_t stored_objects;
 } lockstep_slice;
 
 /* `first_sites` has each function's first instruction in that count, and then the total. False if

@@ -158,13 +158,14 @@ typedef struct {
     const atomic_bool *cancelled;
     uint64_t most_work;             /* for one group */
     const uint8_t *converged_sites; /* under --lock-step, for each instruction; else NULL */
+    lockstep_slice slice;
 } lockstep_setting;
 
 /* The state of one thread. */
 typedef struct lockstep_machine {
     const lockstep_setting *setting;
-    size_t stride; /* lanes in a register */
-    lockstep_slice slice;
+    size_t stride;        /* lanes in a register */
+    lockstep_slice slice; /* the setting's, which each operation reads */
     order_thread
         *order; /* NULL unless the run tracks order; then every value is computed and kept */
     void (*call_for_help)(struct lockstep_machine *self); /* or NULL; called during a long group */
