@@ -105,6 +105,17 @@ def test_lock_step_reaches_the_worker_the_store_and_the_cache_key(server):
     ]
 
 
+def test_a_report_has_the_notes_of_stored_results(server):
+    text = """// @Launch: global=2 local=1
+    // @Input: n = {0}, kept = zeros(2)
+    kernel void pick(global int *n, global int *kept) { kept[atomic_inc(n)] = get_global_id(0); }
+    kernel void meet(global int *n) { atomic_inc(n); while (atomic_or(n, 0) < 2); }"""
+    job = server.run({"k.cl": text})
+    report = server.request("GET", f"/v1/jobs/{job['id']}/report?format=text").expect(200)
+    assert "kept may differ from run to run: which item gets which result of the atomic" in report
+    assert "  2 work-groups must be resident at once" in report
+
+
 def test_a_kernel_sees_only_its_upload(server, tmp_path):
     (tmp_path / "value.h").write_text("#define VALUE 1\n")
     text = '#include "value.h"\nkernel void k(global int *x) { x[0] = VALUE; }\n'
