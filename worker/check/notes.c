@@ -52,8 +52,7 @@ void notes_end(explainer *out, const kernel_case *job)
         explain_assume(out, has_alias ? "buffers do not overlap, but where an alias says so"
                                       : "buffers do not overlap");
     if (bound->base.lanes_converge)
-        explain_assume(out, "lock-step: the lanes of a sub-group run each instruction together, "
-                            "and reconverge where their paths join");
+        explain_assume(out, EXPLAIN_LOCK_STEP);
     for (size_t i = 0; i < bound->assumes.count; i++)
         explain_assume(out, bound->assumes.items[i]);
     if (unbounded)

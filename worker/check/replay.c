@@ -180,6 +180,8 @@ static bool fills(const program *code, const proof_gap *gap, const result_findin
     const result_event *one = &finding->accesses[0], *other = &finding->accesses[1];
     if (gap->kind != finding->kind || gap->blames_inputs)
         return false;
+    if (finding->cause == CAUSE_LOCK_STEP) /* its read may be in a function that the loop calls */
+        return true;
     if (gap->kind == FINDING_DATA_RACE && gap->steps[1] && !is_on_local_object(code, gap, finding))
         return (is_at(code, first, one) && is_at(code, second, other)) ||
                (is_at(code, first, other) && is_at(code, second, one));

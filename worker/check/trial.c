@@ -28,14 +28,16 @@ static bool admits_lock_step(const kernel_case *job, const chosen_model *model, 
 {
     const program *code = &job->bound->base.code;
     source_pos at = job->bound->base.kernel->at;
-    if (!model->suits_explore)
-        return error_set(err, ERROR_UNSUPPORTED, at,
-                         "lock-step is not supported under the model %s, but only under "
-                         "opencl-phased%s",
-                         model->name, model->is_vulkan ? ", and so not for shaders" : "");
     if (job->options->engine == ENGINE_ENUMERATE)
         return error_set(err, ERROR_UNSUPPORTED, at,
                          "lock-step is not supported with --engine enumerate");
+    if (!model->suits_explore && !model->is_vulkan)
+        return error_set(err, ERROR_UNSUPPORTED, at,
+                         "lock-step is not supported under the model %s, but only under "
+                         "opencl-phased and vulkan",
+                         model->name);
+    if (model->is_vulkan && !job->restates)
+        return error_set(err, ERROR_UNSUPPORTED, at, TRIAL_NO_LOCK_STEP);
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *body = &code->functions.items[f];
         flow_graph flow = {0};
@@ -59,14 +61,15 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
         *err = model->mistake;
         return false;
     }
-    if (!models_suit(model, job->bound->base.code.family, NULL, err) ||
-        (job->bound->base.lanes_converge && !admits_lock_step(job, model, err)))
+    if (!models_suit(model, job->bound->base.code.family, NULL, err))
         return false;
     restated_shader restated = {0};
     if (model->is_vulkan && engine != ENGINE_ENUMERATE &&
         !vulkan_to_opencl(&restated, &job->bound->base.code, job->shared, job->work))
         return error_no_memory(err);
     job->restates = restated.functions != NULL;
+    if (job->bound->base.lanes_converge && !admits_lock_step(job, model, err))
+        return false;
     bool may_explore = model->suits_explore || job->restates;
     if (engine == ENGINE_EXPLORE && !may_explore)
         return error_set(err, ERROR_USAGE, NO_POS,

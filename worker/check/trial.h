@@ -68,4 +68,8 @@ bool trial_same_finding(const result_finding *a, const result_finding *b);
 const result_finding *trial_find_like(const result_finding *findings, size_t count,
                                       const result_finding *finding);
 
+#define TRIAL_NO_LOCK_STEP                                                                         \
+    "lock-step is not supported for a shader whose atomics, memory barriers or scopes only the "   \
+    "general search follows"
+
 #endif

@@ -151,6 +151,23 @@ static bool restate(const kernel_task *task, restated_shader *restated)
            vulkan_to_opencl(restated, &task->kernel->code, &shared, task->work);
 }
 
+/* The general search has no lock-step, so what only it could confirm has no answer. */
+static bool search_in_lock_step(const kernel_task *task, const restated_shader *restated,
+                                check_result *result)
+{
+    check_result found = {.file = result->file, .engine = ENGINE_EXPLORE};
+    if (restated->functions && !search_restated(task, restated, &found))
+        return false;
+    if (!restated->functions || may_be_spurious(restated, task->kernel, &found)) {
+        error_info refusal;
+        error_set(&refusal, ERROR_UNSUPPORTED, task->kernel->kernel->at, TRIAL_NO_LOCK_STEP);
+        return trial_abandon(task->options, &refusal, task->report, result);
+    }
+    admit_gaps(&found);
+    *result = found;
+    return true;
+}
+
 bool trial_search_fast(const kernel_case *job, const kernel_task *task, check_result *result)
 {
     assert(!job->is_general);
@@ -166,6 +183,8 @@ bool trial_search(const kernel_case *job, const kernel_task *task, check_result 
     restated_shader restated;
     if (!restate(task, &restated))
         return false;
+    if (task->kernel->lanes_converge)
+        return search_in_lock_step(task, &restated, result);
     uint64_t items = job->options->engine == ENGINE_EXPLORE
                          ? UINT64_MAX
                          : launch_item_count(&task->kernel->sizes);

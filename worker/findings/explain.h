@@ -37,6 +37,10 @@ void explain_assume(explainer *out, const char *text);
 /* Adds what the model says that it assumes, and a line if it defines no data race. */
 void explain_model_assumptions(explainer *out, const cat_model *model);
 
+#define EXPLAIN_LOCK_STEP                                                                          \
+    "lock-step: the lanes of a sub-group run each instruction together, and reconverge where "     \
+    "their paths join"
+
 #define EXPLAIN_NO_RACE_DEFINED                                                                    \
     "the model defines no data race, so it cannot pass a kernel; flag one as `data-race`"
 

@@ -56,9 +56,11 @@ static bool bind_second(pair_task *self, arena *work)
     binding *bound = &self->bounds[AFTER];
     const configured_kernel *second = self->second;
     self->problem = second->problem;
-    return second->kernel &&
-           paired_launch_bind(bound, second->unit, second->kernel, work, &self->problem) &&
-           (!self->has_own_directives ||
+    if (!second->kernel ||
+        !paired_launch_bind(bound, second->unit, second->kernel, work, &self->problem))
+        return false;
+    bound->base.lanes_converge = self->bounds[BEFORE].base.lanes_converge;
+    return (!self->has_own_directives ||
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,
                         &self->problem) &&

@@ -255,6 +255,8 @@ static bool compare_at_size(void *context, const kernel_case *sized, check_resul
         return trial_abandon(sized->options, &self.first.result.error, sized->report, result);
     if (!decide(&self))
         return trial_abandon(sized->options, &self.problem, sized->report, result);
+    if (self.bounds[AFTER].base.lanes_converge)
+        explain_assume(&self.verdict.out, EXPLAIN_LOCK_STEP);
     result->executions = self.executions;
     result->engine = pair->cases[AFTER].is_general ? ENGINE_ENUMERATE : ENGINE_EXPLORE;
     return refinement_close(&self.verdict, result);

@@ -287,3 +287,52 @@ def test_what_is_not_supported_is_an_error(
         "lock-step is not supported" in result["error"]["message"]
         and named in result["error"]["message"]
     )
+
+
+def test_an_open_launch_with_a_spinlock_is_refuted(phasecheck: Checker, tmp_path: Path) -> None:
+    source = f"{LOCKS}kernel void k(global atomic_int *m) {{ while (!try_lock(m)); unlock(m); }}\n"
+    [finding] = check(phasecheck, tmp_path, source, "--lock-step")["findings"]
+    assert (finding["kind"], finding["cause"]) == ("deadlock", "lock_step")
+
+
+def test_a_hang_that_needs_every_group_to_wait_first_is_found(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    source = small(
+        "if (LANE == 0) set(m); else while (!is_set(m));", "global=1024 local=32 subgroup=32"
+    )
+    assert finding_kinds(check(phasecheck, tmp_path, source, "--lock-step")) == {"deadlock"}
+
+
+def test_a_compiled_kernel_keeps_the_assumption(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "k.cl").write_text(SUMS + REDUCTION.replace("QUALIFIER", "volatile"))
+    options = ("--optimize", 2, "--lock-step", "--subgroup", 32)
+    [result] = phasecheck.document("refine", *options, tmp_path / "k.cl")["results"]
+    assert result["status"] == "pass"
+    assert any(line.startswith("lock-step:") for line in result["assumes"])
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("s[i] = i; total[i] = s[(i + 1) % 4];", "pass"),
+        ("s[i / 2] = i; total[i] = 1;", "fail"),
+        (
+            "total[i] = atomicLoad(s[0], gl_ScopeWorkgroup,"
+            " gl_StorageSemanticsShared, gl_SemanticsAcquire);",
+            "error",
+        ),
+    ],
+)
+def test_shaders(phasecheck: Checker, tmp_path: Path, body: str, status: str) -> None:
+    (tmp_path / "k.comp").write_text(
+        "#version 450\n#pragma use_vulkan_memory_model\n"
+        "#extension GL_KHR_memory_scope_semantics : require\n"
+        "// @Launch: global=4 subgroup=4 lock-step\n// @Input: total = zeros(4)\n"
+        "// @Output: forall (total[0] == 1)\n"
+        "layout(local_size_x = 4) in;\nlayout(binding = 0) buffer Out { uint total[]; };\n"
+        f"shared uint s[4];\nvoid main() {{ uint i = gl_LocalInvocationID.x; {body} }}\n"
+    )
+    [result] = phasecheck.report("check", tmp_path / "k.comp")["results"]
+    assert result["status"] == status
+    assert status != "error" or "lock-step is not supported" in result["error"]["message"]

@@ -270,7 +270,9 @@ static bool run_first_round(exploration *self, const check_options *options,
                          .most_events_together = EVENTS_IN_LARGE_GRAPH};
     bool is_open = run_round(self, rules);
     rules.most_events_alone = 0;
-    if (is_open && self->gathered.has_cut_run && !self->setting.together)
+    /* Under --lock-step, lanes that spin fill even one group's graph with their failed turns. */
+    if (is_open && self->gathered.has_cut_run && !self->setting.together &&
+        !self->setting.kernel->lanes_converge)
         is_open = run_round(self, rules);
     if (merges_states(self, options, is_open) && self->setting.together &&
         chained_settle(&self->setting, &self->gathered, options->caches_states == WHEN_ALWAYS)) {

@@ -26,6 +26,16 @@ static bool is_within_turn(const state_search *self, const item_point *at)
     return false;
 }
 
+static bool has_late_release(const state_search *self)
+{
+    for (const item_point *at = self->points.items; at < self->points.items + self->points.count;
+         at++)
+        if (at->was_passed && at->is_atomic && at->request->stop == WANTS_STORE &&
+            self->locations.items[at->location].is_awaited && !is_within_turn(self, at))
+            return true;
+    return false;
+}
+
 void stateful_note_wait(state_search *self, uint32_t point)
 {
     const item_point *at = &self->points.items[point];
@@ -39,8 +49,9 @@ void stateful_note_wait(state_search *self, uint32_t point)
         self->may_hold_lanes |= machine_place_in_loop(at->vm, known->vm) != OUTSIDE_LOOP ||
                                 machine_place_in_loop(known->vm, at->vm) != OUTSIDE_LOOP;
     }
-    self->may_hold_lanes |=
-        at->request->stop == WANTS_LOAD || !LIST_ADD(self->mem, self->waiting_sites, point);
+    self->may_hold_lanes |= at->request->stop == WANTS_LOAD ||
+                            !LIST_ADD(self->mem, self->waiting_sites, point) ||
+                            has_late_release(self);
 }
 
 void stateful_note_blocked(state_search *self, const uint32_t *choices, uint32_t count)
@@ -54,12 +65,6 @@ void stateful_note_blocked(state_search *self, const uint32_t *choices, uint32_t
 
 bool stateful_suits_lock_step(const state_search *self, size_t outcome_count)
 {
-    if (!applies(self))
-        return true;
-    for (const item_point *at = self->points.items; at < self->points.items + self->points.count;
-         at++)
-        if (at->was_passed && at->is_atomic && at->request->stop == WANTS_STORE &&
-            self->locations.items[at->location].is_awaited && !is_within_turn(self, at))
-            return false;
-    return !self->may_hold_lanes && outcome_count == 1 && !self->setting->asked->filter;
+    return !applies(self) || (!self->may_hold_lanes && !has_late_release(self) &&
+                              outcome_count == 1 && !self->setting->asked->filter);
 }

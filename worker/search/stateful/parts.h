@@ -123,11 +123,12 @@ static inline uint32_t stateful_holder_count(const state_search *self)
     return stateful_empty_holder(self) + 1 + self->room.messages;
 }
 
-/* Whether the steps and the time allow it to go on. */
+/* Whether the steps and the time allow it to go on, and its answer can still count. */
 static inline bool stateful_may_go_on(const state_search *self)
 {
     bool has_steps = self->work < self->most_work;
-    return deadline_now() < (has_steps ? self->setting->deadline : self->overtime_end);
+    return !self->may_hold_lanes &&
+           deadline_now() < (has_steps ? self->setting->deadline : self->overtime_end);
 }
 
 /* points.c */

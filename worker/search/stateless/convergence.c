@@ -234,8 +234,13 @@ static void open_fork(run_state *run, lane_row row)
     EACH_IN_ROW (head, row)
         EACH_IN_COHORT (lane, head->joins.is_free ? head : NULL)
             lane->joins.is_forked = true;
-    if (!run->order)
-        fork->is_one_sided = run_choose(run, row.first, run->is_sampling ? 2 : 1, &fork->choice);
+    /* A launch may hang only if many sub-groups agree, so a sample may have one rule for all. */
+    if (run->order)
+        run->now.sides = run->order->is_backward ? SIDES_LAST_FIRST : SIDES_IN_ORDER;
+    else if (run->is_sampling && !run->now.sides)
+        run->now.sides = SIDES_AT_RANDOM + hash_next_random(&run->random) % 3;
+    fork->is_one_sided = run->now.sides > SIDES_AT_RANDOM ||
+                         run_choose(run, row.first, run->is_sampling ? 2 : 1, &fork->choice);
 }
 
 /* With at most one cohort that can go on: whether that has all the lanes that parted. */
@@ -254,7 +259,7 @@ static bool have_met(lane_row row)
 
 static void close_fork(run_state *run, lane_fork *fork)
 {
-    if (fork->is_one_sided && !run->is_sampling)
+    if (fork->is_one_sided && !run->is_sampling && !run->order)
         run_stop(run, RUN_DEAD_END);
     *fork = (lane_fork){0};
 }
@@ -276,7 +281,9 @@ static run_thread *choose_side(run_state *run, lane_row row)
             latest = last_run(lane);
     EACH_IN_ROW (lane, row)
         count += lane->joins.is_free && last_run(lane) == latest;
-    uint32_t skipped = count > 1 ? run_choose(run, row.first, count, &choice) : 0;
+    uint32_t skipped = run->now.sides == SIDES_LAST_FIRST ? count - 1 : 0;
+    if (count > 1 && run->now.sides <= SIDES_AT_RANDOM)
+        skipped = run_choose(run, row.first, count, &choice);
     run_thread *head = row.first;
     while (!head->joins.is_free || last_run(head) != latest || skipped-- > 0)
         head++;

@@ -133,6 +133,8 @@ struct run_state {
         bool commuted_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
         bool has_new_racy_load, has_guessed_shuffle;
         uint32_t shuffling; /* items that wait at a shuffle */
+        /* Under --lock-step. The last two run one side of each branch at a time. */
+        enum { SIDES_SEARCHED, SIDES_AT_RANDOM, SIDES_IN_ORDER, SIDES_LAST_FIRST } sides;
         uint32_t cohort_count;
         size_t sightings_before_guess;
         bool has_unknown_global;     /* an unwritten or undefined value went to global memory */
