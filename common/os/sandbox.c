@@ -282,9 +282,10 @@ bool sandbox_finish(sandbox_result *result, sandbox_process *process, const sand
                     byte_span input, arena *mem, error_info *err)
 {
     *result = (sandbox_result){.messages = arena_alloc(mem, message_room(job) + 1, 1)};
-    bool ok = (result->messages || error_no_memory(err)) &&
-              supervise(result, process, job, input, err) && check_ending(result, job, err) &&
-              read_output(result, job, process->output, mem, err);
+    if (!result->messages)
+        error_no_memory(err);
+    bool ok = result->messages && supervise(result, process, job, input, err) &&
+              check_ending(result, job, err) && read_output(result, job, process->output, mem, err);
     release(process);
     return ok;
 }
