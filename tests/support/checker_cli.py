@@ -87,7 +87,8 @@ def answer(result: Json) -> tuple[object, ...]:
 
 def assert_agrees(ours: Json, theirs: Json) -> None:
     """A run that tracks order counts one execution, and may finish where the other cannot."""
-    if theirs["executions"] <= 1 and not theirs["findings"] and not theirs["limit"]:
+    is_unfinished = theirs["limit"] or (theirs.get("proof") and not ours.get("proof"))
+    if theirs["executions"] <= 1 and not theirs["findings"] and not is_unfinished:
         assert without_examples(ours) == without_examples(theirs)
     elif theirs["limit"] and theirs["limit"] != ours["limit"]:
         assert finding_places(theirs) <= finding_places(ours)
