@@ -25,7 +25,11 @@ class DrawingWriter(Writer):
         free = self.usually("0", "1", "key", "l")
         claim = f"atomic_cmpxchg(&{table}[slot], {free}, {self.usually('key', '0', 'key & 2')})"
         old = self.usually(
-            self.pick(claim, claim, f"atomic_load((atomic_int *){table} + slot) ?: {claim}"),
+            self.pick(
+                claim,
+                f"atomic_or(&{table}[slot], 0) ?: {claim}",
+                f"atomic_load((atomic_int *){table} + slot) ?: {claim}",
+            ),
             *(f"{table}[slot] ?: {claim}", f"atomic_xchg(&{table}[slot], key)"),
         )
         won = self.usually(self.pick("old == 0", "old == 0 || old == key"), "old != key", "old < 2")

@@ -69,7 +69,10 @@ static bool is_in_loop(const machine *self)
 
 static uint64_t hash_state(const machine *self)
 {
-    uint64_t hash = mix_frame(self->request.stop + 1, self, self->running, self->at);
+    /* The kind of stop is mixed first, or it could cancel against the small index of the operation.
+     */
+    uint64_t hash = hash_mix_strong(0, self->request.stop + 1);
+    hash = mix_frame(hash, self, self->running, self->at);
     for (uint32_t i = 0; i < self->depth; i++)
         hash = mix_frame(hash, self, self->stack[i].caller, self->stack[i].call);
     hash = mix_private(hash, self);

@@ -177,9 +177,30 @@ def test_store_buffering(desk: Desk, order: str, outcomes: int) -> None:
     assert len(result["outcomes"]) == outcomes
 
 
+def test_two_atomics_with_the_same_registers_are_no_wait(desk: Desk) -> None:
+    """The states at the two differ only in their places and in the kind of access."""
+    source = """// @Launch: global=2 local=2
+// @Input: keys = zeros(2)
+kernel void k(global const uint *keys) {
+  local int table[4];
+  uint l = get_local_id(0), g = get_global_id(0);
+  if (l == 0) for (int i = 0; i < 4; i++) table[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint key = keys[g], slot = key * 7 % 1;
+  for (uint i = 0; i < 4; i++) {
+    if ((atomic_or(&table[slot], 0) ?: atomic_cmpxchg(&table[slot], 0, key)) == 0) break;
+    slot = (slot + i + 1) & 3;
+  }
+}
+"""
+    (result,) = desk.report(desk.save("k.cl", source), "--no-batches")["results"]
+    assert result["status"] == "pass"
+
+
 @pytest.mark.not_under_tsan
 def test_too_many_executions_are_said_so_with_a_launch_that_finishes(desk: Desk) -> None:
-    result = check(desk, "global=1000 local=100", "out[atomic_inc(d)] = id;", "--timeout", 20)
+    options = ("--engine", "explore", "--no-batches", "--timeout", 20)
+    result = check(desk, "global=1000 local=100", "out[atomic_inc(d)] = id;", *options)
     assert result["status"] == "incomplete"
     assert "random schedules" in result["limit"]["message"]
     assert "--global" in result["limit"]["message"]
