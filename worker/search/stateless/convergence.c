@@ -28,7 +28,7 @@ typedef struct {
     rendezvous_place *place;
 } lane_row;
 
-#define EACH_IN_ROW(lane, row) for (run_thread *lane = (row).first; lane < (row).end; lane++)
+#define EACH_IN_ROW(lane, row) for (run_thread * (lane) = (row).first; (lane) < (row).end; (lane)++)
 
 static lane_row row_of(const run_state *run, const run_thread *self)
 {

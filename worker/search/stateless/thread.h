@@ -64,7 +64,8 @@ typedef struct {
     struct loop_turn *turns;
 } lane_joins;
 
-#define EACH_IN_COHORT(lane, head) for (run_thread *lane = (head); lane; lane = lane->joins.next)
+#define EACH_IN_COHORT(lane, head)                                                                 \
+    for (run_thread * (lane) = (head); (lane); (lane) = (lane)->joins.next)
 
 /* The lanes of a sub-group that are on several sides of a branch, each of which could go on. */
 typedef struct {
