@@ -99,9 +99,10 @@ def test_a_racy_read_takes_every_source(desk: Desk) -> None:
     assert (result["complete"], states(result)) == (True, {(0,), (1,), (2,)})
 
 
-def test_an_allowed_race_in_a_large_launch_is_never_a_pass(desk: Desk) -> None:
+def test_this_search_alone_never_passes_an_allowed_race_in_a_large_launch(desk: Desk) -> None:
+    alone = ("--engine", "explore", "--no-batches")
     small, large = (
-        check(desk, launch, "d[0] = 1;", head="// @Allow: data_race d")
+        check(desk, launch, "d[0] = 1;", *alone, head="// @Allow: data_race d")
         for launch in ("global=3 local=3", "global=1024 local=64")
     )
     assert (small["status"], large["status"]) == ("pass", "incomplete")
