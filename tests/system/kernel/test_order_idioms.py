@@ -28,6 +28,7 @@ VARYING = {
     "flag_that_is_tested": {"changed"},
     "any_winner": {"winner"},
 }
+PHASED = {"reserve_for_group", "stage_for_group", "queue_of_histograms", "last_item_divides"}
 ALLOWED = {"flag_that_is_tested", "equal_marks", "any_winner"}
 
 
@@ -47,6 +48,8 @@ def test_each_idiom_passes_and_says_what_varies(
         name = result["name"]
         assert (result["status"], result["shortcut"]) == ("pass", "batches"), name
         assert {each["location"] for each in result["varies"]} == VARYING.get(name, set()), name
+        assert all(each["phased"] for each in result["phases"]), name
+        assert bool(result["phases"]) == (name in PHASED), name
         assert bool(result["findings"]) == (name in ALLOWED), name
 
 
@@ -99,8 +102,8 @@ LATE_FAULTS = [
     ),
     (
         "last_item_divides",
-        "== get_global_size(0) - 1)\n        mean",
-        "== get_global_size(0) - 2)\n        mean",
+        "== get_global_size(0) - 1) {\n        mean",
+        "== get_global_size(0) - 2) {\n        mean",
         "data_race",
     ),
     (

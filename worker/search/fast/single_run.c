@@ -6,12 +6,33 @@
 
 #include <string.h>
 
+enum { FUEL_FOR_PHASES = 4000000, LARGEST_LAUNCH_TO_TRACE = 1024 };
+
 static bool is_shown_earlier(const uint32_t *groups, size_t object)
 {
     for (size_t i = 0; i < object; i++)
         if (groups[i] == groups[object])
             return true;
     return false;
+}
+
+/* A group that runs alone is never the last to take a ticket, and it may be cut short. What it has
+ * not shown is sought in one run of a small launch, and in a large one goes without an example. */
+static bool trace_other_phases(const explore_setting *whole, object_facts *facts,
+                               run_accumulator *gathered, const uint32_t *groups)
+{
+    for (size_t object = 0; object < whole->code->objects.count; object++) {
+        if (groups[object] == NO_INDEX || (gathered->phases && gathered->phases[object].is_mixed))
+            continue;
+        if (whole->item_count <= LARGEST_LAUNCH_TO_TRACE)
+            return serial_runs_forward(whole, facts, gathered, &(serial_summary){0},
+                                       &(error_info){0});
+        if (!gathered->phases && !(gathered->phases = ARENA_NEW(gathered->mem, accumulated_phases,
+                                                                whole->subject_count)))
+            return false;
+        gathered->phases[object].is_mixed = true;
+    }
+    return true;
 }
 
 /* The lock-step run keeps no history, so for each variable with both kinds of access, the stateless
@@ -35,14 +56,17 @@ static bool trace_phases(const explore_setting *whole, const object_facts *known
         for (size_t object = 0, shown = 0; object < count; object++) {
             if (groups[object] == NO_INDEX || is_shown_earlier(groups, object))
                 continue;
-            round_rules rules = {.first_group = groups[object], .is_first_group_only = true};
+            round_rules rules = {.first_group = groups[object],
+                                 .is_first_group_only = true,
+                                 .most_run_fuel = FUEL_FOR_PHASES};
             if (!round_run(&alone, facts, gathered, rules, &ignored))
                 return false;
             if (shown++ == 0)
                 clearings = gathered->clearings;
         }
     }
-    return facts && !gathered->has_failure;
+    gathered->gap = GAP_NONE;
+    return facts && trace_other_phases(whole, facts, gathered, groups) && !gathered->has_failure;
 }
 
 static bool is_at(const result_event *access, const program *code, const instruction *step)

@@ -167,6 +167,15 @@ static bool may_use_private(lockstep_machine *self, bool writes)
     return order_task_use_private(self);
 }
 
+/* If all lanes store one value to one place, the first two and the last have every kind of conflict
+ * that the others have, and leave the same shadow. */
+static bool is_one_store(lockstep_machine *self, const operation *op)
+{
+    return op->kind == DO_STORE && !has_task(self) && !order_any_taint(self, op->a) &&
+           !order_any_taint(self, op->b) && lockstep_is_uniform(self, op->a) &&
+           lockstep_is_uniform(self, op->b);
+}
+
 static bool blame_address(lockstep_machine *self, uint32_t reg)
 {
     uint8_t taint = order_any_taint(self, reg) | self->order->speculation;
@@ -190,7 +199,9 @@ bool order_memory_access(lockstep_machine *self, const operation *op, const wait
     *is_done = true;
     lockstep_note_site(self, op->step);
     bool ok = true;
-    for (uint32_t at = 0; ok && at < self->active.count; at++) {
+    uint32_t last = self->active.count - 1;
+    bool skips = is_exact && last > 2 && is_one_store(self, op);
+    for (uint32_t at = 0; ok && at <= last; at = skips && at == 1 ? last : at + 1) {
         what.lane = self->active.list[at];
         ok = access_lane(self, &what, lockstep_value_at(self, op->a, what.lane));
     }
