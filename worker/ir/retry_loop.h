@@ -17,9 +17,9 @@ typedef struct {
     bool is_retry;
     uint32_t exchange; /* the index of its compare-exchange */
     /* OP_ADD, OP_AND, OP_OR, OP_XOR, or a minimum or maximum, if the loop does no more to shared
-     * memory than that update would; else OPCODE_COUNT. The operand is fixed before the loop
-     * starts, though perhaps by something that varies from run to run. A minimum or maximum may
-     * leave without writing once it has read a value that the update would keep. */
+     * memory than that update would; else OPCODE_COUNT. The operand comes from registers that
+     * the loop does not set, though perhaps by something that varies from run to run. A minimum or
+     * maximum may leave without writing once it has read a value that the update would keep. */
     opcode commutes_as;
 } retry_loop;
 

@@ -6,6 +6,7 @@ import pytest
 
 from generators.order_idioms import idioms
 from support.checker_cli import Checker, Json
+from support.paths import ROOT
 
 VARYING = {
     "compact_by_id": {"kept"},
@@ -136,3 +137,36 @@ def test_a_late_fault_is_found(
     [result] = check(phasecheck, tmp_path, idioms(items).replace(right, wrong), "--kernel", kernel)
     assert result["status"] == "fail"
     assert kind in {each["kind"] for each in result["findings"] if not each.get("allowed")}
+
+
+def test_a_fault_of_another_order_is_found(phasecheck: Checker) -> None:
+    results = phasecheck.document("check", ROOT / "tests/data/order/other_orders.cl")["results"]
+    assert {
+        each["name"]: (each["status"], {finding["location"] for finding in each["findings"]})
+        for each in results
+    } == {
+        "weak_exchange_with_no_rival": ("fail", set()),
+        "loop_sets_what_it_adds": ("fail", set()),
+        "local_ticket_after_release": ("fail", {"out"}),
+        "range_before_group_ticket": ("fail", {"stage"}),
+    }
+
+
+def test_a_counter_may_be_half_of_another(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """
+// @Launch: global=2 local=2
+// @Input: both = {0}, wide = zeros(2), narrow = zeros(2)
+// @Output: forall (both[0] == 0x600000006)
+kernel void halves(global long *both, global long *wide, global int *narrow)
+{
+    int id = get_local_id(0);
+    for (int i = 0; i < 2; i++) {
+        wide[id] = atom_add(both, id + 1);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        narrow[id] = atomic_add((global int *)both + 1, id + 1);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+}
+"""
+    [result] = check(phasecheck, tmp_path, text)
+    assert (result["status"], result["shortcut"]) == ("pass", "batches")

@@ -181,11 +181,28 @@ static bool guess_operand(retry_walk *walk, uint32_t start, update_guess *guess)
     return false;
 }
 
+/* Whether the term is made of what a register held at the header, and the loop sets that register.
+ */
+static bool uses_assigned(const retry_walk *walk, uint32_t term)
+{
+    const flow_graph *graph = walk->graph;
+    for (const flow_block *block = graph->blocks; block < graph->blocks + graph->block_count;
+         block++)
+        for (uint32_t at = block->first; block->loop == walk->loop && at < block->end; at++)
+            EACH_REGISTER (reg, instruction_writes(&walk->function->code[at]))
+                if (walk->at_start[reg] != NO_INDEX &&
+                    term_at(walk, walk->at_start[reg])->kind == RETRY_AT_START &&
+                    retry_terms_contains(&walk->terms, term, walk->at_start[reg]))
+                    return true;
+    return false;
+}
+
 /* Every try makes the update, and after a failed one the loop ends only if none is needed. The
  * operand is the same term at both tries, so nothing in the loop changes it. */
 static bool turns_update(retry_walk *walk, uint32_t header, update_guess guess)
 {
-    if (!guess_operand(walk, header, &guess) || term_at(walk, guess.operand)->has_shared_load)
+    if (!guess_operand(walk, header, &guess) || term_at(walk, guess.operand)->has_shared_load ||
+        uses_assigned(walk, guess.operand))
         return false;
     const retry_path *path = &walk->path;
     retry_walk_first(walk, header);

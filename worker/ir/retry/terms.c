@@ -33,6 +33,20 @@ bool retry_terms_start(retry_terms *terms, arena *mem)
     return !terms->lacks_memory;
 }
 
+/* A term's operands come before it. */
+bool retry_terms_contains(const retry_terms *terms, uint32_t whole, uint32_t part)
+{
+    bool is_inside[MOST_TERMS] = {0};
+    is_inside[whole] = true;
+    for (uint32_t index = whole; index > part; index--) {
+        const retry_term *term = retry_terms_get(terms, index);
+        bool has_operands = term->kind == RETRY_OPERATION || term->kind == RETRY_LOADED;
+        for (int i = 0; is_inside[index] && has_operands && i < OPERAND_COUNT; i++)
+            is_inside[term->operands[i]] = true;
+    }
+    return is_inside[part];
+}
+
 bool retry_terms_is_test(const retry_term *term)
 {
     if (term->kind != RETRY_OPERATION)

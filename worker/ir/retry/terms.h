@@ -47,6 +47,8 @@ uint32_t retry_terms_constant(retry_terms *terms, int64_t value);
 uint32_t retry_terms_apply(retry_terms *terms, const instruction *step,
                            const uint32_t operands[OPERAND_COUNT]);
 
+bool retry_terms_contains(const retry_terms *terms, uint32_t whole, uint32_t part);
+
 /* Whether it is a comparison, and so 0 or 1. */
 bool retry_terms_is_test(const retry_term *term);
 

@@ -75,6 +75,14 @@ bool order_last_release(lockstep_machine *self, const order_access *what, order_
     return true;
 }
 
+bool order_last_has_released(const lockstep_machine *self, size_t lane)
+{
+    const order_thread *thread = self->order;
+    const order_release *release = atomic_load(&thread->order->releases[self->group]);
+    uint32_t time = release ? atomic_load_explicit(&release->times[lane], memory_order_relaxed) : 0;
+    return time > thread->synced[false] && time > thread->synced[true];
+}
+
 /* The counter to which a group has released its accesses up to this one, or NULL. */
 static const order_counter *released_to(const order_launch *order, uint32_t group, uint32_t time,
                                         uint16_t lane)

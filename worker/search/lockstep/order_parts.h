@@ -441,6 +441,9 @@ bool order_tasks_finish(order_launch *order);
 void order_last_note_fence(lockstep_machine *self, const instruction *step, bool is_release);
 void order_last_note_barrier(lockstep_machine *self);
 bool order_last_release(lockstep_machine *self, const order_access *what, order_counter *counter);
+/* Since the group's last barrier. A local task that the lane took now might, in another order, be
+ * one that this run has counted as released. */
+bool order_last_has_released(const lockstep_machine *self, size_t lane);
 /* Before the visit of a cell in global memory. */
 bool order_last_take(lockstep_machine *self, const order_access *what, order_cell *shadow);
 void order_last_note_access(lockstep_machine *self, const order_access *what);
@@ -463,6 +466,8 @@ bool order_range_require(order_thread *thread, const order_form *form, int64_t v
 bool order_range_note_access(lockstep_machine *self, order_access *what);
 /* Before a barrier of the group, and at its end. */
 bool order_ranges_close(lockstep_machine *self, bool closes_counters);
+/* Whether a region of local memory has yet to be checked, which needs the history of its cells. */
+bool order_ranges_await_local(const order_thread *thread);
 void order_ranges_end_group(order_thread *thread);
 bool order_ranges_finish(lockstep_machine *self);
 

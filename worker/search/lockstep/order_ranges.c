@@ -326,6 +326,19 @@ bool order_ranges_close(lockstep_machine *self, bool closes_counters)
     return true;
 }
 
+bool order_ranges_await_local(const order_thread *thread)
+{
+    for (size_t i = 0; i < thread->local_counters.count; i++) {
+        const order_counter *counter = thread->local_counters.items[i];
+        if (counter->site->mode != AS_RANGE)
+            continue;
+        for (const order_window *each = counter->windows; each; each = each->next)
+            if (thread->order->code.plan->objects[each->object].space == SPACE_LOCAL)
+                return true;
+    }
+    return false;
+}
+
 void order_ranges_end_group(order_thread *thread)
 {
     for (size_t i = 0; i < thread->tickets.count; i++) {

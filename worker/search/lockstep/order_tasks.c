@@ -203,6 +203,8 @@ bool order_task_begin(lockstep_machine *self, const order_access *what, order_co
     order_site *site = what->site;
     team members = team_of(self, site, what->lane);
     bool fits = !thread->speculation && (!what->is_local || site->mode == AS_ITEM_TASK);
+    fits &= !(what->is_local && order_last_has_released(self, what->lane)) &&
+            !(site->mode == AS_GROUP_TASK && order_ranges_await_local(thread));
     for (size_t lane = members.first; lane < members.first + members.count; lane++)
         fits &= !thread->lanes[lane].site || thread->lanes[lane].site == site;
     if (counter->count == 0)

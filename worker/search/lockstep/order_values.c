@@ -43,8 +43,11 @@ static void plan_exchange(lockstep_machine *self, const order_access *what, tran
     change->fresh = change->wrote ? desired : change->old;
     change->kind = WRITES_MIXED;
     if (!what->site->adds || what->site->mode != AS_ANY || thread->lanes[lane].site ||
-        thread->speculation)
+        thread->speculation) {
+        /* A weak one may leave the old value even where nobody contends. */
+        change->operand |= op->step->may_fail ? what->site->bit : 0;
         return;
+    }
     change->fresh = (int64_t)((uint64_t)change->old + (uint64_t)desired - (uint64_t)expected);
     change->kind = WRITES_UPDATE;
     change->operand &= ~LANE_VARIES;
@@ -129,8 +132,9 @@ static order_counter *find_counter(lockstep_machine *self, const order_access *w
     order_thread *thread = self->order;
     order_counter **link = &what->memory->links[what->cells - what->memory->cells];
     bool counts = true;
+    /* A narrower counter may have taken a part of it. */
     for (size_t i = 0; i < what->cell_count; i++)
-        counts &= (what->cells[i].flags & CELL_COUNTS) != 0;
+        counts &= what->cells[i].flags & CELL_COUNTS && (i == 0 || !link[i]);
     if (counts && *link && !(*link)->is_closed && (*link)->site->usage == what->site->usage)
         return *link;
     order_counter *made =
