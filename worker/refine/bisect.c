@@ -46,6 +46,7 @@ static stage_verdict stage_try(stage *self, const bisect_request *request, uint3
     self->module = &unit->module;
     bound.sub_group = rules.cases[AFTER].bound->sub_group;
     bound.base.lanes_converge = rules.cases[AFTER].bound->base.lanes_converge;
+    bound.base.resident = rules.cases[AFTER].bound->base.resident;
     rules.cases[AFTER].bound = &bound;
     rules.reached = NULL;
     rules.wants_witness = false;

@@ -60,6 +60,7 @@ static bool bind_second(pair_task *self, arena *work)
         !paired_launch_bind(bound, second->unit, second->kernel, work, &self->problem))
         return false;
     bound->base.lanes_converge = self->bounds[BEFORE].base.lanes_converge;
+    bound->base.resident = self->bounds[BEFORE].base.resident;
     return (!self->has_own_directives ||
             own_launch_apply(bound, second->config, &self->bounds[BEFORE], &self->problem)) &&
            pairing_find(&self->versions.pairing, &self->bounds[BEFORE], bound, work,

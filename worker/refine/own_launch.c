@@ -19,7 +19,7 @@ static bool take_sizes(binding *second, const binding *stated, const binding *fi
     if (!second->sub_group && !options->sub_group)
         second->sub_group = stated->sub_group;
     second->base.lanes_converge |= stated->base.lanes_converge;
-    if (!second->base.resident)
+    if (stated->base.resident && !options->resident)
         second->base.resident = stated->base.resident;
     bool takes_local = !second->base.kernel->required_local[0] && !options->local.dimensions;
     if (takes_local)

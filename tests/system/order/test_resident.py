@@ -228,6 +228,19 @@ def test_a_directive_and_a_project_state_it_too(phasecheck: Checker, tmp_path: P
     assert status(launch, "--project", "phasecheck.ini") == "fail"
 
 
+def test_a_second_version_gets_the_number_of_the_first(phasecheck: Checker, tmp_path: Path) -> None:
+    def status(before: str, after: str, *options: object) -> str:
+        launch = "// @Launch: global=3 local=1"
+        (tmp_path / "a.cl").write_text(f"{launch} {before}\n{PRELUDE}ADD(0, 1);\n}}\n")
+        (tmp_path / "b.cl").write_text(f"{launch} {after}\n{PRELUDE}{BARRIER}\n}}\n")
+        [result] = phasecheck.document("refine", "a.cl", "b.cl", *options, cwd=tmp_path)["results"]
+        return str(result["status"])
+
+    assert status("resident=2", "") == "fail"
+    assert status("resident=2", "resident=3") == "pass"
+    assert status("", "resident=3", "--resident", 2) == "fail"
+
+
 def test_a_wait_on_a_plain_flag_is_one_deadlock(phasecheck: Checker, tmp_path: Path) -> None:
     body = "volatile global int *f = out; if (id > 0) while (!f[id - 1]); f[id] = 1;"
     result = check(phasecheck, tmp_path, body, 3, "--resident", 2, "--allow", "data_race out")
