@@ -145,6 +145,17 @@ def test_what_lock_step_does_not_order_races(
     assert {(each["kind"], each["cause"]) for each in result["findings"]} == {("data_race", cause)}
 
 
+def test_a_proof_tells_a_copy_from_an_earlier_load(phasecheck: Checker, tmp_path: Path) -> None:
+    source = (
+        "typedef struct { int a, b; } pair;\nkernel void k(global pair *p, global int *out) {\n"
+        "  int i = get_local_id(0); pair next = p[i + 1]; p[i] = p[i + 1]; out[i] = next.a;\n}\n"
+    )
+    sizes = ("--global", 4, "--local", 4, "--subgroup", 4)
+    result = check(phasecheck, tmp_path, source, "--lock-step", *sizes)
+    assert "data_race" not in (result["proof"] or {}).get("kinds", [])
+    assert [each["cause"] for each in result["findings"]] == ["same_instruction"]
+
+
 def test_lock_step_composes_with_release_and_acquire(phasecheck: Checker, tmp_path: Path) -> None:
     body = (
         "if (get_group_id(0) == 1) { if (LANE == 1) out[8] = 5; if (LANE == 0) set(m); }"

@@ -80,6 +80,9 @@ term lane_order_is_missing(summary *kernel, const summary_access *first,
 
 bool lane_order_is_alike(const summary_access *a, const summary_access *b)
 {
-    return a->scope == b->scope &&
-           (!a->scope || block_of(a->scope, a->step) == block_of(a->scope, b->step));
+    if (!a->scope || a->scope != b->scope)
+        return a->scope == b->scope;
+    /* The parts of a store or a copy race with each other, and not with another instruction. */
+    return block_of(a->scope, a->step) == block_of(a->scope, b->step) &&
+           (b->step->op == OP_LOAD || are_one_instruction(a->step, b->step));
 }
