@@ -143,13 +143,18 @@ static void try_proof(stated_proof *self)
         conclude(self, &attempt, varies);
 }
 
+static bool is_settled(const stated_proof *self)
+{
+    return self->is_proved && !self->run.limit;
+}
+
 static bool settles(void *context)
 {
     stated_proof *self = context;
     if (!self->is_tried)
         try_proof(self);
     self->is_tried = true;
-    return self->is_proved && !self->run.limit;
+    return is_settled(self);
 }
 
 /* Whether the search has stopped for the number of executions, and has no verdict. */
@@ -170,7 +175,8 @@ bool stated_proof_search(const kernel_case *job, const kernel_task *task, check_
     raced.fallback = (search_fallback){settles, &self};
     if (!trial_search(job, &raced, result))
         return false;
-    if (!is_undecided(result))
+    /* The search has stopped for a proof that settles the launch, whatever it had seen by then. */
+    if (!is_undecided(result) && (!is_settled(&self) || result->status == STATUS_ERROR))
         return !self.out.failed;
     if (!result_ran_out(result))
         settles(&self);

@@ -79,6 +79,58 @@ def test_faults_at_the_edge_of_the_rules(phasecheck: Checker, tmp_path: Path) ->
         assert "data_race" not in (result["proof"] or {}).get("kinds", []), name
 
 
+WAITS = {
+    "semaphore": "while ((int)atomic_dec(head) <= 0) atomic_inc(head);",
+    "lock_by_count": "while (atomic_inc(head) != 0) atomic_dec(head);",
+    "lock_by_reset": "while (atomic_inc(head) != 0); if (g != 5) atomic_xchg(head, 0);",
+    "look_by_exchange": "uint seen = 0; while (seen != 1) seen = atomic_cmpxchg(head, seen, seen);",
+    "lock_bit": "for (uint seen = 0, old; ; seen = old) {"
+    " old = atomic_cmpxchg(head, seen, seen | 1); if (old == seen && !(old & 1)) break; }",
+}
+NO_WAITS = {
+    "count_down": "int i; while ((i = atomic_dec(head)) > 0) out[i] = 1;",
+    "taken_back": "for (;;) { int t = atomic_inc(count);"
+    " if (t >= 100) { atomic_dec(count); break; } out[t] = 1; }",
+    "retry": "uint seen = 0, old;"
+    " while ((old = atomic_cmpxchg(head, seen, hash(seen))) != seen) seen = old;",
+    "retry_by_flag": "uint seen = 0; for (bool done = false; !done;) {"
+    " uint old = atomic_cmpxchg(head, seen, hash(seen)); done = old == seen; seen = old; }",
+    "reload": "uint seen; do seen = atomic_load(cells);"
+    " while (!atomic_compare_exchange_weak(cells, &seen, seen * 3));",
+}
+
+
+def test_a_loop_that_counts_or_retries_is_no_wait(phasecheck: Checker, tmp_path: Path) -> None:
+    for name, result in check_each(phasecheck, tmp_path, NO_WAITS, None).items():
+        assert result["status"] == "pass", name
+
+
+def test_a_wait_may_count_or_retry(phasecheck: Checker, tmp_path: Path) -> None:
+    # No guess reaches the wait, which keeps the searches short.
+    kernels = [
+        kernel(name, f"if (hash(in[g]) == 7) {{ {body} }}", None, "@Launch: global=2 local=1")
+        for name, body in WAITS.items()
+    ]
+    for name, result in zip(WAITS, check(phasecheck, tmp_path, *kernels), strict=True):
+        assert result["status"] != "pass" and "deadlock" not in result["proof"]["kinds"], name
+
+
+@pytest.mark.release_only
+def test_an_assumption_must_hold_in_every_order(phasecheck: Checker, tmp_path: Path) -> None:
+    body = "uint t = atomic_inc(head); if (g == 7) __builtin_assume(t != 1000);"
+    [result] = check(phasecheck, tmp_path, kernel("k", body, HOPELESS))
+    assert "an assumption that some order may break" in result["limit"]["message"]
+
+
+@pytest.mark.release_only
+def test_a_proof_ends_a_search_that_has_broken_the_claim(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    source = kernel("k", CLEAN["capacity"], Launch(32, 1, 1), "@Output: forall (count[0] == 1)")
+    [result] = check(phasecheck, tmp_path, source)
+    assert (result["status"], result["limit"]) == ("fail", None)
+
+
 def test_a_small_launch_keeps_its_search(phasecheck: Checker, tmp_path: Path) -> None:
     source = kernel("k", CLEAN["ticket"], Launch(8, 4), "@Output: exists (half_out[0] == 7)")
     [result] = check(phasecheck, tmp_path, source)

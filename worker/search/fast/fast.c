@@ -391,7 +391,7 @@ static void explain_limit(exploration *self, const check_options *options, check
     if (self->is_cut) {
         verdict_report_limit(out, options, &self->cut, result);
     } else if (self->gives_way) {
-        result_set_limit(result, LIMIT_SIZE, "the search has given way");
+        result_set_limit(result, LIMIT_SIZE, "the search was stopped in favour of a proof");
     } else if (self->runs_once) {
         result_set_limit(result, LIMIT_SIZE, "the launch was run in one order only");
     } else if (self->gathered.gap != GAP_NONE) {

@@ -150,6 +150,11 @@ symbolic definedness_test(executor *self, const state *at, const instruction *st
 void definedness_assume(executor *self, const state *at, symbolic promise)
 {
     term condition = value_is_true(self, promise);
+    /* The one run of a stated launch checks a promise only as far as the order has no say in it. */
+    term breaks = term_and(self->terms, at->way->guard, term_not(self->terms, condition));
+    if (self->made->request.run &&
+        term_at(self->terms, breaks)->roles & (ROLE_BIT(ROLE_TICKET) | ROLE_BIT(ROLE_UNKNOWN)))
+        record_unsupported(self, breaks, "an assumption that some order may break");
     self->made->assumes |= ASSUMES_SOURCE;
     overflow_note_sizes(self, condition);
     /* An unwritten cell may hold what no store has put there, and the promise would hide that. */

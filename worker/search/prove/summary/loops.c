@@ -1,6 +1,8 @@
 /* Summarises a loop by one arbitrary iteration, or unrolls it. */
 #include "worker/search/prove/summary/carried.h"
 
+#include "worker/ir/retry_loop.h"
+
 #include <assert.h>
 
 enum { WIDEST = 64, MOST_UNROLLED_STEPS = 40000 };
@@ -187,6 +189,16 @@ static bool confirm(loop_analysis *loop)
     return holds;
 }
 
+static bool only_retries(const loop_analysis *loop)
+{
+    executor *self = loop->run;
+    const routine *code = loop->call->code;
+    retry_loop found = {0};
+    self->terms->failed |=
+        !retry_loop_find(self->code, code->function, &code->graph, loop->flow, &found, self->mem);
+    return found.is_retry;
+}
+
 /* An iteration that changes nothing is a wait, and nobody may end it. Gives the fault that the
  * loop has only because it polls, or NO_INDEX. */
 static uint32_t check_waits(loop_analysis *loop, bool polls)
@@ -214,7 +226,7 @@ static uint32_t check_waits(loop_analysis *loop, bool polls)
     term guard = loop->entry->way->guard;
     record_fault(self, guard, FINDING_DEADLOCK, NO_INDEX, term_and(terms, waits, loop->repeats));
     size_t index = self->made->faults.count;
-    if (reads && polls && waits != TERM_TRUE)
+    if (reads && polls && waits != TERM_TRUE && !only_retries(loop))
         record_fault(self, guard, FINDING_DEADLOCK, NO_INDEX,
                      term_and(terms, is_bounded ? stands : TERM_TRUE, loop->repeats));
     return index < self->made->faults.count ? (uint32_t)index : NO_INDEX;

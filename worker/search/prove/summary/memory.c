@@ -390,20 +390,20 @@ static bool adds_nothing(executor *self, symbolic amount)
            term_is_zero(self->terms, amount.bits) != TERM_FALSE;
 }
 
-/* Whether a loop could wait for this atomic's result to change. One that counts, or that retries
- * with the value that it has just read, makes progress. */
-static bool polls(executor *self, const state *at)
+static poll_kind polls(executor *self, const state *at)
 {
     const instruction *step = self->step;
     symbolic operand = at->registers[step->b];
     if (self->probing || self->depth == 0)
-        return false;
+        return POLL_NONE;
     if (step->op == OP_COMPARE_EXCHANGE)
-        return operand.bits && !is_just_read(self, operand.bits);
+        return !operand.bits || is_just_read(self, operand.bits) ? POLL_RETRIES : POLL_READS;
     if (step->op != OP_UPDATE)
-        return step->op == OP_LOAD && step->order != ORDER_NONE;
+        return step->op == OP_LOAD && step->order != ORDER_NONE ? POLL_READS : POLL_NONE;
+    if (step->result_unused)
+        return POLL_NONE;
     bool adds = step->update == OP_ADD || step->update == OP_SUBTRACT;
-    return !step->result_unused && (!adds || adds_nothing(self, operand));
+    return adds && !adds_nothing(self, operand) ? POLL_COUNTS : POLL_READS;
 }
 
 /* Whether the compare-exchange wrote. It is this access, if there is such a one. */
@@ -429,13 +429,13 @@ void memory_access(executor *self, state *at)
     size_t count = places_find(self, at, at->registers[step->a], found);
     symbolic result = value_opaque(self, LEVEL_ITEM);
     size_t first = self->made->accesses.count;
-    bool may_wait = polls(self, at);
+    poll_kind poll = polls(self, at);
     /* Where a race is allowed, a stated launch may also spin on a plain load. */
     for (size_t i = 0; self->made->request.run && step->op == OP_LOAD && i < count; i++)
-        may_wait |=
-            self->depth > 0 && !self->probing &&
-            launch_allows(&self->made->request.bound->base, FINDING_DATA_RACE, found[i].object);
-    self->polls += may_wait;
+        if (self->depth > 0 && !self->probing &&
+            launch_allows(&self->made->request.bound->base, FINDING_DATA_RACE, found[i].object))
+            poll = POLL_READS;
+    self->polls += poll != POLL_NONE;
     for (size_t i = 0; i < count; i++) {
         if (step->op == OP_STORE) {
             store(self, at, &found[i], at->registers[step->b], size);
@@ -446,7 +446,7 @@ void memory_access(executor *self, state *at)
         result = i == 0 ? each : value_choice(self, found[i].condition, each, result);
     }
     for (size_t i = first; i < self->made->accesses.count; i++)
-        self->made->accesses.items[i].polls = may_wait;
+        self->made->accesses.items[i].polls = poll;
     if (step->op == OP_COMPARE_EXCHANGE) {
         term compared = term_or(self->terms, result.undefined, at->registers[step->b].undefined);
         record_use(self, at->way->guard, compared, NO_INDEX);

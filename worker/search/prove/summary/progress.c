@@ -1,4 +1,5 @@
-/* Loops that draw work from a queue, and loops that probe a table. Neither waits for anybody. */
+/* Which loops may wait for another item. One that draws work from a queue, probes a table, counts
+ * or retries does not. */
 #include "worker/search/prove/summary/executor.h"
 
 #include "worker/search/prove/summary/relations.h"
@@ -106,16 +107,69 @@ static bool is_probe(summary *made, const summary_access *poll, uint32_t loop)
     return claim && term_contains(made->terms, poll->offset, made->loops.items[poll->loop].counter);
 }
 
-/* Whether all that the loop polls are probes, or are in queues of their own. */
-static bool only_probes(summary *made, uint32_t loop)
+/* When an addition may be a wait, as it is in a semaphore or a lock: others move its counter back,
+ * or it adds nothing. An item that takes its ticket back waits only if it then draws again. */
+static term counts_in_vain(summary *made, const summary_access *add, uint32_t loop)
 {
+    term_store *terms = made->terms;
+    if (!add->increment)
+        return TERM_FALSE;
+    term_range amount = term_range_of(terms, add->increment);
+    term waits = made->request.run ? term_is_zero(terms, add->increment) : TERM_FALSE;
     for (uint32_t i = 0; i < made->accesses.count; i++) {
         const summary_access *each = &made->accesses.items[i];
-        if (each->polls && relation_is_within(made, each->loop, loop) &&
-            !is_probe(made, each, loop))
-            return false;
+        if (each == add || !relation_may_change(made, each, add) || relation_only_reads(each) ||
+            relation_is_ordered(made, each, add) ||
+            relation_counts(made, each, add, amount.most > 0 ? 1 : -1))
+            continue;
+        if (each->loop != loop || !relation_undoes_from(made, each))
+            return TERM_TRUE;
+        waits = term_or(terms, waits, each->guard);
     }
-    return true;
+    return add->loop == loop || waits == TERM_FALSE ? waits : TERM_TRUE;
+}
+
+/* A loop may wait if it goes round again after its compare-exchange has written, or if it tests
+ * what an inner loop's has found. */
+static term retries_in_vain(summary *made, const summary_access *exchange, uint32_t loop)
+{
+    term_store *terms = made->terms;
+    const summary_loop *own = &made->loops.items[loop];
+    if (exchange->loop == loop && !exchange->wins)
+        return TERM_TRUE;
+    /* One that leaves by a flag does so only at the head of the next iteration. */
+    if (exchange->loop == loop)
+        return term_and(
+            terms, term_and(terms, exchange->guard, exchange->wins),
+            term_substitute(terms, own->repeats, own->counter, term_shift(terms, own->counter, 1)));
+    term_list tested = {0};
+    term_collect(terms, own->repeats, ROLE_BIT(ROLE_UNKNOWN), &(term_map){0}, &tested);
+    const term results[] = {exchange->found, exchange->expected};
+    for (size_t i = 0; i < 2 * tested.count; i++)
+        if (results[i % 2] && term_at(terms, results[i % 2])->kind == TERM_APPLY &&
+            term_at(terms, results[i % 2])->detail == term_at(terms, tested.items[i / 2])->detail)
+            return TERM_TRUE;
+    return TERM_FALSE;
+}
+
+/* When an iteration that repeats may be a wait for another item. */
+static term may_wait(summary *made, uint32_t loop, bool *probes)
+{
+    term waits = TERM_FALSE;
+    for (uint32_t i = 0; i < made->accesses.count; i++) {
+        const summary_access *each = &made->accesses.items[i];
+        if (each->polls == POLL_NONE || !relation_is_within(made, each->loop, loop))
+            continue;
+        if (each->polls == POLL_COUNTS)
+            waits = term_or(made->terms, waits, counts_in_vain(made, each, loop));
+        else if (is_probe(made, each, loop))
+            *probes = true;
+        else
+            waits = term_or(made->terms, waits,
+                            each->polls == POLL_RETRIES ? retries_in_vain(made, each, loop)
+                                                        : TERM_TRUE);
+    }
+    return waits;
 }
 
 void progress_settle(executor *self)
@@ -126,9 +180,12 @@ void progress_settle(executor *self)
         const summary_loop *loop = &made->loops.items[i];
         const summary_access *draw = progress_find_draw(self, i, false).access;
         bool is_queue = draw && !draw->may_wrap;
-        bool probes = !is_queue && loop->poll_fault != NO_INDEX && only_probes(made, i);
-        if (loop->poll_fault != NO_INDEX && (is_queue || probes))
-            made->faults.items[loop->poll_fault].violation = TERM_FALSE;
+        bool probes = false;
+        if (loop->poll_fault != NO_INDEX) {
+            term *waits = &made->faults.items[loop->poll_fault].violation;
+            *waits =
+                is_queue ? TERM_FALSE : term_and(self->terms, *waits, may_wait(made, i, &probes));
+        }
         /* A loop that depends on nothing that is written ends as it did in the one run. */
         bool has_ended =
             made->request.run && !(term_at(self->terms, loop->reached)->roles & loaded);

@@ -84,6 +84,14 @@ typedef struct summary_scope {
 /* An image's offset is x + y * IMAGE_SIDE + z * IMAGE_SIDE * IMAGE_SIDE, and each size is 1. */
 #define IMAGE_SIDE ((wide)1 << 33)
 
+/* How a loop around an atomic could wait for its result to change. */
+typedef enum {
+    POLL_NONE,
+    POLL_COUNTS,  /* an addition, which waits only where others move its counter back */
+    POLL_RETRIES, /* a compare-exchange of what was just read, which waits only if it goes on */
+    POLL_READS,
+} poll_kind;
+
 /* An access to memory. Private variables that are followed like registers have none. */
 typedef struct {
     const instruction *step;
@@ -103,7 +111,7 @@ typedef struct {
     term same_value;
     bool is_bounded; /* the counter is known to stay within the ticket's range */
     bool may_wrap;   /* that is neither known nor assumed */
-    bool polls;      /* a loop around it could wait for its result to change */
+    poll_kind polls;
     /* These are signed integers, for atomics and local memory; or NO_TERM.
      * What a leader's atomic finds has the level of its group or sub-group. */
     term found;    /* a symbol for what it reads, unless that may race */
