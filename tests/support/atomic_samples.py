@@ -170,6 +170,7 @@ CLEAN = {
     "owner": "uint v = in[g] / 4; if (atomic_xchg(&flags[v], g + 1) == 0) out[v] = g;",
     "bit": "uint v = in[g] / 4, bit = 1u << (v & 31);"
     " if (!(atomic_or(&flags[v >> 5], bit) & bit)) out[v] = g;",
+    "numbered_keys": insert("in[g] / 2", WON, "out[atomic_inc(count)] = key;"),
     "queue": "uint i; while ((i = atomic_inc(head)) < n) out[i] = in[i] + 1;",
     "rotated_queue": "for (uint i = atomic_inc(head); i < n; i = atomic_inc(head)) out[i] = g;",
     "chunks": "uint mine = 0; for (;;) { uint first = atomic_add(head, 4); if (first >= n) break;"

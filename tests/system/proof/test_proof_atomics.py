@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.atomic_samples import CLEAN, FAULTY, HEADER, Launch, kernel
+from support.atomic_samples import CLEAN, FAULTY, HEADER, OWNED, WON, Launch, insert, kernel
 from support.checker_cli import Checker, Json, finding_kinds
 
 HOPELESS = Launch(2048, 64)
@@ -44,6 +44,19 @@ def test_the_stated_inputs_meet_what_a_proof_needs(phasecheck: Checker, tmp_path
     bodies = {name: CLEAN[name] for name in ("owned", "staged")}
     for name, result in check_each(phasecheck, tmp_path, bodies, HOPELESS).items():
         assert (result["status"], result["proof"]["requires"]) == ("pass", []), name
+
+
+@pytest.mark.release_only
+def test_keys_that_the_kernel_scrambles_are_evaluated(phasecheck: Checker, tmp_path: Path) -> None:
+    # Item 7 has the faulty key, but uses its slot only in an order that no run tries.
+    rarely = "if (atomic_inc(head) == 1000 || g != 7) values[slot] = g;"
+    bodies = {
+        "distinct": insert("hash(in[g]) * 2654435761u", OWNED),
+        "twice": insert("hash(g == 7 ? 1000 : g)", OWNED, rarely),
+        "free": insert("~hash(g ^ 7)", WON, rarely),
+    }
+    results = check_each(phasecheck, tmp_path, bodies, HOPELESS)
+    assert [name for name in results if results[name]["status"] == "pass"] == ["distinct"]
 
 
 def test_an_open_kernel_is_proved(phasecheck: Checker, tmp_path: Path) -> None:

@@ -230,13 +230,30 @@ static term tickets_differ(const result *own, const result *other)
                                              term_scale(terms, gap, -1))));
 }
 
+/* What the evaluation of a stated launch has shown of the keys of two claims that were made. */
+static term keys_are_known(const result *own, const result *other, term empty)
+{
+    term_store *terms = own->items->kernel->terms;
+    term keys[2], known = TERM_TRUE;
+    for (int i = 0; i < 2; i++) {
+        const result *side = i ? other : own;
+        keys[i] = at_access(side, side->access->stored);
+        if (side->access->is_never_free)
+            known = term_and(terms, known, term_not(terms, term_equal(terms, keys[i], empty)));
+    }
+    if (own->access != other->access || !own->access->has_own_key ||
+        term_symbol_of(terms, own->applied)->level != LEVEL_ITEM)
+        return known;
+    return term_and(terms, known, term_not(terms, term_equal(terms, keys[0], keys[1])));
+}
+
 /* A cell that only changes by compare-exchange from one value has one winner that puts another
  * value there, and keeps that. A load is a compare-exchange that loses. */
 static term claims_agree(const result *own, const result *other)
 {
     term_store *terms = own->items->kernel->terms;
     term empty = relation_first_claim(own->items->kernel, own->access)->expected;
-    term wins[2], left[2], is_claimed = meet(own, other, keeps_claims);
+    term wins[2], left[2], have_met = meet(own, other, keeps_claims), is_claimed = have_met;
     for (int i = 0; i < 2; i++) {
         const result *side = i ? other : own;
         const summary_access *access = side->access;
@@ -249,9 +266,9 @@ static term claims_agree(const result *own, const result *other)
             term_and(terms, is_claimed, term_not(terms, term_equal(terms, left[i], empty)));
     }
     term both_win = term_all(terms, (term[]){wins[0], wins[1], are_two(own, other)}, 3);
-    return term_implies(
-        terms, is_claimed,
-        term_and(terms, term_not(terms, both_win), term_equal(terms, left[0], left[1])));
+    term agree = term_and(terms, term_not(terms, both_win), term_equal(terms, left[0], left[1]));
+    return term_and(terms, term_implies(terms, is_claimed, agree),
+                    term_implies(terms, have_met, keys_are_known(own, other, empty)));
 }
 
 /* Of two updates that set the same bits, or that clear them, the later finds that done. */

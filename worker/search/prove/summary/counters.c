@@ -78,7 +78,9 @@ static wide count_iterations(const addition *self, uint32_t index)
     term_store *terms = run->terms;
     const summary_loop *loop = &run->made->loops.items[index];
     wide entries = count_iterations(self, loop->parent), trips = TERM_UNBOUNDED;
-    if (loop->most_trips < INDEX_LIMIT)
+    if (term_and(terms, self->add->guard, loop->repeats) == TERM_FALSE)
+        trips = 1; /* on the way out */
+    else if (loop->most_trips < INDEX_LIMIT)
         trips = loop->most_trips +
                 (term_substitute(terms, self->add->guard, loop->counter,
                                  term_number(terms, loop->most_trips)) != TERM_FALSE);

@@ -306,8 +306,11 @@ typedef struct {
 } queue_draw;
 
 queue_draw progress_find_draw(executor *self, uint32_t loop, bool ignores_wraps);
-/* Drops the deadlocks of queues and probes, and notes which loops are assumed to end. */
+/* Drops the deadlocks of loops that wait for nobody, and notes which loops are assumed to end. */
 void progress_settle(executor *self);
+
+/* keys.c. Evaluates the keys of a stated launch's claims. */
+void keys_survey(executor *self);
 
 /* Whether the ranges of counters have changed, so that the summary must be made again. */
 bool counters_learn(executor *self, int round);

@@ -157,6 +157,7 @@ static void run_rounds(executor *self)
         forget(self);
     }
     progress_settle(self);
+    keys_survey(self);
     if (self->made->request.run)
         self->made->assumes &= ~(unsigned)ASSUMES_SMALL_INDICES;
 }

@@ -118,6 +118,9 @@ typedef struct {
     term stored;   /* what it writes, or the operand of an `or` or an `and` */
     term expected; /* by a compare-exchange */
     term wins;     /* whether that writes; or whether the `or` or `and` is the first for its bits */
+    /* Of a compare-exchange in a stated launch: no item stores what it expects, and no two items
+     * store one value. */
+    bool is_never_free, has_own_key;
     /* Of a load that gives the number of tickets drawn since a store of 0: 1 plus that store. */
     uint32_t counts_since;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
