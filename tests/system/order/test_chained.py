@@ -152,6 +152,41 @@ def test_other_ways_to_look_back(phasecheck: Checker, tmp_path: Path, name: str)
     assert (result["status"], result["shortcut"]) == ("pass", "merged_states")
 
 
+RELAXED_SUMS = """
+// @Launch: global=48 local=2
+// @Input: states = zeros(24), sums = zeros(48)
+// @Output: forall (sums[47] == 24)
+void show(global atomic_int *states, global atomic_int *sums, int tile, int state, int sum)
+{
+    atomic_store_explicit(&sums[2 * tile + state - 1], sum, memory_order_relaxed);
+    atomic_store_explicit(&states[tile], state, memory_order_release);
+}
+kernel void k(global atomic_int *states, global atomic_int *sums)
+{
+    local int shared;
+    int tile = get_group_id(0), leads = get_local_id(0) == 0, sum = 1, state = 0;
+    if (leads)
+        show(states, sums, tile, 1, sum);
+    for (int other = tile - 1; other >= 0 && state != 2; other -= state != 0) {
+        if (leads)
+            shared = atomic_load_explicit(&states[other], memory_order_acquire);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if ((state = shared) && leads)
+            sum += atomic_load_explicit(&sums[2 * other + state - 1], memory_order_relaxed);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (leads)
+        show(states, sums, tile, 2, sum);
+}
+"""
+
+
+def test_an_acquire_rules_out_old_sums_after_a_barrier(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "k.cl").write_text(RELAXED_SUMS)
+    [result] = phasecheck.document("check", tmp_path / "k.cl")["results"]
+    assert (result["status"], result["shortcut"]) == ("pass", "merged_states")
+
+
 def test_a_sub_group_that_goes_round_more_often_than_its_group_diverges(
     phasecheck: Checker, tmp_path: Path
 ) -> None:

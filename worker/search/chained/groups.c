@@ -41,8 +41,8 @@ static bool run_to_request(chained_search *self)
 static chained_step end_turn(chained_search *self)
 {
     chained_item *item = chained_edit(self, self->now.item);
-    if (item && !self->recall.is_lasting)
-        item->own = item->heard = NULL;
+    if (item)
+        chained_end_views(self, item);
     if (!item || !chained_rehash(self, self->now.item, true))
         return CHAINED_GIVES_UP;
     return self->group.has_chosen ? chained_visit_state(self, VISIT_AT_STOP) : CHAINED_GOES_ON;
@@ -175,8 +175,12 @@ bool chained_explore_group(chained_search *self, uint32_t group)
         while (step == CHAINED_GOES_ON)
             if ((step = take_turn(self)) == CHAINED_GOES_ON)
                 step = pass_turn_on(self);
-        if (step == CHAINED_GIVES_UP)
+        if (step == CHAINED_GIVES_UP) {
+            /* The path may have taken an old write that a larger view would have ruled out. */
+            self->lacks_view |=
+                self->has_forgotten && self->group.path > 0 && self->visits.count < MOST_STATES;
             return false;
+        }
         assert(self->group.has_all_writes); /* the first path has no earlier state to end in */
     } while (chained_backtrack(self));
     return chained_commit_writes(self);

@@ -5,6 +5,8 @@
 
 #include "worker/search/chained/chained.h"
 
+enum { MOST_STATES = 1 << 21 }; /* of one group */
+
 typedef struct chained_cell chained_cell;
 
 /* A write to one cell of global memory, which every path of its group makes. */
@@ -125,6 +127,7 @@ typedef struct {
     /* For one attempt. */
     arena *mem;
     bool has_wrong_facts, lacks_view; /* reasons for another attempt */
+    bool has_forgotten;               /* some view has */
     chained_space global;
     const chained_cell *counter; /* that gives out tickets, or NULL */
     uint32_t last_epoch;
@@ -191,6 +194,7 @@ bool chained_commit_writes(chained_search *self);
 
 /* views.c. Those with no item are of the running one. */
 bool chained_follows(const chained_search *self, const chained_write *write);
+void chained_end_views(chained_search *self, chained_item *item);              /* at a rendezvous */
 bool chained_has_read(const chained_search *self, const chained_write *write); /* or a later one */
 bool chained_read(chained_search *self, const chained_write *write, memory_ordering order);
 bool chained_release(chained_search *self, chained_write *write, memory_ordering order,

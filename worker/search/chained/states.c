@@ -4,7 +4,7 @@
 #include "common/base/hash.h"
 #include "worker/search/chained/parts.h"
 
-enum { MOST_STATES = 1 << 21, STEPS_PER_COPY = 8, STEPS_PER_HASH = 8, STEPS_PER_STATE = 16 };
+enum { STEPS_PER_COPY = 8, STEPS_PER_HASH = 8, STEPS_PER_STATE = 16 };
 
 bool chained_save(chained_search *self, void *place, size_t size)
 {

@@ -51,9 +51,18 @@ static bool narrow(chained_search *self, const vector_clock **clock, uint32_t gr
         end--;
     size_t count = (size_t)(end - first);
     self->work += (*clock)->count;
+    self->has_forgotten |= count < (*clock)->count;
     if (count < (*clock)->count)
         *clock = count ? copy_entries(self->group.local.mem, first, count) : NULL;
     return *clock || count == 0;
+}
+
+void chained_end_views(chained_search *self, chained_item *item)
+{
+    if (self->recall.is_lasting)
+        return;
+    self->has_forgotten |= item->own || item->heard;
+    item->own = item->heard = NULL;
 }
 
 static bool acquires(memory_ordering order)
