@@ -40,6 +40,27 @@ def test_random_arithmetic(
     assert [result.get("shortcut") for result in results] == ["batches"] * KERNELS_PER_FILE
 
 
+NANS = """
+// @Launch: global=27 local=27
+// @Input: in = {0x3ff00000, 0x7ff80001, 0xfffc0002}, mixed = zeros(27), fused = zeros(27)
+kernel void k(global const uint *in, global float *mixed, global double *fused)
+{
+    int id = get_global_id(0);
+    uint3 bits = (uint3)(in[id % 3], in[id / 3 % 3], in[id / 9]);
+    float3 narrow = as_float3(bits);
+    double3 wide = as_double3(convert_ulong3(bits) << 32);
+    mixed[id] = mix(narrow.x, narrow.y, narrow.z);
+    fused[id] = fma(wide.x, wide.y, wide.z);
+}
+"""
+
+
+def test_both_interpreters_pass_on_the_same_nan(phasecheck: Checker, tmp_path: Path) -> None:
+    (tmp_path / "k.cl").write_text(NANS)
+    [result] = phasecheck.report("check", "--buffers", tmp_path / "k.cl")["results"]
+    assert result["shortcut"] == "batches"
+
+
 SYNC = "barrier(CLK_LOCAL_MEM_FENCE);"
 NEAR = "sub_group_barrier(CLK_LOCAL_MEM_FENCE);"
 

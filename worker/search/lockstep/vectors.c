@@ -170,6 +170,10 @@ VECTORISED static bool choose_floats(ROW_PARAMETERS)
     case STD(Fabs):
         ROW(is_special |= isunordered(x, x), a & INT32_MAX)
         return !is_special;
+    case STD(Mix): /* the compiler's order of operands decides which of two NaNs goes on */
+        ROW(is_special |= isunordered(x, y) | isunordered(z, z),
+            bits_of((float)((double)x + ((double)y - x) * z)))
+        return !is_special;
     default:
         return false;
     }
@@ -192,7 +196,6 @@ VECTORISED static bool compute_floats(ROW_PARAMETERS)
         CASE(STD(Native_divide), bits_of(x / y));
         CASE(STD(Floor), bits_of(floorf(x)));
         CASE(STD(Ceil), bits_of(ceilf(x)));
-        CASE(STD(Mix), bits_of((float)((double)x + ((double)y - x) * z)));
         CASE(SpvOpFNegate, a ^ INT32_MIN);
         CASE(SpvOpFOrdEqual, x == y);
         CASE(SpvOpFUnordNotEqual, x != y);
@@ -327,6 +330,14 @@ HOT int64_t real_bits(double value)
     return number_bits(value, TYPE_F64);
 }
 
+/* Each form of the instruction passes on another of its operands' NaNs. */
+HOT bool has_nan(const lockstep_machine *self, const int64_t *a, const int64_t *b)
+{
+    int64_t found = 0;
+    EACH_LANE(self, found |= isunordered(real(a[lane]), real(b[lane])));
+    return found;
+}
+
 #define WIDE_CASE(label, ...)                                                                      \
     case label:                                                                                    \
         EACH_LANE(self, out[lane] = (__VA_ARGS__));                                                \
@@ -353,7 +364,11 @@ VECTORISED bool lockstep_compute_doubles(const lockstep_machine *self, const ope
         WIDE_CASE(SpvOpFOrdGreaterThan, real(a[lane]) > real(b[lane]));
         WIDE_CASE(STD(Sqrt), real_bits(sqrt(real(a[lane]))));
     case STD(Fma):
-        WIDE_CASE(STD(Mad), real_bits(fma(real(a[lane]), real(b[lane]), real(c[lane]))));
+    case STD(Mad):
+        if (has_nan(self, a, b))
+            return false;
+        EACH_LANE(self, out[lane] = real_bits(fma(real(a[lane]), real(b[lane]), real(c[lane]))));
+        return true;
     case SpvOpFConvert:
         if (step->type == TYPE_F32)
             EACH_LANE(self, out[lane] = number_bits(real(a[lane]), TYPE_F32));
