@@ -170,3 +170,40 @@ kernel void halves(global long *both, global long *wide, global int *narrow)
 """
     [result] = check(phasecheck, tmp_path, text)
     assert (result["status"], result["shortcut"]) == ("pass", "batches")
+
+
+@pytest.mark.parametrize(("writer", "reader"), [(7, 8), (8, 7)])
+def test_what_varies_does_not_depend_on_which_group_runs_first(
+    phasecheck: Checker, tmp_path: Path, writer: int, reader: int
+) -> None:
+    text = f"""// @Launch: global=64 local=8
+// @Input: stage = zeros(1), seen = zeros(1)
+kernel void poll(global atomic_int *stage, global int *seen)
+{{
+    for (int i = 1; get_global_id(0) == {writer} && i < 3; i++)
+        atomic_store_explicit(stage, i, memory_order_relaxed);
+    if (get_global_id(0) == {reader})
+        *seen = atomic_load_explicit(stage, memory_order_relaxed);
+}}
+"""
+    [result] = check(phasecheck, tmp_path, text)
+    assert {(each["location"], each["line"]) for each in result["varies"]} >= {
+        ("stage", 6),
+        ("seen", 8),
+    }
+
+
+def test_both_rival_writes_are_named(phasecheck: Checker, tmp_path: Path) -> None:
+    """Which of them the run makes first depends on its threads."""
+    text = """// @Launch: global=64 local=8
+// @Input: last = {0}
+kernel void rivals(global int *last)
+{
+    if (get_global_id(0) == 7)
+        atomic_xchg(last, 1);
+    if (get_global_id(0) == 8)
+        atomic_xchg(last, 2);
+}
+"""
+    [result] = check(phasecheck, tmp_path, text)
+    assert [each["line"] for each in result["varies"]] == [6, 8]

@@ -205,13 +205,16 @@ uint8_t order_final_taint(const order_launch *order, uint32_t object, uint64_t o
 static uint8_t final_variation(const order_launch *order, uint32_t object)
 {
     const order_memory *memory = &order->memories[object];
-    uint8_t written = 0, left = 0;
-    for (const order_thread *each = order->threads; each; each = each->next)
+    uint8_t written = 0, rivals = 0, left = 0;
+    for (const order_thread *each = order->threads; each; each = each->next) {
         written |= each->uses[object].written_taint & LANE_VARIES;
+        rivals |= each->uses[object].rival_bits;
+    }
     size_t count = memory->cells ? order->code.plan->objects[object].size >> memory->shift : 0;
     for (size_t i = 0; i < count && (left & written) != written; i++)
         left |= memory->cells[i].taint;
-    return left & LANE_VARIES;
+    /* A cell names only the later of two rival writes, and threads decide which that is. */
+    return (left & LANE_VARIES) | (left & rivals ? rivals : 0);
 }
 
 static variation_cause cause_of(const order_site *site)

@@ -91,8 +91,9 @@ enum {
 };
 
 /* Unordered writes leave one value if they are all one commuting update, or all store one value.
- * The kinds from WRITES_UPDATE are those of the commuting operations. */
-enum { WRITES_NONE, WRITES_MIXED, WRITES_STORE, WRITES_UPDATE };
+ * The kinds from WRITES_UPDATE are those of the commuting operations. Only a cell, and no single
+ * write, has the two kinds that say that the order of its writes matters. */
+enum { WRITES_NONE, WRITES_MIXED, WRITES_UNEQUAL, WRITES_OTHER, WRITES_STORE, WRITES_UPDATE };
 
 typedef struct {
     /* In global memory 0, 1 plus a group, a task's number above those, or SEVERAL_OWNERS. In local
@@ -216,6 +217,7 @@ typedef struct {
     /* In local memory, for a group's task. */
     bool is_used_before_task, is_used_before_barrier;
     uint8_t written_taint;
+    uint8_t rival_bits; /* of the sites whose writes to it may be unordered */
 } order_use;
 
 typedef struct {

@@ -27,7 +27,7 @@ static unsigned kind_of_update(const instruction *step)
     for (unsigned i = 0; step->type <= TYPE_I64 && i < sizeof commuting / sizeof *commuting; i++)
         if (commuting[i] == update)
             return WRITES_UPDATE + i;
-    return update == OP_MOVE ? WRITES_STORE : WRITES_MIXED;
+    return update == OP_MOVE ? WRITES_STORE : WRITES_OTHER;
 }
 
 /* The first try of a retry loop that only adds stands for the whole loop. */
@@ -41,7 +41,7 @@ static void plan_exchange(lockstep_machine *self, const order_access *what, tran
     change->operand |= order_taint(self, op->c, lane);
     change->wrote = change->old == expected;
     change->fresh = change->wrote ? desired : change->old;
-    change->kind = WRITES_MIXED;
+    change->kind = WRITES_OTHER;
     if (!what->site->adds || what->site->mode != AS_ANY || thread->lanes[lane].site ||
         thread->speculation) {
         /* A weak one may leave the old value even where nobody contends. */
@@ -72,18 +72,46 @@ static void plan_write(lockstep_machine *self, const order_access *what, transit
         program_compute(step->update, step->type, change->old, operand, &change->fresh);
 }
 
-/* Whether the order of this write and the unordered ones before it shows in the final value. */
+/* Once groups share a cell, the shadow no longer says which writes of one group were ordered. None
+ * then count as ordered, not even earlier ones, or the result would depend on which group ran
+ * first. */
+static bool is_contested(const order_access *what, const order_cell *shadow)
+{
+    return !what->is_local && shadow->owner == SEVERAL_OWNERS &&
+           (shadow->writes == WRITES_MIXED || shadow->writes == WRITES_UNEQUAL);
+}
+
+/* Whether the order of this write and the unordered ones before it shows in the final value. An
+ * earlier write of the same item counts too, since another may come between the two. */
 static bool order_shows(const order_access *what, const transition *change)
 {
     bool shows = false;
     for (order_cell *shadow = what->cells; shadow < what->cells + what->cell_count; shadow++) {
-        bool is_first = shadow->writes == WRITES_NONE;
-        /* An earlier write of the same item counts too, since another may come between the two. */
-        shadow->writes = is_first || shadow->writes == change->kind ? change->kind : WRITES_MIXED;
-        shows |= !is_first && (shadow->writes == WRITES_MIXED ||
-                               (change->kind == WRITES_STORE && change->fresh != change->old));
+        unsigned known = shadow->writes == WRITES_UNEQUAL ? WRITES_STORE : shadow->writes;
+        if (known == WRITES_NONE) {
+            shadow->writes = change->kind;
+        } else if (known != change->kind || known == WRITES_OTHER) {
+            shadow->writes = WRITES_MIXED;
+            shows = true;
+        } else if (known == WRITES_STORE && change->fresh != change->old) {
+            shadow->writes = WRITES_UNEQUAL;
+            shows = true;
+        }
+        shows |= is_contested(what, shadow);
     }
     return shows && what->is_shared;
+}
+
+/* For a read, which may be the first access of another group. */
+static void note_contest(order_thread *thread, const order_access *what)
+{
+    for (order_cell *shadow = what->cells; shadow < what->cells + what->cell_count; shadow++) {
+        if (!is_contested(what, shadow) || shadow->taint & LANE_VARIES)
+            continue;
+        shadow->taint |= what->site->bit;
+        thread->uses[what->object].written_taint |= what->site->bit;
+        thread->uses[what->object].rival_bits |= what->site->bit;
+    }
 }
 
 static bool write_cells(lockstep_machine *self, order_access *what, const transition *change)
@@ -115,6 +143,7 @@ static bool write_cells(lockstep_machine *self, order_access *what, const transi
             what->memory->forms[shadow - what->memory->cells] = 0;
     }
     thread->uses[what->object].written_taint |= taint;
+    thread->uses[what->object].rival_bits |= is_unordered ? what->site->bit : 0;
     uint64_t bits = (uint64_t)change->fresh ^ initial_bits(self, what);
     memcpy(what->memory->changes + what->offset, &bits, what->op->size);
     if (what->is_local && !what->reads && what->cell_count == 1 && !is_unordered && !what->form &&
@@ -256,6 +285,8 @@ bool order_values_apply(lockstep_machine *self, order_access *what)
     bool has_added = thread->speculation && thread->lanes[what->lane].added == what->site;
     if (what->writes && !has_added && !write_cells(self, what, &change))
         return false;
+    if (!what->writes)
+        note_contest(thread, what);
     bool keeps_form = what->is_local && !what->writes && what->cell_count == 1 &&
                       what->site->mode == AS_EXACT && !thread->speculates_in_loop;
     return give_results(self, what, &change, taint,
