@@ -19,6 +19,7 @@ VARYING = {
     "reserve_for_group": {"kept"},
     "stage_for_group": {"kept"},
     "reserve_for_sub_group": {"kept"},
+    "reserve_by_reduction": {"kept"},
     "queue_with_tally": {"done"},
     "queue_that_appends": {"kept"},
     "frontier": {"next"},

@@ -133,6 +133,13 @@ def test_accesses_that_are_ordered_do_not_race(desk: Desk, name: str) -> None:
     assert [outcome["state"] for outcome in result["outcomes"]] == [{"out[0]": ITEMS}]
 
 
+def test_a_table_that_is_one_slot_short_is_a_deadlock(desk: Desk) -> None:
+    body = """int slot = id % (n - 1);
+    while (atomic_cmpxchg(&COUNTER[slot], 0, id + 1) != 0)
+      slot = (slot + 1) % (n - 1);"""
+    assert faults(check(desk, body)) == {("deadlock", "a")}
+
+
 def test_a_lost_update_refutes_the_condition(desk: Desk) -> None:
     head = f"// @Output: forall (a[0] == {ITEMS})"
     result = check(desk, "STORE(a, LOAD(a, relaxed) + 1, relaxed);", head=head)

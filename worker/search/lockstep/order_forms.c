@@ -231,22 +231,49 @@ bool order_forms_compute(lockstep_machine *self, const operation *op, bool *is_d
     return true;
 }
 
-bool order_forms_shuffle(lockstep_machine *self, const operation *op)
+/* A reduction passes one lane's ticket to all, where the others bring zeros. */
+static uint32_t form_of_reduction(lockstep_machine *self, const operation *op, size_t first,
+                                  size_t end)
+{
+    opcode update = op->step->update;
+    if (op->step->type > TYPE_I64 ||
+        (update != OP_ADD && update != OP_MAX && update != OP_UNSIGNED_MAX))
+        return 0;
+    operand holder = {0};
+    for (size_t lane = first; lane < end; lane++) {
+        operand each;
+        if (!read_operand(self, op->a, lane, &each) || (each.number ? holder.number : each.value))
+            return 0;
+        holder = each.number ? each : holder;
+    }
+    return update != OP_MAX ||
+                   order_range_require(self->order, &holder.form, holder.value, 0, INT64_MAX)
+               ? holder.number
+               : 0;
+}
+
+bool order_forms_collective(lockstep_machine *self, const operation *op)
 {
     order_thread *thread = self->order;
-    if (op->immediate < COLLECTIVE_SHUFFLE || !thread->has_forms[op->a]) {
+    bool reduces = op->immediate == COLLECTIVE_REDUCE;
+    if ((!reduces && op->immediate < COLLECTIVE_SHUFFLE) || !thread->has_forms[op->a]) {
         order_forms_forget(self, op->result);
         return true;
     }
     size_t width = op->step->group == SCOPE_SUB_GROUP ? self->setting->plan->kernel->sizes.sub_group
                                                       : self->size;
-    const int64_t *ids = lockstep_read(self, op->b);
-    EACH_LANE(self, {
-        size_t source = lane / width * width + (uint64_t)ids[lane];
-        bool is_there = (uint64_t)ids[lane] < width && source < self->size &&
-                        order_mask_has(&self->active.mask, source);
-        thread->per_lane[lane] = is_there ? order_form_in(thread, op->a, source) : 0;
-    });
+    for (uint32_t at = 0; at < self->active.count; at++) {
+        size_t lane = self->active.list[at], first = lane / width * width;
+        size_t end = first + width < self->size ? first + width : self->size;
+        if (reduces) {
+            thread->per_lane[lane] =
+                lane == first ? form_of_reduction(self, op, first, end) : thread->per_lane[first];
+            continue;
+        }
+        uint64_t id = (uint64_t)lockstep_value_at(self, op->b, lane);
+        bool is_there = id < end - first && order_mask_has(&self->active.mask, first + id);
+        thread->per_lane[lane] = is_there ? order_form_in(thread, op->a, first + id) : 0;
+    }
     bool ok = true;
     EACH_LANE(self, ok &= order_forms_set(self, op->result, lane, thread->per_lane[lane]));
     return ok;

@@ -454,7 +454,7 @@ bool order_last_finish(order_launch *order);
 
 /* order_forms.c. `*is_done` says whether it has performed the operation. */
 bool order_forms_compute(lockstep_machine *self, const operation *op, bool *is_done);
-bool order_forms_shuffle(lockstep_machine *self, const operation *op);
+bool order_forms_collective(lockstep_machine *self, const operation *op);
 bool order_forms_set(lockstep_machine *self, uint32_t reg, size_t lane, uint32_t form);
 void order_forms_forget(lockstep_machine *self, uint32_t reg);
 

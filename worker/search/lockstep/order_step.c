@@ -153,7 +153,7 @@ bool order_rendezvous(lockstep_machine *self, const operation *op)
         return pass_barrier(self, op->step);
     if (op->immediate >= COLLECTIVE_SHUFFLE && has_inexact(self, op->b))
         return blame(self, op->b);
-    return order_forms_shuffle(self, op);
+    return order_forms_collective(self, op);
 }
 
 void order_start_group(lockstep_machine *self)

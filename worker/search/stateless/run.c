@@ -275,9 +275,7 @@ static void note_reached(run_state *run, const machine_request *request)
 static void take_turn(run_state *run, run_thread *self)
 {
     assert(!COSTLY_CHECKS || self->state == THREAD_READY);
-    int64_t fuel = FUEL_PER_SLICE;
-    if (run->order)
-        serial_begin_turn(run, self);
+    int64_t fuel = FUEL_PER_SLICE * (run->order ? serial_begin_turn(run, self) : 1);
     for (;;) {
         if (!self->request) {
             int64_t before = fuel;

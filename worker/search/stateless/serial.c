@@ -9,7 +9,7 @@
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-enum { FUEL_PER_ATOMIC = 32, RECENT_ATOMICS = 4 };
+enum { FUEL_PER_ATOMIC = 32, RECENT_ATOMICS = 4, MOST_DOUBLINGS = 10 };
 
 uint32_t serial_group_at(const run_state *run, uint32_t position)
 {
@@ -42,11 +42,20 @@ void serial_retry_waiting(run_state *run, bool may_start_group)
         retry_waiting(run, run->now.groups.items[g]);
 }
 
-void serial_begin_turn(run_state *run, run_thread *self)
+/* A cycle shows only within one turn, and may be as long as a full hash table. So an item's turns
+ * grow while it only reads, and nothing changes. */
+int64_t serial_begin_turn(run_state *run, run_thread *self)
 {
-    self->serial.reads = 0;
+    serial_item *own = &self->serial;
+    bool is_idle = own->reads > 0 && own->effects == self->effects &&
+                   own->changes == run->now.changes &&
+                   run->now.groups_started == run->unit.group_count;
+    own->doublings = is_idle ? own->doublings + (own->doublings < MOST_DOUBLINGS) : 0;
+    own->changes = run->now.changes;
+    own->reads = 0;
     self->parked_on = NULL;
     run->now.view_mem = self->group->mem;
+    return INT64_C(1) << own->doublings;
 }
 
 /* A loop with one read is woken by a write to that location, and any other by a retry. */

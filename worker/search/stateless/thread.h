@@ -50,6 +50,8 @@ typedef struct {
     uint64_t state_hash; /* at an earlier read of this turn */
     const cell *last_read;
     uint32_t reads, reads_at_hash, polls, effects;
+    uint64_t changes; /* the run's, as its last turn began */
+    uint8_t doublings;
     bool is_in_loop, retries, has_waited, yields;
 } serial_item;
 
@@ -166,7 +168,8 @@ void convergence_sight_deadlock(run_state *run, const run_thread *self, const tr
 
 /* serial.c */
 uint32_t serial_group_at(const run_state *run, uint32_t position);
-void serial_begin_turn(run_state *run, run_thread *self);
+/* Returns how many slices of fuel the turn gets. */
+int64_t serial_begin_turn(run_state *run, run_thread *self);
 bool serial_access(run_state *run, run_thread *self, trace access, bool *wrote); /* an atomic one */
 void serial_retry_waiting(run_state *run, bool may_start_group); /* once no item is ready */
 
