@@ -233,6 +233,16 @@ static bool follow_leader(run_state *run, run_thread *self, const run_thread *le
     return true;
 }
 
+/* A sample keeps to the newest write where the seq_cst order can no longer be checked, since any
+ * other would end it. An update adds two events. */
+static uint32_t choose_write(run_state *run, const run_thread *self, uint32_t count,
+                             uint32_t *choice)
+{
+    if (run->is_sampling && run->now.seq_cst_count > 0 && !model_check_has_room(run, 2))
+        return 0;
+    return run_choose(run, self, count, choice);
+}
+
 /* False if the read is postponed. */
 static bool choose_source(run_state *run, run_thread *self, graph_location *location,
                           bool in_region, read_option *option, uint32_t *choice)
@@ -258,7 +268,7 @@ static bool choose_source(run_state *run, run_thread *self, graph_location *loca
     if (filter.retry.tries)
         allow_postponing(run, location, self);
     uint32_t count = list_options(&filter, NO_INDEX - 1, option);
-    uint32_t taken = count > 0 ? run_choose(run, self, count, choice) : 0;
+    uint32_t taken = count > 0 ? choose_write(run, self, count, choice) : 0;
     if (taken == count) {
         graph_park(run, self, location);
         return false;
@@ -285,7 +295,7 @@ static size_t choose_position(run_state *run, const run_thread *self,
     for (size_t i = last_seen(run, location, self); i <= position; i++)
         count += !location->writes.items[i]->is_taken;
     uint32_t choice = NO_INDEX;
-    for (uint32_t skipped = count > 1 ? run_choose(run, self, count, &choice) : 0; skipped > 0;)
+    for (uint32_t skipped = count > 1 ? choose_write(run, self, count, &choice) : 0; skipped > 0;)
         skipped -= !location->writes.items[--position]->is_taken;
     return position;
 }

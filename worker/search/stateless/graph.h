@@ -64,6 +64,8 @@ void retry_give_up(run_state *run);
 
 /* model_check.c: stops the run unless the model allows the graph so far */
 void model_check_graph(run_state *run);
+/* Whether that can still be done once the graph has this many more events. */
+bool model_check_has_room(const run_state *run, size_t more);
 
 /* load_buffering.c: leaves a gap if the model may allow a cycle of `sb` and `rf` here */
 void load_buffering_check(run_state *run);

@@ -109,12 +109,18 @@ static bool reserve_checker(run_state *run, size_t events)
     return run->checker != NULL;
 }
 
+bool model_check_has_room(const run_state *run, size_t more)
+{
+    return run->now.events.count + run->now.location_count + more <= MAX_CHECKED_EVENTS &&
+           !run->now.lacks_barriers;
+}
+
 void model_check_graph(run_state *run)
 {
     size_t events = run->now.events.count + run->now.location_count;
     if (run->now.status != RUN_GOING)
         return;
-    if (events > MAX_CHECKED_EVENTS || run->now.lacks_barriers) {
+    if (!model_check_has_room(run, 0)) {
         run_leave_gap(run, GAP_SEQ_CST,
                       run->now.events.items[run->now.events.count - 1]->what.step);
         run_stop(run, RUN_INCONSISTENT);
