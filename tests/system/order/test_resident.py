@@ -241,6 +241,16 @@ def test_a_second_version_gets_the_number_of_the_first(phasecheck: Checker, tmp_
     assert status("", "resident=3", "--resident", 2) == "fail"
 
 
+def test_a_large_barrier_with_seq_cst_stalls(phasecheck: Checker, tmp_path: Path) -> None:
+    body = (
+        "barrier(CLK_GLOBAL_MEM_FENCE);"
+        " if (lid == 0) { atomic_fetch_add(a, 1); while (atomic_load(a) < count); }"
+    )
+    sizes = ("--global", 64 * 64, "--local", 64, "--no-batches")
+    [finding] = check(phasecheck, tmp_path, body, 64, *sizes, "--resident", 32)["findings"]
+    assert finding["cause"] == "not_resident" and "for work-group 63," in finding["message"]
+
+
 def test_a_wait_on_a_plain_flag_is_one_deadlock(phasecheck: Checker, tmp_path: Path) -> None:
     body = "volatile global int *f = out; if (id > 0) while (!f[id - 1]); f[id] = 1;"
     result = check(phasecheck, tmp_path, body, 3, "--resident", 2, "--allow", "data_race out")

@@ -59,6 +59,20 @@ def test_keys_that_the_kernel_scrambles_are_evaluated(phasecheck: Checker, tmp_p
     assert [name for name in results if results[name]["status"] == "pass"] == ["distinct"]
 
 
+@pytest.mark.release_only
+def test_a_lane_draws_for_its_sub_group_in_lock_step(phasecheck: Checker, tmp_path: Path) -> None:
+    def queue(name: str, end: str) -> str:
+        body = (
+            "local uint next[8]; | for (;;) { if (l % 8 == 0) next[l / 8] = atomic_add(head, 8);"
+            f" uint i = next[l >> 3]; if ({end}) break; out[i + (l & 7)] = 1; }}"
+        )
+        return kernel(name, body, HOPELESS, "@Launch: lock-step")
+
+    clean, too_far = check(phasecheck, tmp_path, queue("clean", "i >= n"), queue("far", "i > n"))
+    assert (clean["status"], clean["proof"]["requires"]) == ("pass", [])
+    assert finding_kinds(too_far) == {"out_of_bounds"}
+
+
 def test_an_open_kernel_is_proved(phasecheck: Checker, tmp_path: Path) -> None:
     results = check_each(phasecheck, tmp_path, CLEAN, None)
     for name, result in results.items():

@@ -377,6 +377,8 @@ static term add_witnesses(write_search *self, const load_piece *piece, int rank,
 term values_unwritten(write_search *self, uint32_t access)
 {
     term_store *terms = self->terms;
+    if (self->kernel->accesses.items[access].is_forwarded)
+        return TERM_FALSE;
     load_piece piece = piece_of(self, access);
     byte_sets sets = bytes_before(self, access);
     term unwritten = piece.given;

@@ -178,7 +178,7 @@ static bool perform(executor *self, state *at, const instruction *step)
         record_unsupported(self, at->way->guard, "code that is marked as unreachable");
         return false;
     default:
-        at->registers[step->result] = compute(self, at, step);
+        at->registers[step->result] = group_name_lanes(self, compute(self, at, step));
         return true;
     }
 }

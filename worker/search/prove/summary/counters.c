@@ -266,6 +266,31 @@ static void bound_by_group(executor *self, const counter_range *counter, const s
     made->is_trusted[used->object] = true;
 }
 
+/* A stated counter that only moves by multiples of a number keeps its remainder, so a chunk that
+ * starts below the end of a queue may be known to lie within it. */
+static void keep_remainder(executor *self, const counter_range *counter, const summary_access *used)
+{
+    summary *made = self->made;
+    term_store *terms = self->terms;
+    if (!made->request.run || !used->is_bounded || relation_is_local(made, used))
+        return;
+    term_range start = first_sum(self, counter).start;
+    wide step = 0;
+    for (size_t i = 0; i < made->accesses.count; i++) {
+        const summary_access *each = &made->accesses.items[i];
+        if (!relation_may_change(made, each, used))
+            continue;
+        if (!each->increment)
+            return;
+        step = wide_gcd(wide_gcd(step, term_content(terms, each->increment)),
+                        term_as_polynomial(terms, each->increment).constant);
+    }
+    term moved = term_shift(terms, used->found, -start.least);
+    if (step > 1 && start.least == start.most)
+        record_fact(self, used->found,
+                    term_is_zero(terms, term_remainder(terms, moved, term_number(terms, step))));
+}
+
 static bool is_counter(summary *made, const summary_access *used)
 {
     for (size_t i = 0; used->found && i < made->accesses.count; i++)
@@ -288,6 +313,7 @@ static void note_access(executor *self, const summary_access *used)
     if (!counter)
         return;
     bound_by_group(self, counter, used);
+    keep_remainder(self, counter, used);
     term_range guess = derive(self, counter, used, true);
     counter->guess = counter->is_seen ? join(counter->guess, guess) : guess;
     counter->is_seen = true;

@@ -388,6 +388,9 @@ term cells_undefined(executor *self, const state *at, uint32_t variable, wide of
 void image_access(executor *self, state *at);
 symbolic group_query(executor *self, const state *at);
 void group_assume_lock_step(executor *self);
+/* In a stated launch under --lock-step, names the lane and the sub-group where code computes them
+ * from the local id, as with `lid & 31` and `lid / 32`. */
+symbolic group_name_lanes(executor *self, symbolic value);
 void group_barrier(executor *self, state *at);
 term_level group_level(executor *self, const instruction *step);
 term group_linear_id(summary *made, bool is_global);

@@ -69,6 +69,16 @@ typedef struct {
     term value, passes;
 } stored_value;
 
+/* Under --lock-step a sub-group needs no barrier after its leader's store, since the load would
+ * race if it were not ordered. The lanes must leave each loop together. */
+static bool is_in_step(const summary *made, const summary_access *load)
+{
+    for (uint32_t loop = load->loop; loop != NO_INDEX; loop = made->loops.items[loop].parent)
+        if (term_at(made->terms, made->loops.items[loop].repeats)->level > LEVEL_SUB_GROUP)
+            return false;
+    return load->scope != NULL;
+}
+
 /* A barrier between the two shows that the leader is in the same iterations as the reader. */
 static bool find_stored(executor *self, const summary_access *store, const summary_access *load,
                         stored_value *found)
@@ -79,7 +89,9 @@ static bool find_stored(executor *self, const summary_access *store, const summa
                     (store->step->op == OP_UPDATE && store->step->update == OP_MOVE);
     if (!is_store || level == LEVEL_ITEM || !is_same_cell(self, store, load, level) ||
         (level == LEVEL_SUB_GROUP && relation_is_atomic(store)) ||
-        relation_shares_interval(made, store, load, level) || !is_ordered_with_writes(self, store))
+        (relation_shares_interval(made, store, load, level) &&
+         (level != LEVEL_SUB_GROUP || !is_in_step(made, load))) ||
+        !is_ordered_with_writes(self, store))
         return false;
     *found = (stored_value){leader_view(made, store->guard, level, store->stored),
                             leader_passes(made, store->guard, level)};
@@ -91,7 +103,7 @@ static bool implies(term_store *terms, term given, term asked)
     return term_and(terms, given, term_not(terms, asked)) == TERM_FALSE;
 }
 
-static bool forward_store(executor *self, const summary_access *store, const summary_access *load)
+static bool forward_store(executor *self, const summary_access *store, summary_access *load)
 {
     term_store *terms = self->terms;
     stored_value found;
@@ -100,7 +112,8 @@ static bool forward_store(executor *self, const summary_access *store, const sum
     record_fact(self, load->found,
                 term_implies(terms, term_and(terms, load->guard, found.passes),
                              term_equal(terms, load->found, found.value)));
-    if (implies(terms, load->guard, found.passes))
+    load->is_forwarded = implies(terms, load->guard, found.passes);
+    if (load->is_forwarded)
         term_map_set(terms, &self->copied_values, load->found, found.value);
     return true;
 }

@@ -211,6 +211,24 @@ void group_assume_lock_step(executor *self)
     start_sub_groups(self);
 }
 
+symbolic group_name_lanes(executor *self, symbolic value)
+{
+    summary *made = self->made;
+    term_store *terms = self->terms;
+    term id = made->local_id[0];
+    if (!value.bits || !made->request.run || !made->request.bound->base.lanes_converge ||
+        !(term_at(terms, value.bits)->roles & ROLE_BIT(ROLE_LOCAL_ID)) ||
+        group_linear_id(made, false) != id)
+        return value;
+    term size = start_sub_groups(self);
+    term quotient = term_quotient(terms, id, size), rest = term_remainder(terms, id, size);
+    if (term_at(terms, quotient)->kind == TERM_QUOTIENT)
+        value.bits = term_substitute(terms, value.bits, quotient, made->sub_group_id);
+    if (term_at(terms, rest)->kind == TERM_REMAINDER)
+        value.bits = term_substitute(terms, value.bits, rest, made->lane);
+    return value;
+}
+
 void group_barrier(executor *self, state *at)
 {
     const instruction *step = self->step;

@@ -121,6 +121,7 @@ typedef struct {
     /* Of a compare-exchange in a stated launch: no item stores what it expects, and no two items
      * store one value. */
     bool is_never_free, has_own_key;
+    bool is_forwarded; /* a load that is sure to give what a leader has stored */
     /* Of a load that gives the number of tickets drawn since a store of 0: 1 plus that store. */
     uint32_t counts_since;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
