@@ -57,7 +57,9 @@ static bool may_be_spurious(const restated_shader *restated, const launch *kerne
  * the general search could supply them. */
 static bool admit_gaps(check_result *found)
 {
-    if (!result_is_complete(found) || !has_racing_read(found))
+    /* The lock-step search lets a read that races take any value. */
+    if (!result_is_complete(found) || !has_racing_read(found) ||
+        found->shortcut == SHORTCUT_LOCKSTEP)
         return found->limit == LIMIT_LOAD_BUFFERING;
     result_set_limit(found, LIMIT_RACE,
                      "the fast search does not try every value that Vulkan allows an access "

@@ -131,6 +131,8 @@ LATE_FAULTS = [
 def test_a_late_fault_is_found(
     phasecheck: Checker, tmp_path: Path, items: int, kernel: str, right: str, wrong: str, kind: str
 ) -> None:
+    # A serial run takes ten seconds over the barriers of two million elements.
+    items = min(items, 131072) if kernel == "queue_of_tiles" else items
     sizes = {"<half>": str(items // 2), "<half less one>": str(items // 2 - 1)}
     for name, size in sizes.items():
         right, wrong = right.replace(name, size), wrong.replace(name, size)

@@ -89,7 +89,7 @@ def test_a_barrier_alone_orders_no_atomics_on_a_buffer(check_shader, reset, item
     options = ["--global", items, "--output", "forall (count == 1)"]
     result = check_shader(reset_then_add(reset, "barrier();"), *options)
     assert result["status"] == status
-    assert status == "fail" or result["limit"]["kind"] == "load_buffering"
+    assert status == "fail" or result["limit"]["kind"] == "order"
     mended = check_shader(reset_then_add(reset, "memoryBarrierBuffer(); barrier();"), *options)
     assert (mended["status"], mended["engine"]) == ("pass", "explore")
 
@@ -108,3 +108,9 @@ def test_only_a_cycle_needs_the_general_search(check_shader, second, engine, sta
     options = ["--global", 8, "--output", "not exists (count == 0 and other == 1)"]
     result = check_shader(COUNTER.replace("BODY", body), *options, "--merge-states", states)
     assert (result["status"], result["engine"], len(result["outcomes"])) == ("fail", engine, 4)
+
+
+def test_a_flag_that_is_read_in_an_allowed_race_passes_at_any_size(check_shader):
+    text = COUNTER.replace("BODY", "if (id > 9u && other == 0u) other = 1u;")
+    result = check_shader(text, "--global", 512, "--allow", "data_race", "--timeout", 20)
+    assert (result["status"], finding_kinds(result)) == ("pass", {"data_race"})

@@ -254,7 +254,8 @@ static bool ends_early(const exploration *self)
 static bool merges_states(const exploration *self, const check_options *options, bool is_open)
 {
     return !self->is_cut && !self->shortcut &&
-           (options->caches_states == WHEN_AUTO ? is_open : options->caches_states == WHEN_ALWAYS);
+           (options->caches_states == WHEN_AUTO ? is_open && !self->gathered.has_failure
+                                                : options->caches_states == WHEN_ALWAYS);
 }
 
 /* The round stops at a large graph. It is run again once serial runs have reached the launch's end,

@@ -109,4 +109,7 @@ void summary_take_outcomes(check_result *result, const check_result *searched)
     /* More time, memory or steps may yet decide the condition. */
     if (result_ran_out(searched) || searched->limit == LIMIT_GUESS)
         result->limit = searched->limit;
+    /* So may the general search. */
+    if (searched->limit == LIMIT_LOAD_BUFFERING)
+        result_set_limit(result, searched->limit, searched->limit_detail);
 }

@@ -313,6 +313,9 @@ bool order_ranges_close(lockstep_machine *self, bool closes_counters)
         counter->is_closed |= closes_counters;
         if (!counter->is_closed)
             thread->local_counters.items[open_count++] = counter;
+        /* With load buffering, a ticket may cross a barrier that does not order its counter. */
+        if (!counter->is_closed && thread->order->code.kernel.may_buffer_loads)
+            return order_blame_site(thread->order, counter->site);
         if (counter->site->mode != AS_RANGE)
             continue;
         bool holds = counter->is_closed ? keeps_bounds(counter) : !counter->windows;
