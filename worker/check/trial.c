@@ -41,7 +41,9 @@ static bool admits_lock_step(const kernel_case *job, const chosen_model *model, 
     for (size_t f = 0; f < code->functions.count; f++) {
         const program_function *body = &code->functions.items[f];
         flow_graph flow = {0};
-        if (job->shared->is_shared[f] && !flow_build(&flow, body, job->work))
+        if (!job->shared->is_shared[f])
+            continue;
+        if (!flow_build(&flow, body, job->work))
             return error_no_memory(err);
         uint32_t loop = convergence_find_irreducible(&flow);
         if (loop != NO_INDEX)

@@ -64,6 +64,9 @@ const machine_plan *machine_plan_with_joins(const machine_plan *plan);
 /* Whether any code that the launch can reach asks this. */
 bool machine_plan_asks(const machine_plan *plan, work_item_query query);
 
+/* Whether the groups have one size, and no item can tell which it is in. */
+bool machine_plan_has_alike_groups(const machine_plan *plan);
+
 /* The widest scope that any atomic access names, or SCOPE_NONE. */
 memory_scope machine_plan_widest_scope(const machine_plan *plan);
 
@@ -161,6 +164,8 @@ uint64_t machine_turn_at_join(const machine *self);
 /* The groups of a launch, and the items of one, which has fewer at an edge that does not divide. */
 uint64_t launch_group_count(const launch_sizes *sizes);
 uint32_t launch_group_size(const launch_sizes *sizes, uint32_t group);
+
+bool launch_has_equal_groups(const launch_sizes *sizes);
 
 /* Fills the ids, `dimensions` and `sub_group`. */
 void launch_locate(const launch_sizes *sizes, uint32_t group, uint32_t item, result_item *ids);

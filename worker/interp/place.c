@@ -51,6 +51,11 @@ uint32_t launch_group_size(const launch_sizes *sizes, uint32_t group)
     return volume(place.size);
 }
 
+bool launch_has_equal_groups(const launch_sizes *sizes)
+{
+    return launch_item_count(sizes) == launch_group_size(sizes, 0) * launch_group_count(sizes);
+}
+
 static uint32_t global_id(const launch_sizes *sizes, const item_place *place, uint64_t dimension)
 {
     return place->group[dimension] * sizes->local[dimension] + place->local[dimension];

@@ -163,6 +163,14 @@ bool machine_plan_asks(const machine_plan *plan, work_item_query query)
     return plan->queries >> query & 1;
 }
 
+bool machine_plan_has_alike_groups(const machine_plan *plan)
+{
+    return !machine_plan_asks(plan, QUERY_GLOBAL_ID) &&
+           !machine_plan_asks(plan, QUERY_GLOBAL_LINEAR_ID) &&
+           !machine_plan_asks(plan, QUERY_GROUP_ID) &&
+           launch_has_equal_groups(&plan->kernel->sizes);
+}
+
 memory_scope machine_plan_widest_scope(const machine_plan *plan)
 {
     return plan->widest_scope;

@@ -111,6 +111,7 @@ static uint32_t sort_nodes(builder *self, uint32_t *sorted)
         uint64_t *own = row_of(graph, graph->dominators, sorted[i]);
         row_add(own, sorted[i]);
         for (uint32_t e = self->nodes[sorted[i]].first_edge; e; e = self->edges.items[e - 1].next) {
+            assert(self->edges.items);
             uint32_t to = self->edges.items[e - 1].to;
             for (size_t w = 0; w < graph->row_words; w++)
                 row_of(graph, graph->dominators, to)[w] &= own[w];

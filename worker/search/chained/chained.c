@@ -5,16 +5,6 @@
 static const chained_recall RECALLS[] = {
     {false, 0}, {true, 0}, {true, 2}, {true, 64}, {true, UINT32_MAX}};
 
-static bool are_groups_alike(const explore_setting *setting)
-{
-    const machine_plan *plan = setting->plan;
-    uint64_t size = launch_group_size(&setting->kernel->sizes, 0);
-    return !machine_plan_asks(plan, QUERY_GLOBAL_ID) &&
-           !machine_plan_asks(plan, QUERY_GLOBAL_LINEAR_ID) &&
-           !machine_plan_asks(plan, QUERY_GROUP_ID) &&
-           setting->item_count == size * setting->group_count;
-}
-
 static bool prepare(chained_search *self, const run_accumulator *totals)
 {
     const program *code = self->setting->code;
@@ -155,7 +145,7 @@ bool chained_settle(const explore_setting *setting, run_accumulator *totals, boo
     arena *mem = arena_create(setting->budget);
     chained_search start = {.setting = setting,
                             .scope = scope,
-                            .are_groups_alike = are_groups_alike(setting),
+                            .are_groups_alike = machine_plan_has_alike_groups(setting->plan),
                             .most_work = steps_left(setting->steps) / 2,
                             .deadline = setting->steps ? setting->deadline
                                                        : now + (setting->deadline - now) * 3 / 4,

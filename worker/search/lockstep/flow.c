@@ -2,7 +2,7 @@
  * that have diverged reconverge where their paths join. */
 #include "worker/search/lockstep/order.h"
 
-enum { TURNS_PER_LOOK_AT_CLOCK = 1 << 8, TURNS_BEFORE_WATCHING = 1 << 16 };
+enum { TURNS_BEFORE_WATCHING = 1 << 16 };
 
 typedef struct {
     const operation *at; /* NULL once every lane has returned */
@@ -79,7 +79,7 @@ static void take_next(lockstep_machine *self, call_state *call)
 
 static bool may_iterate(lockstep_machine *self)
 {
-    return ++self->turns % TURNS_PER_LOOK_AT_CLOCK != 0 || lockstep_may_go_on(self);
+    return ++self->turns % TURNS_PER_LOOK != 0 || lockstep_may_go_on(self);
 }
 
 static void split(lockstep_machine *self, call_state *call, const operation *op,

@@ -77,12 +77,6 @@ static bool has_rendezvous(const order_code *code, bool of_sub_groups)
     return false;
 }
 
-bool order_has_equal_groups(const launch_sizes *sizes)
-{
-    return sizes->global[0] % sizes->local[0] == 0 && sizes->global[1] % sizes->local[1] == 0 &&
-           sizes->global[2] % sizes->local[2] == 0;
-}
-
 static bool is_retried(const order_code *code, const instruction *step)
 {
     const flow_graph *graph = &code->routine->graph;
@@ -100,10 +94,10 @@ static bool applies(const order_code *code, const instruction *step, site_mode m
     case AS_ITEM_TASK:
         return gives_ticket;
     case AS_SUB_GROUP_TASK:
-        return gives_ticket && order_has_equal_groups(sizes) && has_rendezvous(code, true) &&
+        return gives_ticket && launch_has_equal_groups(sizes) && has_rendezvous(code, true) &&
                launch_group_size(sizes, 0) % sizes->sub_group == 0;
     case AS_GROUP_TASK:
-        return gives_ticket && order_has_equal_groups(sizes) && has_rendezvous(code, false);
+        return gives_ticket && launch_has_equal_groups(sizes) && has_rendezvous(code, false);
     case AS_RANGE:
         return is_integer_update(step) && (step->update == OP_ADD || step->update == OP_SUBTRACT);
     default:

@@ -399,7 +399,6 @@ bool order_code_list(const order_code *code, const uint8_t *counts, register_lis
 
 /* order_modes.c. Each that makes a correction returns false. */
 void order_modes_give_usages(order_launch *order);
-bool order_has_equal_groups(const launch_sizes *sizes);
 void order_modes_guess_tracked(order_launch *order);
 bool order_modes_start_again(order_launch *order);
 bool order_may_change(order_launch *order);

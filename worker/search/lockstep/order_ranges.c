@@ -184,6 +184,7 @@ bool order_range_note_access(lockstep_machine *self, order_access *what)
 {
     order_thread *thread = self->order;
     const order_form *form = what->form;
+    assert(thread->tickets.items); /* a form is of some ticket */
     const order_memory *memory = &thread->memories[what->object];
     const order_ticket *inner =
         form->tickets[OF_LOCAL] ? &thread->tickets.items[form->tickets[OF_LOCAL] - 1] : NULL;

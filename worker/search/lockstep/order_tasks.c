@@ -294,7 +294,7 @@ static bool is_own(const lockstep_machine *self, const order_lane *task, work_it
         return true;
     case QUERY_LOCAL_SIZE:
     case QUERY_SUB_GROUP_COUNT:
-        return task->owner != 0 && !order_has_equal_groups(sizes);
+        return task->owner != 0 && !launch_has_equal_groups(sizes);
     case QUERY_LOCAL_LINEAR_ID:
     case QUERY_SUB_GROUP_ID:
         return mode != AS_GROUP_TASK;

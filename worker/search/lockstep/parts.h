@@ -19,6 +19,7 @@ void lockstep_activate(lockstep_machine *self, const lane_mask *mask);
 bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const operation *call);
 
 /* turns.c. The first is for each branch of a long run, and the second for every so many turns. */
+enum { TURNS_PER_LOOK = 1 << 8 };
 void lockstep_watch_branch(lockstep_machine *self, const operation *branch);
 bool lockstep_may_go_on(lockstep_machine *self);
 

@@ -204,7 +204,7 @@ typedef struct lockstep_machine {
     waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
     size_t waiting_count;
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
-    uint64_t turns, turns_at_progress;
+    uint64_t turns, turns_at_progress, look_hash;
     double turns_deadline;
     bool is_endless; /* it has given up for want of turns, work or time */
     uint32_t distinct_sites;

@@ -5,6 +5,7 @@
  * closer than they have ever been. That cannot last for ever. A wait with a limit on its turns
  * does it too, so a loop with an atomic read never counts, and no group may take all the time. */
 #include "common/base/deadline.h"
+#include "common/base/hash.h"
 #include "worker/search/lockstep/parts.h"
 
 /* A loop within another sets no records after its first run, so a group may go without progress for
@@ -70,6 +71,21 @@ void lockstep_watch_branch(lockstep_machine *self, const operation *branch)
     self->turns_at_progress = self->turns;
 }
 
+/* The plainest wait is given up at once: the active lanes' registers are as at the last look. Few
+ * looks are compared, since a kernel may have many registers. */
+static bool is_waiting(lockstep_machine *self)
+{
+    uint64_t look = self->turns / TURNS_PER_LOOK, earlier = self->look_hash;
+    bool is_first = (look & (look - 1)) == 0, is_second = ((look - 1) & (look - 2)) == 0;
+    if (machine_plan_widest_scope(self->setting->plan) == SCOPE_NONE || !(is_first || is_second))
+        return false;
+    self->look_hash = 0;
+    for (uint32_t reg = 0; reg < self->first_spare; reg++)
+        EACH_LANE(self, self->look_hash = hash_mix(self->look_hash,
+                                                   (uint64_t)lockstep_value_at(self, reg, lane)));
+    return look > 1 && is_second && self->look_hash == earlier;
+}
+
 bool lockstep_may_go_on(lockstep_machine *self)
 {
     const lockstep_setting *setting = self->setting;
@@ -79,6 +95,7 @@ bool lockstep_may_go_on(lockstep_machine *self)
     if (self->turns < FREE_TURNS)
         self->turns_deadline = now + SHARE_OF_TIME * (setting->deadline - now);
     self->is_endless =
+        is_waiting(self) ||
         self->turns >= FREE_TURNS + TURNS_PER_EARLIER_TURN * self->turns_at_progress ||
         self->work - self->work_before_group >= setting->most_work || now >= self->turns_deadline;
     return !self->is_endless && !atomic_load_explicit(setting->cancelled, memory_order_relaxed);

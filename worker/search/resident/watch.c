@@ -144,16 +144,6 @@ static void end_run(run_state *run)
         drop_impossible_sightings(self, run);
 }
 
-static bool are_groups_alike(const explore_setting *setting)
-{
-    const machine_plan *plan = setting->plan;
-    uint64_t size = launch_group_size(&setting->kernel->sizes, 0);
-    return !machine_plan_asks(plan, QUERY_GLOBAL_ID) &&
-           !machine_plan_asks(plan, QUERY_GLOBAL_LINEAR_ID) &&
-           !machine_plan_asks(plan, QUERY_GROUP_ID) &&
-           setting->item_count == size * setting->group_count;
-}
-
 void watch_create(resident_watch *self, const explore_setting *setting, arena *mem)
 {
     uint32_t stated = setting->kernel->resident;
@@ -161,5 +151,5 @@ void watch_create(resident_watch *self, const explore_setting *setting, arena *m
         (resident_watch){{begin_run, admits, choose_group, note_wait, note_turn, end_run},
                          .mem = mem,
                          .resident = stated && stated < setting->group_count ? stated : UINT32_MAX,
-                         .are_groups_alike = are_groups_alike(setting)};
+                         .are_groups_alike = machine_plan_has_alike_groups(setting->plan)};
 }

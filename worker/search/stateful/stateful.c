@@ -226,8 +226,7 @@ static void find_symmetry(layered_search *self)
     uint32_t size = search->group_starts[1];
     bool asks_global =
         machine_plan_asks(plan, QUERY_GLOBAL_ID) || machine_plan_asks(plan, QUERY_GLOBAL_LINEAR_ID);
-    self->are_groups_alike = !asks_global && !machine_plan_asks(plan, QUERY_GROUP_ID) &&
-                             search->item_count == size * search->setting->group_count;
+    self->are_groups_alike = machine_plan_has_alike_groups(plan);
     self->are_items_alike = !asks_global && size > 1;
     static const work_item_query own[] = {QUERY_LOCAL_ID, QUERY_LOCAL_LINEAR_ID,
                                           QUERY_SUB_GROUP_SIZE, QUERY_SUB_GROUP_ID,

@@ -2,6 +2,8 @@
  * by one with the narrower range, under which the constructors of terms simplify the rest. */
 #include "worker/search/prove/decide/query.h"
 
+#include <assert.h>
+
 enum { DEEPEST = 4 };
 
 typedef struct {
@@ -69,6 +71,7 @@ static void confine_sum(narrowing *self, term sum, wide sign, wide least, int de
         wide share = greatest_share(store, parts, i, sign);
         wide others = is_finite(share) ? surplus - share : surplus;
         wide coefficient = sign * parts.coefficients[i];
+        assert(coefficient != 0);
         if (unbounded > !is_finite(share) || !is_finite(others))
             continue;
         term_range range = {-TERM_UNBOUNDED, TERM_UNBOUNDED};
