@@ -65,3 +65,41 @@ kernel void range_before_group_ticket(global int *next, global int *out)
     barrier(CLK_LOCAL_MEM_FENCE);
     out[2 * (tile ^ 1) + L] = 1;
 }
+
+// @Kernel: read_after_covered_retry
+// @Launch: global=2 local=2
+// @Input: turn = {0}, x = zeros(2), out = zeros(2)
+kernel void read_after_covered_retry(global int *turn, global int *x, global int *out)
+{
+    if (atomic_max(turn, G + 1) == 2) {
+        int old = 0;
+        for (bool done = false; !done;) {
+            int expected = old;
+            old = atomic_cmpxchg(&x[G], expected, 7);
+            done = old == expected;
+        }
+        out[G + x[G]] = 1;
+    }
+}
+
+// @Kernel: covered_retry_reserves_twice
+// @Launch: global=2 local=2
+// @Input: x = {0}, count = {0}, out = zeros(3)
+kernel void covered_retry_reserves_twice(global int *x, global int *count, global int *out)
+{
+    int old = 0, amount = G + 1;
+    if (atomic_max(x, 1) > 100)
+        return;
+    for (bool done = false;;) {
+        bool was_done = done;
+        if (!done) {
+            int expected = old;
+            old = atomic_cmpxchg(x, expected, 7);
+            done = old == expected;
+        }
+        if (done)
+            out[atomic_add(count, amount)] = 1;
+        if (was_done)
+            break;
+    }
+}

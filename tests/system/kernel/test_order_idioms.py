@@ -152,7 +152,28 @@ def test_a_fault_of_another_order_is_found(phasecheck: Checker) -> None:
         "loop_sets_what_it_adds": ("fail", set()),
         "local_ticket_after_release": ("fail", {"out"}),
         "range_before_group_ticket": ("fail", {"stage"}),
+        "read_after_covered_retry": ("fail", {"out"}),
+        "covered_retry_reserves_twice": ("fail", {"out"}),
     }
+
+
+def test_racing_updates_of_two_sizes_do_not_commute(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """
+// @Launch: global=17 local=1
+// @Input: x = {0}
+// @Allow: data_race
+// @Output: forall (x[0] == 0x100000000)
+kernel void carries(global long *x)
+{
+    if (get_global_id(0) == 0)
+        atomic_add((global int *)x, -1);
+    if (get_global_id(0) == 1)
+        atom_add(x, 1);
+}
+"""
+    [result] = check(phasecheck, tmp_path, text)
+    assert result["status"] in {"fail", "incomplete"}
+    assert {each["location"] for each in result["varies"]} == {"x"}
 
 
 def test_a_counter_may_be_half_of_another(phasecheck: Checker, tmp_path: Path) -> None:

@@ -6,8 +6,9 @@
 
 struct order_region {
     uint32_t *blocks, count, join;
-    uint32_t *places; /* for each block of the kernel, its index in `blocks` */
-    lane_mask *masks; /* the lanes that may come to each of those */
+    uint32_t repeated_count; /* the blocks up to the last that is in a retry loop */
+    uint32_t *places;        /* for each block of the kernel, its index in `blocks` */
+    lane_mask *masks;        /* the lanes that may come to each of those */
     register_list assigned;
     register_list merged;  /* those of them whose value in a block may depend on the way there */
     register_list carried; /* those whose value may come from before the branch */
@@ -51,8 +52,12 @@ static const order_region *region_after(order_thread *thread, uint32_t from)
     region.masks = ARENA_NEW(thread->mem, lane_mask, region.count + 1);
     if (!region.places || !region.masks || !list_registers(code, from, &region, thread->mem))
         return NULL;
-    for (uint32_t i = 0; i < region.count; i++)
+    for (uint32_t i = 0; i < region.count; i++) {
+        uint32_t loop = code->routine->graph.blocks[region.blocks[i]].loop;
         region.places[region.blocks[i]] = i;
+        if (loop != NO_INDEX && code->retries[loop].is_retry)
+            region.repeated_count = i + 1;
+    }
     return thread->regions[from] = arena_copy(thread->mem, &region, 1, sizeof region);
 }
 
@@ -143,10 +148,7 @@ static bool may_speculate(const operation *op)
 
 static bool cover_block(lockstep_machine *self, const order_region *region, uint32_t index)
 {
-    order_thread *thread = self->order;
-    const order_code *code = &thread->order->code;
-    uint32_t loop = code->routine->graph.blocks[index].loop;
-    thread->speculates_in_loop = loop != NO_INDEX && code->retries[loop].is_retry;
+    const order_code *code = &self->order->order->code;
     make_vary(self, region->merged);
     for (const operation *op = code->block_ops[index]; op && order_block_of(code, op) == index;
          op++) {
@@ -174,6 +176,7 @@ static bool cover_region(lockstep_machine *self, const order_region *region, uin
         if (memcmp(&region->masks[i], &(lane_mask){0}, sizeof(lane_mask)) == 0)
             continue;
         lockstep_activate(self, &region->masks[i]);
+        self->order->speculates_in_loop = i < region->repeated_count;
         if (!cover_block(self, region, region->blocks[i]) ||
             !leave_block(self, region, i + 1, region->blocks[i]))
             return false;

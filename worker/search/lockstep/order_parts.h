@@ -256,6 +256,8 @@ struct order_thread {
     uint16_t next_lane;
     order_site *last_task;
     uint8_t speculation; /* the taint of the branch whose sides are both being covered, or 0 */
+    /* The block may run twice, or after one that the pass has yet to cover: a loop's exit may be
+     * listed before its body. */
     bool speculates_in_loop;
     LIST(order_ticket) tickets;
     LIST(order_form) forms;

@@ -83,6 +83,10 @@ static bool compare(lockstep_machine *self, const order_access *what, order_site
     if (!launch_allows(&order->code.kernel, FINDING_DATA_RACE, what->object) &&
         !has_same_value(self, what, other, known))
         return false;
+    /* Updates of different sizes need not commute, though they are of one kind. */
+    if (site->step->op == OP_UPDATE && other->step->op == OP_UPDATE &&
+        program_type_size(other->step->type) != what->op->size)
+        return false;
     if (reads_value(site) && writes(other) && site->mode != AS_ANY)
         return order_raise(order, site, AS_ANY);
     if (reads_value(other) && writes(site) && other->mode != AS_ANY)

@@ -228,7 +228,7 @@ static bool take_ticket(lockstep_machine *self, order_access *what, transition *
     if (change->operand & LANE_OWN)
         return order_blame_value(self, what->lane, change->operand);
     if (change->operand || what->form || order->objects[what->object].is_racy ||
-        !(counter = find_counter(self, what, change)))
+        self->order->speculates_in_loop || !(counter = find_counter(self, what, change)))
         return order_blame_site(order, site);
     /* A task that comes back for a ticket and changes nothing is waiting, as for a lock. */
     if (order_is_task(site) && self->order->lanes[what->lane].counter == counter &&
