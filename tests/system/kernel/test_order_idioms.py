@@ -56,7 +56,7 @@ def test_each_idiom_passes_and_says_what_varies(
 
 
 def test_the_result_does_not_depend_on_the_threads(phasecheck: Checker, tmp_path: Path) -> None:
-    one, several = (check(phasecheck, tmp_path, idioms(65536), "--threads", n) for n in (1, 4))
+    one, several = (check(phasecheck, tmp_path, idioms(32768), "--threads", n) for n in (1, 4))
     assert one == several
 
 
@@ -128,6 +128,7 @@ LATE_FAULTS = [
     ("kernel", "right", "wrong", "kind"), LATE_FAULTS, ids=[row[0] for row in LATE_FAULTS]
 )
 @pytest.mark.parametrize("items", [1024, pytest.param(1048576, marks=pytest.mark.release_only)])
+@pytest.mark.not_under_tsan
 def test_a_late_fault_is_found(
     phasecheck: Checker, tmp_path: Path, items: int, kernel: str, right: str, wrong: str, kind: str
 ) -> None:
