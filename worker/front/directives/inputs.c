@@ -100,16 +100,26 @@ static void read_fill(line_reader *in, program_object *buffer)
     if (!buffer->initial)
         return;
     read_value(in, buffer->type, buffer->initial);
-    for (uint64_t i = 1; !in->failed && i < count; i++)
-        memcpy(buffer->initial + i * size, buffer->initial, size);
+    for (uint64_t done = 1; !in->failed && done < count; done *= 2)
+        memcpy(buffer->initial + done * size, buffer->initial,
+               (done < count - done ? done : count - done) * size);
 }
 
 static void read_iota(line_reader *in, program_object *buffer)
 {
     uint64_t count = read_length(in, buffer);
     buffer->initial = zeroed(in, buffer->size);
-    for (uint64_t i = 0; buffer->initial && i < count; i++)
-        data_fill(buffer->type, i, buffer->initial + i * buffer->type->size);
+    const data_type *type = buffer->type;
+    /* The usual type need not go through a long double, which takes as long as a simple kernel. */
+    bool is_int = type->kind == DATA_SCALAR && type->scalar == TYPE_I32 && !type->is_boolean &&
+                  type->size == sizeof(uint32_t);
+    for (uint64_t i = 0; buffer->initial && i < count; i++) {
+        if (is_int)
+            memcpy(buffer->initial + i * sizeof(uint32_t), &(uint32_t){(uint32_t)i},
+                   sizeof(uint32_t));
+        else
+            data_fill(type, i, buffer->initial + i * type->size);
+    }
 }
 
 /* exceptions = { (index : value ,)* } */

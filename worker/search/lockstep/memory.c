@@ -26,13 +26,6 @@ typedef struct {
     bool is_mixed; /* some cell is */
 } access;
 
-HOT uint64_t read_bytes(const uint8_t *from, size_t size)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, from, size);
-    return bits;
-}
-
 HOT void give(access *to, size_t lane, uint64_t bits, uint32_t taint, size_t size)
 {
     to->results[lane] = sign_extend((int64_t)bits, size);
@@ -86,7 +79,7 @@ HOT bool serve_local(access *what, access_kind kind, size_t lane, uint64_t offse
         what->states[at] =
             (uint8_t)next_state(what, kind, what->states[at], lane, LANE_UNWRITTEN, &taint);
     }
-    uint64_t old = read_bytes(what->bytes + offset, size);
+    uint64_t old = lockstep_read_bytes(what->bytes + offset, size);
     if (kind != LOADS) {
         int64_t operand = what->operands[lane];
         uint64_t bits = kind == STORES ? (uint64_t)operand : updated(what, old, operand, size);
@@ -152,14 +145,14 @@ HOT bool serve_global(access *what, access_kind kind, size_t lane, uint64_t offs
     if (kind == STORES && what->is_unobserved)
         return true;
     const uint8_t *first_bytes = what->object->initial;
-    uint64_t initial = first_bytes ? read_bytes(first_bytes + offset, size) : 0;
+    uint64_t initial = first_bytes ? lockstep_read_bytes(first_bytes + offset, size) : 0;
     uint8_t *changes = what->bytes + offset;
     if (kind == STORES) {
         uint64_t change = (uint64_t)what->operands[lane] ^ initial;
         memcpy(changes, &change, size);
     } else {
         give(what, lane,
-             kind == LOADS ? read_bytes(changes, size) ^ initial
+             kind == LOADS ? lockstep_read_bytes(changes, size) ^ initial
                            : update_global(what, changes, initial, what->operands[lane], size),
              taint, size);
     }
@@ -178,8 +171,8 @@ HOT void serve_private(const lockstep_machine *self, access *what, access_kind k
             memcpy(self->private_bytes + place, (const uint8_t *)&what->operands[lane] + at, piece);
             memset(self->private_taint + place, what->operand_taint[lane], piece);
         } else {
-            bits |= read_bytes(self->private_bytes + place, piece) << 8 * at;
-            taint |= read_bytes(self->private_taint + place, piece);
+            bits |= lockstep_read_bytes(self->private_bytes + place, piece) << 8 * at;
+            taint |= lockstep_read_bytes(self->private_taint + place, piece);
         }
     }
     taint |= taint >> 16;
@@ -228,8 +221,8 @@ HOT const uint16_t *serve_lanes(const lockstep_machine *self, access *shared, ac
         if (offset > what.last_offset || (offset & aligned_bits) != lead)
             break;
         if (where == IN_INITIAL_BYTES)
-            give(&what, lane, initial ? read_bytes(initial + offset, size) : 0, initial_taint,
-                 size);
+            give(&what, lane, initial ? lockstep_read_bytes(initial + offset, size) : 0,
+                 initial_taint, size);
         else if (where == IN_PRIVATE && offset & (size - 1))
             serve_private_bytes(self, shared, kind, lane, offset, size);
         else if (where == IN_PRIVATE)
@@ -374,8 +367,8 @@ static bool read_past_end(const lockstep_machine *self, const operation *op, acc
     int64_t offset = (pointer_offset(what->pointers[lane]) % length + length) % length;
     if (!object->is_unbounded || !object->initial || (uint64_t)offset > what->last_offset)
         return false;
-    give(what, lane, read_bytes(object->initial + offset, size), object->is_open ? LANE_OPEN : 0,
-         size);
+    give(what, lane, lockstep_read_bytes(object->initial + offset, size),
+         object->is_open ? LANE_OPEN : 0, size);
     return true;
 }
 

@@ -100,9 +100,8 @@ static bool access_lane(lockstep_machine *self, order_access *what, int64_t poin
         return false;
     if (is_tracked(self, what->object))
         return access_tracked(self, what);
-    uint64_t bits = 0;
-    if (object->initial)
-        memcpy(&bits, object->initial + what->offset, op->size);
+    uint64_t bits =
+        object->initial ? lockstep_read_bytes(object->initial + what->offset, op->size) : 0;
     lockstep_values(self, op->result)[what->lane] = sign_extend((int64_t)bits, op->size);
     order_set_taint(self, op->result, what->lane,
                     (taint & LANE_VARIES) | (object->is_open ? LANE_OPEN : 0));

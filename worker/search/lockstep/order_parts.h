@@ -271,7 +271,7 @@ struct order_thread {
     LIST(uint32_t) state_registers;
 };
 
-enum { LOCK_COUNT = 256, BYTES_PER_LOCK = 1024 };
+enum { LOCK_COUNT = 256, BYTES_PER_LOCK = 1024, TRIES_BEFORE_SLEEP = 4000 };
 
 typedef struct {
     pthread_mutex_t mutex;
@@ -376,6 +376,27 @@ static inline pthread_mutex_t *order_lock_of(const order_launch *order, uint32_t
     return &order->locks[(offset / BYTES_PER_LOCK + object * 37ULL) % LOCK_COUNT].mutex;
 }
 
+static inline order_visitor order_visitor_for(const lockstep_machine *self, uint32_t object,
+                                              size_t lane)
+{
+    const order_thread *thread = self->order;
+    const order_lane *state = &thread->lanes[lane];
+    bool is_local = self->setting->plan->objects[object].space == SPACE_LOCAL;
+    order_visitor visitor = {is_local                      ? thread->stamp
+                             : state->site && state->owner ? state->owner
+                                                           : self->group + 1,
+                             thread->clock, .lane = state->site ? state->lane : (uint16_t)lane,
+                             .sub_group_of = self->layout.sub_group_of};
+    /* No barrier orders a shader's private access, and none of a sub-group orders a task that any
+     * item of the group may run. */
+    if (!self->setting->plan->code->objects.items[object].is_incoherent) {
+        visitor.synced[0] = thread->synced[is_local];
+        if (visitor.lane < MAX_LANES)
+            visitor.synced[1] = thread->sub_synced[is_local][visitor.sub_group_of[lane]];
+    }
+    return visitor;
+}
+
 /* A thread holds one lock at most, and keeps it while the next lane needs the same. */
 static inline void order_hold(order_thread *thread, pthread_mutex_t *lock)
 {
@@ -383,8 +404,13 @@ static inline void order_hold(order_thread *thread, pthread_mutex_t *lock)
         return;
     if (thread->held)
         pthread_mutex_unlock(thread->held);
-    if (lock)
-        pthread_mutex_lock(lock);
+    /* A counter is held for a few microseconds, and waking from a sleep takes longer. */
+    for (int tries = 0; lock && pthread_mutex_trylock(lock) != 0;) {
+        if (++tries == TRIES_BEFORE_SLEEP) {
+            pthread_mutex_lock(lock);
+            break;
+        }
+    }
     thread->held = lock;
 }
 
@@ -418,7 +444,6 @@ bool order_is_of_ticket(const order_launch *order, uint8_t taint);
 bool order_memory_create(order_launch *order, order_memory *memory, uint32_t object);
 void order_memory_destroy(order_launch *order, order_memory *memory);
 cell_sharing order_visit(order_cell *shadow, const order_visitor *visitor);
-order_visitor order_visitor_for(const lockstep_machine *self, uint32_t object, size_t lane);
 void order_set_uses(order_visitor *visitor, const instruction *step, uint8_t usage);
 /* Makes a cell that nobody has used, in this group or task if it is local, ready for a visit. */
 void order_open_cell(const lockstep_machine *self, uint32_t object, order_cell *shadow);

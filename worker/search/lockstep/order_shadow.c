@@ -41,26 +41,6 @@ void order_open_cell(const lockstep_machine *self, uint32_t object, order_cell *
     }
 }
 
-order_visitor order_visitor_for(const lockstep_machine *self, uint32_t object, size_t lane)
-{
-    const order_thread *thread = self->order;
-    const order_lane *state = &thread->lanes[lane];
-    bool is_local = self->setting->plan->objects[object].space == SPACE_LOCAL;
-    order_visitor visitor = {is_local                      ? thread->stamp
-                             : state->site && state->owner ? state->owner
-                                                           : self->group + 1,
-                             thread->clock, .lane = state->site ? state->lane : (uint16_t)lane,
-                             .sub_group_of = self->layout.sub_group_of};
-    /* No barrier orders a shader's private access, and none of a sub-group orders a task that any
-     * item of the group may run. */
-    if (!self->setting->plan->code->objects.items[object].is_incoherent) {
-        visitor.synced[0] = thread->synced[is_local];
-        if (visitor.lane < MAX_LANES)
-            visitor.synced[1] = thread->sub_synced[is_local][visitor.sub_group_of[lane]];
-    }
-    return visitor;
-}
-
 /* Atomics that write may share a cell only among items that their scope includes. */
 void order_set_uses(order_visitor *visitor, const instruction *step, uint8_t usage)
 {

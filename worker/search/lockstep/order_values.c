@@ -13,10 +13,7 @@ typedef struct {
 static uint64_t initial_bits(const lockstep_machine *self, const order_access *what)
 {
     const uint8_t *initial = self->setting->plan->objects[what->object].initial;
-    uint64_t bits = 0;
-    if (initial)
-        memcpy(&bits, initial + what->offset, what->op->size);
-    return bits;
+    return initial ? lockstep_read_bytes(initial + what->offset, what->op->size) : 0;
 }
 
 static unsigned kind_of_update(const instruction *step)
@@ -265,8 +262,7 @@ bool order_values_apply(lockstep_machine *self, order_access *what)
 {
     order_thread *thread = self->order;
     const operation *op = what->op;
-    uint64_t bits = 0;
-    memcpy(&bits, what->memory->changes + what->offset, op->size);
+    uint64_t bits = lockstep_read_bytes(what->memory->changes + what->offset, op->size);
     transition change = {sign_extend((int64_t)(bits ^ initial_bits(self, what)), op->size)};
     for (size_t i = 0; i < what->cell_count; i++)
         change.before |= what->cells[i].taint;

@@ -4,6 +4,19 @@
 
 #include "worker/search/lockstep/registers.h"
 
+/* A copy of an unknown size goes through memory, and stalls the load that follows it. */
+HOT uint64_t lockstep_read_bytes(const uint8_t *from, size_t size)
+{
+    uint32_t usual = 0;
+    if (size == sizeof usual) {
+        memcpy(&usual, from, sizeof usual);
+        return usual;
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, from, size);
+    return bits;
+}
+
 /* lockstep.c. Zeroed memory whose pages cost nothing until they are touched, or NULL. */
 void *lockstep_map(memory_budget *budget, size_t size);
 void lockstep_unmap(memory_budget *budget, void *start, size_t size);
