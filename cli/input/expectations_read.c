@@ -139,7 +139,8 @@ static bool hash_model(expectations *all, expectation *row, error_info *err)
 {
     for (size_t i = all->rows.count; !row->model_hash && i-- > 0;) {
         const expectation *earlier = &all->rows.items[i];
-        if (earlier->at.file == row->at.file && strcmp(earlier->model, row->model) == 0)
+        if (earlier->at.file == row->at.file && earlier->model &&
+            strcmp(earlier->model, row->model) == 0)
             row->model_hash = earlier->model_hash;
     }
     if (row->model_hash)

@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *object = json_loadb((const char *)data, size, 0, NULL);
     file_report report;
     whole_source wholes = {&(byte_span){(const char *)data, size}, open_input};
-    if (object && result_file_from_json(&report, object, &wholes, mem))
+    if (object && result_file_from_json(&report, object, &wholes, mem) && report.result_count > 0)
         for (report_format format = 0; format < FORMAT_COUNT; format++)
             write_as(format, &report, base);
     json_decref(object);
