@@ -11,29 +11,17 @@ import os
 import sys
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 
 from generators.ordered_kernels import HEADER, OrderedKernel, ordered_kernel
 from support.checker_cli import Checker, Json, answer, finding_places
+from support.order_comparison import EXHAUSTIVE, Comparison, varying_buffers
 from support.paths import ROOT
 
 COUNT = int(os.environ.get("PHASECHECK_ORDER_COUNT", "300"))
 KERNELS_PER_FILE = 100
-EXHAUSTIVE = ("--no-batches", "--merge-states", "never")
-
-
-@dataclass
-class Comparison:
-    counts: Counter[str] = field(default_factory=Counter)
-    disagreements: dict[str, str] = field(default_factory=dict)
-    """For a kernel's name, a file that has it, under a comment that says what differs."""
-
-    def disagree(self, kernel: OrderedKernel, *reasons: object) -> None:
-        comment = "".join(f"// {reason}\n" for reason in reasons)
-        self.disagreements[kernel.name] = HEADER + kernel.text(kernel.condition) + comment
 
 
 def details(result: Json) -> tuple[object, ...]:
@@ -62,15 +50,6 @@ def check(phasecheck: Checker, file: Path, kernels: list[str], *options: object)
     for result in results:
         assert result["status"] != "error", result["error"]
     return results
-
-
-def varying_buffers(kernel: OrderedKernel, result: Json) -> set[str]:
-    states = [outcome["state"] for outcome in result["outcomes"]]
-    return {
-        buffer
-        for buffer, cells in kernel.cells.items()
-        if any(state[cell] != states[0][cell] for state in states for cell in cells)
-    }
 
 
 def compare(phasecheck: Checker, file: Path, kernels: list[OrderedKernel]) -> Comparison:
