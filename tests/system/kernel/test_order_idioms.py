@@ -158,7 +158,18 @@ def test_a_fault_of_another_order_is_found(phasecheck: Checker) -> None:
     }
 
 
-def test_racing_updates_of_two_sizes_do_not_commute(phasecheck: Checker, tmp_path: Path) -> None:
+@pytest.mark.parametrize(
+    "narrow",
+    [
+        "atomic_add((global int *)x, -1);",
+        "{ int old = 0, guess; do { guess = old;"
+        " old = atomic_cmpxchg((global int *)x, guess, guess + -1); } while (old != guess); }",
+    ],
+    ids=["update", "retry_loop"],
+)
+def test_racing_updates_of_two_sizes_do_not_commute(
+    phasecheck: Checker, tmp_path: Path, narrow: str
+) -> None:
     text = """
 // @Launch: global=17 local=1
 // @Input: x = {0}
@@ -167,12 +178,12 @@ def test_racing_updates_of_two_sizes_do_not_commute(phasecheck: Checker, tmp_pat
 kernel void carries(global long *x)
 {
     if (get_global_id(0) == 0)
-        atomic_add((global int *)x, -1);
+        NARROW
     if (get_global_id(0) == 1)
         atom_add(x, 1);
 }
 """
-    [result] = check(phasecheck, tmp_path, text)
+    [result] = check(phasecheck, tmp_path, text.replace("NARROW", narrow))
     assert result["status"] in {"fail", "incomplete"}
     assert {each["location"] for each in result["varies"]} == {"x"}
 

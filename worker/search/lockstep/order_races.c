@@ -7,6 +7,12 @@ static bool writes(const order_site *site)
     return site->step->op != OP_LOAD;
 }
 
+/* A compare-exchange counts, since its retry loop may be taken for an addition. */
+static bool updates(const order_site *site)
+{
+    return writes(site) && site->step->op != OP_STORE;
+}
+
 static bool reads_value(const order_site *site)
 {
     return site->step->op != OP_STORE &&
@@ -84,8 +90,7 @@ static bool compare(lockstep_machine *self, const order_access *what, order_site
         !has_same_value(self, what, other, known))
         return false;
     /* Updates of different sizes need not commute, though they are of one kind. */
-    if (site->step->op == OP_UPDATE && other->step->op == OP_UPDATE &&
-        program_type_size(other->step->type) != what->op->size)
+    if (updates(site) && updates(other) && program_type_size(other->step->type) != what->op->size)
         return false;
     if (reads_value(site) && writes(other) && site->mode != AS_ANY)
         return order_raise(order, site, AS_ANY);
