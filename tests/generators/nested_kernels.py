@@ -31,7 +31,8 @@ RULES = {
     "k": "0 @ 0 @ 1 @ 1 @ 2 @ 3 @ N - 1",
     "own": "gid @ lid @ grp @ v @ v @ (v & 1) @ (gid & 1)",
     "atom": "<var> @ <var> @ <var> @ <own> @ <own> @ <k>",
-    "value": "<atom> @ <atom> @ <atom> @ <atom> @ (<atom> <op> <atom>) @ (<var> <op> <k>) @ <odd>",
+    "value": "<atom> @ <atom> @ <atom> @ <atom> @ (<atom> <op> <atom>) @ (<var> <op> <k>) @ <odd>"
+    " @ (uint)-<k>",
     "odd": "(uint)x @ (uint)(x >> 32) @ min(<var>, (uint)<atom>) @ (<test> ? <atom> : <atom>)"
     " @ (uchar)<var> @ (uint)(<test>) @ 6 / (<var> - <k>) @ -<var> @ (uint)((int)<var> >> 1)",
     "op": "+ @ + @ + @ - @ * @ & @ ^ @ |",
@@ -44,7 +45,7 @@ RULES = {
     "cell": "<out>[<index>] @ <out>[<index>] @ <out>[gid] @ <out>[<var>] @ ls[<index>] @ ls[lid]"
     " @ ps[<value> & 1] @ ps[<k>] @ lb[0] @ *<counter> @ r[<k>] @ r[<index>] @ <part>",
     "part": "((global uchar *)<out>)[<index>] @ ((global ulong *)<out>)[<index>] @ y[0]",
-    "global": "m @ m @ n @ n @ (m + 1) @ (n + (v & 1)) @ (m + grp % 2)",
+    "global": "m @ m @ n @ n @ (m + 1) @ (n + (v & 1)) @ (m + grp % 2) @ ((global uint *)y)",
     "local": "lc @ lc @ (lc + 1)",
     "counter": "<global> @ <global> @ <local>",
     "target": "<counter> @ <counter> @ <counter> @ &<out>[<index>] @ r @ (n + (<var> & 1))",
@@ -203,6 +204,6 @@ def first_kernel(random: Random) -> NestedKernel:
     buffers |= {"m": [0, 0], "n": [0, 0], "r": [0] * items, "y": [0]}
     values = [random.choice([0, 1, 1, 2, 3]) for _ in range(items)]
     body = expand(random, "<ordered>~q[gid] = <atom>;", {}).split("~")
-    more = ["data_race ls", "data_race m", "data_race o", "same_value p", "same_value ls"]
-    allowances = ["data_race r", *random.sample(more, random.choice([0, 0, 1]))]
+    more = ["data_race ls", "data_race m", "data_race o", "data_race y", "same_value p"]
+    allowances = ["data_race r", *random.sample(more, random.choice([0, 1]))]
     return NestedKernel(shape, values, buffers, allowances, body)

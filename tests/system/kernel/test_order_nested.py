@@ -87,7 +87,7 @@ def test_kernels_that_grow_while_a_shortcut_settles_them(
     phasecheck: Checker, tmp_path: Path
 ) -> None:
     # With this seed no search is long, so none waits for the limit.
-    found = grow(phasecheck, tmp_path / "nested.cl", seed=1, count=25, rounds=5, seconds=30)
+    found = grow(phasecheck, tmp_path / "nested.cl", seed=2, count=25, rounds=10, seconds=30)
     assert not found.disagreements, "\n".join(found.disagreements.values())
     assert found.counts["varying"] > found.counts["run"] / 10
 
