@@ -19,6 +19,10 @@ enum {
     USAGE_SEVERAL_GROUPS = (1 << (32 - USAGE_BITS)) - 1,
 };
 
+/* Numbers the updates of integers that commute with themselves, or gives -1. Additions and
+ * subtractions are 0. */
+int cell_usage_commuting_index(opcode update);
+
 /* The usage of a relaxed update of integers whose result is unused, and which commutes with all
  * others of its operation, size and scope. USAGE_NONE for any other instruction. */
 uint8_t cell_usage_commuting_class(const instruction *step);

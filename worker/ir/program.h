@@ -36,6 +36,11 @@ typedef enum {
     ORDER_COUNT
 } memory_ordering;
 
+static inline bool program_order_acquires(memory_ordering order)
+{
+    return order == ORDER_ACQUIRE || order >= ORDER_ACQ_REL;
+}
+
 typedef enum {
     SCOPE_NONE,
     SCOPE_WORK_ITEM,

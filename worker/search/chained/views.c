@@ -65,11 +65,6 @@ void chained_end_views(chained_search *self, chained_item *item)
     item->own = item->heard = NULL;
 }
 
-static bool acquires(memory_ordering order)
-{
-    return order == ORDER_ACQUIRE || order >= ORDER_ACQ_REL;
-}
-
 bool chained_read(chained_search *self, const chained_write *write, memory_ordering order)
 {
     arena *mem = self->group.local.mem;
@@ -79,7 +74,7 @@ bool chained_read(chained_search *self, const chained_write *write, memory_order
         !narrow(self, &item->heard, write->group))
         return false;
     return clock_raise(&item->own, &(clock_entry){flag_key(write), write->number}, 1, mem) &&
-           clock_join(acquires(order) ? &item->own : &item->heard, message, mem);
+           clock_join(program_order_acquires(order) ? &item->own : &item->heard, message, mem);
 }
 
 /* Adds what the item releases now. */
@@ -154,7 +149,7 @@ static bool synchronises(const chained_search *self, const instruction *step)
 
 static bool acquire_at(chained_search *self, chained_item *item, const instruction *step)
 {
-    return !synchronises(self, step) || !acquires(step->order) ||
+    return !synchronises(self, step) || !program_order_acquires(step->order) ||
            clock_join(&item->own, item->heard, self->group.local.mem);
 }
 

@@ -82,7 +82,7 @@ static void move_sub_epochs(lockstep_machine *self, const lane_mask *lanes, uint
 {
     uint32_t width = self->setting->plan->kernel->sizes.sub_group;
     for (uint32_t lane = 0; lane < self->size; lane += width)
-        if (lanes->words[lane / 64] >> lane % 64 & 1)
+        if (lane_mask_has(lanes, lane))
             self->sub_epochs[1][self->layout.sub_group_of[lane]] += amount;
 }
 

@@ -282,12 +282,8 @@ static const uint16_t *serve(const lockstep_machine *self, access *what, access_
 static bool facts_hold(lockstep_machine *self, const access *what, uint64_t alignment)
 {
     lockstep_facts facts = self->setting->facts[what->index];
-    if (facts.is_written && alignment % facts.granule == 0)
-        return true;
-
-    self->corrected_object = what->index;
-    self->correction = (lockstep_facts){cell_usage_granule(facts.granule, alignment), true};
-    return false;
+    return (facts.is_written && alignment % facts.granule == 0) ||
+           lockstep_correct_facts(self, what->index, alignment);
 }
 
 static void prepare_visit(const lockstep_machine *self, access *what, access_kind kind,

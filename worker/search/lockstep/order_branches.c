@@ -65,7 +65,7 @@ static const order_region *region_after(order_thread *thread, uint32_t from)
 static bool gather(lockstep_machine *self, uint32_t reg)
 {
     order_thread *thread = self->order;
-    uint8_t taint = order_any_taint(self, reg);
+    uint8_t taint = lockstep_any_taint(self, reg);
     if (taint & LANE_OWN)
         EACH_LANE(self, taint |= thread->lanes[lane].site ? thread->lanes[lane].site->bit : 0);
     thread->speculation |= taint & (LANE_VARIES | LANE_OPEN);
@@ -113,7 +113,7 @@ static bool leave_block(lockstep_machine *self, const order_region *region, uint
     for (size_t w = (self->size + 63) / 64; w < LANE_WORDS; w++)
         sides[0].words[w] = sides[1].words[w] = 0;
     if (last->op == OP_JUMP_IF_ZERO) {
-        if (order_any_taint(self, last->a) & LANE_OPEN && !self->open_branch.step)
+        if (lockstep_any_taint(self, last->a) & LANE_OPEN && !self->open_branch.step)
             self->open_branch = (lockstep_sighting){last, self->group};
         if (!gather(self, last->a))
             return false;
@@ -199,7 +199,7 @@ bool order_branch_speculate(lockstep_machine *self, const operation *op, const o
 {
     order_thread *thread = self->order;
     order_launch *order = thread->order;
-    uint8_t test = order_any_taint(self, op->a);
+    uint8_t test = lockstep_any_taint(self, op->a);
     size_t blamed = self->active.list[0];
     for (uint32_t at = 0; !(order_taint(self, op->a, blamed) & LANE_INEXACT); at++)
         blamed = self->active.list[at];

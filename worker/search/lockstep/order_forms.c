@@ -209,7 +209,8 @@ bool order_forms_compute(lockstep_machine *self, const operation *op, bool *is_d
     if (follows)
         EACH_READ (reg, op->step)
             has_form |= thread->has_forms[reg];
-    if (!has_form || (op->kind == DO_CHECK_INDEX && !(order_any_taint(self, op->b) & LANE_VARIES)))
+    if (!has_form ||
+        (op->kind == DO_CHECK_INDEX && !(lockstep_any_taint(self, op->b) & LANE_VARIES)))
         return true;
     *is_done = true;
     if (op->kind == DO_CHECK_INDEX)
@@ -271,7 +272,7 @@ bool order_forms_collective(lockstep_machine *self, const operation *op)
             continue;
         }
         uint64_t id = (uint64_t)lockstep_value_at(self, op->b, lane);
-        bool is_there = id < end - first && order_mask_has(&self->active.mask, first + id);
+        bool is_there = id < end - first && lane_mask_has(&self->active.mask, first + id);
         thread->per_lane[lane] = is_there ? order_form_in(thread, op->a, first + id) : 0;
     }
     bool ok = true;

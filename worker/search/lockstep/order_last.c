@@ -15,8 +15,7 @@ static bool releases(memory_ordering ordering)
 void order_last_note_fence(lockstep_machine *self, const instruction *step, bool is_release)
 {
     order_thread *thread = self->order;
-    bool orders = is_release ? releases(step->order)
-                             : step->order >= ORDER_ACQUIRE && step->order != ORDER_RELEASE;
+    bool orders = is_release ? releases(step->order) : program_order_acquires(step->order);
     if (!orders || !(step->regions & REGION_GLOBAL) || step->scope < SCOPE_DEVICE ||
         thread->speculation)
         return;

@@ -7,14 +7,6 @@ static bool is_tracked(const lockstep_machine *self, uint32_t object)
     return self->order->memories[object].cells != NULL;
 }
 
-static bool correct_facts(lockstep_machine *self, uint32_t object, uint64_t alignment)
-{
-    self->corrected_object = object;
-    self->correction =
-        (lockstep_facts){cell_usage_granule(self->setting->facts[object].granule, alignment), true};
-    return false;
-}
-
 static bool visit_cell(lockstep_machine *self, order_access *what, order_cell *shadow)
 {
     order_launch *order = self->order->order;
@@ -46,7 +38,7 @@ static bool access_tracked(lockstep_machine *self, order_access *what)
     size_t size = what->op->size;
     what->memory = &thread->memories[what->object];
     if ((what->offset | size) & ((1U << what->memory->shift) - 1))
-        return correct_facts(self, what->object, what->offset | size);
+        return lockstep_correct_facts(self, what->object, what->offset | size);
     uint64_t stretch = what->offset / BYTES_PER_LOCK;
     if ((what->offset + size - 1) / BYTES_PER_LOCK != stretch ||
         (what->site->atomic && what->offset % size))
@@ -95,7 +87,7 @@ static bool access_lane(lockstep_machine *self, order_access *what, int64_t poin
                order_corrected(thread->order);
     if (!is_tracked(self, what->object) && (what->writes || what->site->atomic))
         return object->space == SPACE_GLOBAL &&
-               correct_facts(self, what->object, what->offset | op->size);
+               lockstep_correct_facts(self, what->object, what->offset | op->size);
     if (form && !order_range_note_access(self, what))
         return false;
     if (is_tracked(self, what->object))
@@ -154,7 +146,7 @@ static bool is_ordinary(lockstep_machine *self, const order_access *what, unsign
     if (!what->writes)
         return targets == IN_UNWRITTEN || !has_task(self);
     return !has_task(self) && !self->order->speculation &&
-           !(order_any_taint(self, what->op->b) & LANE_INEXACT);
+           !(lockstep_any_taint(self, what->op->b) & LANE_INEXACT);
 }
 
 /* Private memory has no record of what a side that is only covered might have stored. */
@@ -170,14 +162,14 @@ static bool may_use_private(lockstep_machine *self, bool writes)
  * that the others have, and leave the same shadow. */
 static bool is_one_store(lockstep_machine *self, const operation *op)
 {
-    return op->kind == DO_STORE && !has_task(self) && !order_any_taint(self, op->a) &&
-           !order_any_taint(self, op->b) && lockstep_is_uniform(self, op->a) &&
+    return op->kind == DO_STORE && !has_task(self) && !lockstep_any_taint(self, op->a) &&
+           !lockstep_any_taint(self, op->b) && lockstep_is_uniform(self, op->a) &&
            lockstep_is_uniform(self, op->b);
 }
 
 static bool blame_address(lockstep_machine *self, uint32_t reg)
 {
-    uint8_t taint = order_any_taint(self, reg) | self->order->speculation;
+    uint8_t taint = lockstep_any_taint(self, reg) | self->order->speculation;
     return order_blame_value(self, self->active.list[0], taint);
 }
 
@@ -190,7 +182,7 @@ bool order_memory_access(lockstep_machine *self, const operation *op, const wait
     unsigned targets = find_targets(self, op->a);
     if (targets & IN_NO_OBJECT)
         return blame_address(self, op->a);
-    bool is_exact = !(order_any_taint(self, op->a) & (LANE_INEXACT | LANE_UNWRITTEN));
+    bool is_exact = !(lockstep_any_taint(self, op->a) & (LANE_INEXACT | LANE_UNWRITTEN));
     if (is_exact && targets == IN_PRIVATE)
         return may_use_private(self, what.writes);
     if (is_exact && is_ordinary(self, &what, targets))
@@ -211,8 +203,8 @@ bool order_memory_access(lockstep_machine *self, const operation *op, const wait
 /* A copy that the inliner has left is long, and may only fill private memory. */
 bool order_memory_allows_copy(lockstep_machine *self, const operation *op)
 {
-    if ((order_any_taint(self, op->a) | order_any_taint(self, op->b) |
-         order_any_taint(self, op->c)) &
+    if ((lockstep_any_taint(self, op->a) | lockstep_any_taint(self, op->b) |
+         lockstep_any_taint(self, op->c)) &
         LANE_INEXACT)
         return blame_address(self, op->a);
     return find_targets(self, op->a) == IN_PRIVATE &&

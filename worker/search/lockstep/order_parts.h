@@ -332,11 +332,6 @@ static inline uint32_t order_block_of(const order_code *code, const operation *o
     return code->routine->graph.block_of[order_index_of(code, op->step)];
 }
 
-static inline bool order_mask_has(const lane_mask *mask, size_t lane)
-{
-    return mask->words[lane / 64] >> lane % 64 & 1;
-}
-
 static inline uint8_t order_taint(lockstep_machine *self, uint32_t reg, size_t lane)
 {
     return self->is_tainted[reg] ? lockstep_taint(self, reg)[lane] : 0;
@@ -346,17 +341,6 @@ static inline void order_set_taint(lockstep_machine *self, uint32_t reg, size_t 
 {
     lockstep_taint(self, reg)[lane] = taint;
     self->is_tainted[reg] |= taint != 0;
-}
-
-/* The union of a register's taints in the active lanes. */
-static inline uint8_t order_any_taint(lockstep_machine *self, uint32_t reg)
-{
-    uint8_t any = 0;
-    if (self->is_tainted[reg]) {
-        const uint8_t *taint = lockstep_taint(self, reg);
-        EACH_LANE(self, any |= taint[lane]);
-    }
-    return any;
 }
 
 static inline uint32_t order_form_in(const order_thread *thread, uint32_t reg, size_t lane)

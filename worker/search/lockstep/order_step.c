@@ -3,7 +3,7 @@
 
 static bool has_inexact(lockstep_machine *self, uint32_t reg)
 {
-    return order_any_taint(self, reg) & LANE_INEXACT;
+    return lockstep_any_taint(self, reg) & LANE_INEXACT;
 }
 
 static bool blame(lockstep_machine *self, uint32_t reg)
@@ -113,7 +113,7 @@ bool order_perform(lockstep_machine *self, const operation *op, const waiting_la
             return false;
     }
     if (op->kind == DO_BRANCH) {
-        uint8_t taint = order_any_taint(self, op->a);
+        uint8_t taint = lockstep_any_taint(self, op->a);
         if (taint & LANE_UNWRITTEN)
             return order_blame_value(self, self->active.list[0], taint);
         return !(taint & LANE_INEXACT) || order_branch_speculate(self, op, next);

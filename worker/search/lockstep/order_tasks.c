@@ -25,9 +25,9 @@ static const operation *place_of(const lockstep_machine *self, const waiting_lan
                                  size_t lane)
 {
     for (size_t i = 0; i < self->waiting_count; i++)
-        if (order_mask_has(&self->waiting[i].mask, lane))
+        if (lane_mask_has(&self->waiting[i].mask, lane))
             return self->waiting[i].at;
-    return parked->at && order_mask_has(&parked->mask, lane) ? parked->at : NULL;
+    return parked->at && lane_mask_has(&parked->mask, lane) ? parked->at : NULL;
 }
 
 static bool add_state(order_thread *thread, int64_t value, uint32_t reg)
@@ -118,7 +118,7 @@ static bool gather_state(lockstep_machine *self, const order_access *what, team 
         if (lane == what->lane)
             continue;
         const operation *at = place_of(self, what->parked, lane);
-        if (order_mask_has(&self->active.mask, lane) ||
+        if (lane_mask_has(&self->active.mask, lane) ||
             (at && !is_in_step(self, at, lane, what->lane)))
             return order_blame_site(thread->order, what->site);
         if (!add_state(thread, at ? at - code->routine->code : -1, NO_INDEX) ||
@@ -225,10 +225,9 @@ bool order_task_begin(lockstep_machine *self, const order_access *what, order_co
         if (site->uses_private)
             forget_private(self, lane);
     }
-    memory_ordering ordering = what->op->step->order;
     thread->lanes[what->lane].holds = true;
     thread->lanes[what->lane].has_acquired =
-        !what->is_local && ordering >= ORDER_ACQUIRE && ordering != ORDER_RELEASE;
+        !what->is_local && program_order_acquires(what->op->step->order);
     thread->last_task = site;
     if (site->mode == AS_GROUP_TASK)
         forget_local(self);

@@ -18,13 +18,10 @@ static uint64_t initial_bits(const lockstep_machine *self, const order_access *w
 
 static unsigned kind_of_update(const instruction *step)
 {
-    static const opcode commuting[] = {OP_ADD, OP_AND, OP_OR,           OP_XOR,
-                                       OP_MIN, OP_MAX, OP_UNSIGNED_MIN, OP_UNSIGNED_MAX};
-    opcode update = step->update == OP_SUBTRACT ? OP_ADD : step->update;
-    for (unsigned i = 0; step->type <= TYPE_I64 && i < sizeof commuting / sizeof *commuting; i++)
-        if (commuting[i] == update)
-            return WRITES_UPDATE + i;
-    return update == OP_MOVE ? WRITES_STORE : WRITES_OTHER;
+    int index = step->type <= TYPE_I64 ? cell_usage_commuting_index(step->update) : -1;
+    if (index >= 0)
+        return WRITES_UPDATE + (unsigned)index;
+    return step->update == OP_MOVE ? WRITES_STORE : WRITES_OTHER;
 }
 
 /* The first try of a retry loop that only adds stands for the whole loop. */

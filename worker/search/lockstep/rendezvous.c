@@ -1,11 +1,6 @@
 /* Barriers and collectives, once every lane that can come to one has come. */
 #include "worker/search/lockstep/order.h"
 
-static bool is_active(const lockstep_machine *self, uint64_t lane)
-{
-    return self->active.mask.words[lane / 64] >> lane % 64 & 1;
-}
-
 static bool is_for_sub_groups(const operation *op)
 {
     return op->kind == DO_CALL ? !op->callee->has_group_rendezvous
@@ -66,11 +61,11 @@ static void shuffle(const lockstep_machine *self, collective_rows rows, uint32_t
                     uint32_t count)
 {
     for (uint32_t lane = first; lane < first + count; lane++) {
-        if (!is_active(self, lane))
+        if (!lane_mask_has(&self->active.mask, lane))
             continue;
         uint64_t id = (uint64_t)rows.ids[lane];
         uint64_t source = id < count ? first + id : lane;
-        bool takes_part = is_active(self, source);
+        bool takes_part = lane_mask_has(&self->active.mask, source);
         rows.out_taint[lane] =
             (takes_part ? rows.taint[source] : LANE_UNWRITTEN) | rows.id_taint[lane];
         rows.out[lane] = takes_part ? rows.values[source] : 0;
@@ -122,7 +117,7 @@ static void run_collective(lockstep_machine *self, const operation *op)
         uint32_t count = self->size - first < width ? self->size - first : width;
         if (is_shuffle)
             shuffle(self, rows, first, count);
-        else if (is_active(self, first))
+        else if (lane_mask_has(&self->active.mask, first))
             combine(op, rows, first, count);
     }
     self->is_tainted[op->result] = true;
@@ -135,7 +130,7 @@ void lockstep_pass_sub_group_barrier(lockstep_machine *self, const lane_mask *la
         history_note_sub_group_barrier(self, lanes);
     uint32_t width = self->setting->plan->kernel->sizes.sub_group;
     for (uint32_t lane = 0, index = 0; lane < self->size; lane += width, index++)
-        self->sub_epochs[is_local][index] += lanes->words[lane / 64] >> lane % 64 & 1;
+        self->sub_epochs[is_local][index] += lane_mask_has(lanes, lane);
 }
 
 static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)

@@ -30,6 +30,11 @@ typedef struct {
     uint64_t words[LANE_WORDS];
 } lane_mask;
 
+static inline bool lane_mask_has(const lane_mask *mask, size_t lane)
+{
+    return mask->words[lane / 64] >> lane % 64 & 1;
+}
+
 typedef struct {
     lane_mask mask;
     const uint16_t *list; /* ascending */
@@ -129,11 +134,6 @@ typedef struct {
     double least_distance;
 } lockstep_site;
 
-/* How many barriers on one region a lane has passed, of its group and of its sub-group. */
-typedef struct {
-    uint32_t group, sub_group;
-} lockstep_epoch;
-
 typedef struct {
     uint64_t rank; /* the higher the better; 0 for none */
     bool is_mixed; /* in the group that is running */
@@ -224,26 +224,6 @@ typedef struct lockstep_machine {
 
 enum { SPARE_REGISTERS = 3, PRIVATE_WORD = 4 };
 
-static inline lockstep_epoch lockstep_epoch_of(const lockstep_machine *self, bool is_local,
-                                               size_t lane)
-{
-    return (lockstep_epoch){self->epochs[is_local],
-                            self->sub_epochs[is_local][self->layout.sub_group_of[lane]]};
-}
-
-/* Whether neither program order nor a barrier orders two accesses of one group to one region.
- * Epochs are only tested for equality, so a caller may keep just their low bits. shadow_note
- * applies the same rule to all the earlier accesses of a cell at once. */
-static inline bool lockstep_are_unordered(const lockstep_machine *self, size_t lane,
-                                          lockstep_epoch epoch, size_t other_lane,
-                                          lockstep_epoch other_epoch)
-{
-    const uint16_t *sub_group_of = self->layout.sub_group_of;
-    return lane != other_lane && epoch.group == other_epoch.group &&
-           (sub_group_of[lane] != sub_group_of[other_lane] ||
-            epoch.sub_group == other_epoch.sub_group);
-}
-
 /* Runs the statement with `lane` as each active lane. */
 #define EACH_LANE(self, ...)                                                                       \
     do {                                                                                           \
@@ -275,6 +255,16 @@ static inline void lockstep_note_site(lockstep_machine *self, const instruction 
     uint32_t *last = &self->site_groups[lockstep_site_of(self, step)];
     self->distinct_sites += *last != self->group + 1;
     *last = self->group + 1;
+}
+
+/* Ends the attempt. The next shadows the object, in cells that `alignment` does not split. */
+static inline bool lockstep_correct_facts(lockstep_machine *self, uint32_t object,
+                                          uint64_t alignment)
+{
+    self->corrected_object = object;
+    self->correction =
+        (lockstep_facts){cell_usage_granule(self->setting->facts[object].granule, alignment), true};
+    return false;
 }
 
 /* Whether any value will do for what it computes, loads or stores. Its taint still counts. */

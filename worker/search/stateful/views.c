@@ -76,14 +76,9 @@ bool stateful_renew(state_search *self, uint32_t item, fact what)
     return true;
 }
 
-static bool acquires(memory_ordering order)
-{
-    return order == ORDER_ACQUIRE || order >= ORDER_ACQ_REL;
-}
-
 bool stateful_may_acquire(const state_search *self, memory_ordering order)
 {
-    return acquires(order) || self->item_holders > 1;
+    return program_order_acquires(order) || self->item_holders > 1;
 }
 
 void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memory_ordering order)
@@ -92,7 +87,7 @@ void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memo
     assert(place->message > stateful_empty_holder(self) &&
            place->message < stateful_holder_count(self));
     const word *released = unknown_to(self, place->message);
-    if (acquires(order))
+    if (program_order_acquires(order))
         join_view(self, unknown_to_item(self, item, HOLDER_OWN), released, place->region);
     if (self->item_holders > 1) {
         join_view(self, unknown_to_item(self, item, HOLDER_HEARD), released, place->region);
@@ -125,7 +120,7 @@ void stateful_fence(state_search *self, uint32_t item, const instruction *step)
     word *own = unknown_to_item(self, item, HOLDER_OWN);
     unsigned regions = step->regions & BOTH_REGIONS;
     unsigned bridged = regions == BOTH_REGIONS ? BOTH_REGIONS : 0;
-    if (acquires(step->order)) {
+    if (program_order_acquires(step->order)) {
         join_view(self, own, unknown_to_item(self, item, HOLDER_HEARD), regions);
         join_view(self, own, unknown_to_item(self, item, HOLDER_HEARD_BOTH), bridged);
     }
