@@ -12,7 +12,7 @@ add_library(catalogue STATIC ${catalogue_sources} ${CMAKE_CURRENT_BINARY_DIR}/mo
 target_link_libraries(catalogue PUBLIC common)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$|/front/llvm/")
 list(REMOVE_ITEM sources ${catalogue_sources})
 add_library(checker STATIC ${sources})
 # Neither errno nor the floating-point flags are ever read, and keeping them prevents vector code.
@@ -35,3 +35,5 @@ list(TRANSFORM names REPLACE ".*OpenCLstd_([A-Za-z0-9_]+) = ([0-9]+).*" "[\\2] =
 list(JOIN names "\n" names)
 file(CONFIGURE OUTPUT opencl_std_names.inc CONTENT "${names}\n")
 set_source_files_properties(ir/scalar.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(front/llvm)

@@ -44,8 +44,16 @@ typedef struct {
     uint32_t id; /* its SpecId */
 } module_constant;
 
+/* A launch in the file's own host code. A size that is no constant there is 0. */
 typedef struct {
-    const char *name;
+    uint32_t grid[3], block[3];
+    uint32_t shared_bytes;
+    bool has_shared_bytes;
+    uint32_t line;
+} launch_site;
+
+typedef struct {
+    const char *name; /* as the source has it, such as `ns::reduce<float, 256>` */
     source_pos at;
     uint32_t function;
     LIST(kernel_parameter) parameters;
@@ -56,6 +64,11 @@ typedef struct {
     uint8_t open_local[3];
     uint32_t open_spec_ids[3]; /* of those constants */
     uint32_t dimensions;       /* that it asks about, at least 1 */
+    const char *symbol;        /* its linkage name, if that is not `name`; or NULL */
+    uint32_t largest_group;    /* from __launch_bounds__ or .maxntid; or 0 */
+    /* The sizes that a sub-group can have, each as its own bit, such as 32 | 64; or 0 for all. */
+    uint32_t sub_group_sizes;
+    LIST(launch_site) sites;
     /* Set if it cannot be lowered, which leaves the module's other kernels usable. */
     const error_info *problem;
 } kernel_entry;

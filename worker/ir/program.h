@@ -60,6 +60,9 @@ enum { REGION_GLOBAL = 1, REGION_LOCAL = 2, REGION_IMAGE = 4 };
  * and its scope is SCOPE_DEVICE with a tag. */
 typedef enum { FAMILY_OPENCL, FAMILY_PTX, FAMILY_VULKAN } program_family;
 
+/* What a kernel of the PTX family was written in. It decides words and defaults, not meaning. */
+typedef enum { LANGUAGE_OF_FAMILY, LANGUAGE_CUDA, LANGUAGE_HIP, LANGUAGE_PTX } program_language;
+
 /* What PTX and Vulkan say of an instruction, besides its order and scope. */
 enum {
     TAG_TEXTURE = 1 << 0, /* the proxy of an access or a fence, if it is not the generic one */
@@ -165,6 +168,7 @@ typedef struct {
     /* A branch that decides only the operand of the next OP_ASSUME, and so is no use either. */
     bool is_in_assumption;
     bool extends_store; /* a further component of the vector that the store before it writes */
+    bool is_volatile;   /* a plain access all the same; only advice looks at this */
 } instruction;
 
 typedef struct {
@@ -204,6 +208,9 @@ typedef struct {
     uint32_t length, register_count;
     const char *name;        /* a kernel's functions have one */
     bool is_in_source_order; /* so code between a loop's blocks was written in its body */
+    /* It is part of phasecheck's own headers or of the system's, so its findings belong at the
+     * call. */
+    bool is_library;
 } program_function;
 
 /* The nearest instruction above `user` that writes the register, or NULL. */
@@ -282,6 +289,10 @@ typedef struct {
      * code points to it. */
     uint32_t view_of;
     image_layout image;
+    /* In the PTX family; see front/cuda/host_inputs.h. */
+    const char *symbol;     /* of a variable that the host can name: its linkage name; or NULL */
+    bool is_dynamic_shared; /* an `extern __shared__` array, with `is_array` set and no size */
+    bool is_named_by_host;  /* the file's host code uses it, as in cudaMemcpyToSymbol */
 } program_object;
 
 typedef struct {
@@ -309,6 +320,7 @@ typedef struct {
     LIST(undefined_source) undefined_sources;
     uint32_t location_count;
     program_family family;
+    program_language language;
     bool has_placement; /* whether the source speaks of work-groups, scopes and regions at all */
 } program;
 

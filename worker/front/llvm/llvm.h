@@ -1,0 +1,21 @@
+/* LLVM IR, lowered to bytecode. This is part of phasecheck-llvm, the one program that has LLVM. */
+#ifndef WORKER_FRONT_LLVM_LLVM_H
+#define WORKER_FRONT_LLVM_LLVM_H
+
+#include "worker/ir/module.h"
+
+#include <llvm-c/Types.h>
+
+typedef struct {
+    LLVMModuleRef code; /* which LLVM's verifier has accepted */
+    /* The path under which the debug information names the input. Other files become the program's
+     * `headers`, under their paths. With NULL, it is the file of the compile unit. */
+    const char *main_path;
+    bool is_as_written; /* clang made it from a source just now, and no pass has changed it */
+} llvm_request;
+
+/* The target tells the language: spir or spir64, nvptx64, or amdgcn. The module lives in `mem`.
+ * Columns count bytes. A position in the input has the file "". */
+bool llvm_lower(kernel_module *module, const llvm_request *request, arena *mem, error_info *err);
+
+#endif
