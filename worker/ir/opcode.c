@@ -34,8 +34,11 @@ const opcode_info opcode_table[UINT8_MAX + 1] = {
     [OP_UPDATE] = {"update", 1, {1, 1}, WRITE, IMMEDIATE_NUMBER},
     [OP_COMPARE_EXCHANGE] = {"compare_exchange", 2, {1, 1, 1}, WRITE, IMMEDIATE_NUMBER},
     [OP_FENCE] = {"fence", 0, {0}, ANY | OPCODE_FENCES},
-    [OP_BARRIER] =
-        {"barrier", 0, {0}, ANY | OPCODE_FENCES | OPCODE_RENDEZVOUS, IMMEDIATE_BARRIER_LABEL},
+    [OP_BARRIER] = {"barrier",
+                    0,
+                    {0, 0, ONE_IF_MASKED},
+                    ANY | OPCODE_FENCES | OPCODE_RENDEZVOUS,
+                    IMMEDIATE_BARRIER_LABEL},
     [OP_JUMP] = {"jump", 0, {0}, ANY | OPCODE_NO_FALL_THROUGH, IMMEDIATE_TARGET},
     [OP_JUMP_IF_ZERO] = {"jump_if_zero", 0, {1}, ANY, IMMEDIATE_TARGET},
     [OP_LOOP_ENTER] = {"loop_enter", 0, {0}, MARK},
@@ -52,7 +55,8 @@ const opcode_info opcode_table[UINT8_MAX + 1] = {
     [OP_QUERY] = {"query", 1, {1}, KERNEL | OPCODE_PURE, IMMEDIATE_QUERY},
     [OP_PRIVATE] = {"private", 1, {0}, KERNEL | OPCODE_CONSTANT, IMMEDIATE_OBJECT},
     [OP_COPY] = {"copy", 0, {1, 1, 1}, COPY},
-    [OP_COLLECTIVE] = {"collective", 1, {1, 1}, KERNEL | OPCODE_RENDEZVOUS, IMMEDIATE_COLLECTIVE},
+    [OP_COLLECTIVE] =
+        {"collective", 1, {1, 1, ONE_IF_MASKED}, KERNEL | OPCODE_RENDEZVOUS, IMMEDIATE_COLLECTIVE},
     [OP_ASYNC_COPY] = {"async_copy", 1, {1, 1, 3}, COPY | OPCODE_RENDEZVOUS, IMMEDIATE_NUMBER},
     [OP_ASYNC_WAIT] = {"async_wait", 0, {1}, KERNEL | OPCODE_RENDEZVOUS},
     [OP_IMAGE_READ] = {"image_read", 4, {1, 3, 1}, KERNEL | OPCODE_TRANSFER},

@@ -35,7 +35,7 @@ typedef enum {
     /* result = *a, and at once *a = c if it was b. The register after `result` says if it wrote. */
     OP_COMPARE_EXCHANGE,
     OP_FENCE,
-    OP_BARRIER, /* `immediate` is its label */
+    OP_BARRIER, /* `immediate` is its label; c is the mask of a MEETING_MASKED */
 
     OP_JUMP,         /* to instruction `immediate` */
     OP_JUMP_IF_ZERO, /* likewise, if a is 0 */
@@ -65,7 +65,8 @@ typedef enum {
     OP_PRIVATE,
     OP_COPY, /* c bytes from *b to *a, in plain accesses of `type`'s size */
     /* result = the collective_kind `immediate` of a over the group that `group` names. It combines
-     * with `update`; b is the linear id of the item that a broadcast or shuffle takes from. */
+     * with `update`; b is the linear id of the item that a broadcast or shuffle takes from; c is
+     * the mask of a MEETING_MASKED. */
     OP_COLLECTIVE,
     /* The group copies elements of `immediate` bytes to *a from *b. At c are the count, the stride
      * on the global side, and an event to share or 0. result = the event. */
@@ -130,8 +131,9 @@ typedef enum {
 } immediate_kind;
 
 /* An operand names the first of a row of registers. The row's length is fixed, or is one of these
- * fields, which then holds a count and no register. */
-enum { OPERAND_COUNT = 3, LENGTH_IN_B = 0xfe, LENGTH_IN_C };
+ * fields, which then holds a count and no register. ONE_IF_MASKED is 1 in a MEETING_MASKED, and
+ * otherwise 0. */
+enum { OPERAND_COUNT = 3, ONE_IF_MASKED = 0xfd, LENGTH_IN_B, LENGTH_IN_C };
 
 typedef struct {
     const char *name;

@@ -19,8 +19,10 @@ typedef struct {
 
 static const char *const types[] = {"i8", "i16", "i32", "i64", "int", "ptr", "f16", "f32", "f64"};
 static const char *const spaces[] = {"global", "constant", "local", "private"};
-static const char *const collectives[COLLECTIVE_COUNT] = {"reduce", "inclusive_scan",
-                                                          "exclusive_scan", "shuffle", "broadcast"};
+static const char *const collectives[COLLECTIVE_COUNT] = {
+    "reduce", "inclusive_scan", "exclusive_scan", "ballot", "match", "shuffle", "broadcast"};
+static const char *const meetings[MEETING_COUNT] = {NULL,     "aligned",   "unaligned",
+                                                    "masked", "converged", "opportunistic"};
 static const char *const queries[QUERY_COUNT] = {
     "global_id",          "local_id",        "group_id",
     "global_size",        "local_size",      "enqueued_local_size",
@@ -93,8 +95,7 @@ static void put_name(const printer *self, const char *key, const char *name)
 
 static void put_qualifiers(const printer *self, const instruction *step)
 {
-    if (step->op == OP_UPDATE ||
-        (step->op == OP_COLLECTIVE && step->immediate < COLLECTIVE_SHUFFLE))
+    if (step->op == OP_UPDATE || (step->op == OP_COLLECTIVE && step->immediate < COLLECTIVE_BALLOT))
         put_name(self, "", opcode_table[step->update].name);
     else if (step->update)
         PUT(self, " update=%#x", step->update);
@@ -102,6 +103,7 @@ static void put_qualifiers(const printer *self, const instruction *step)
     put_name(self, "on_failure=", program_order_name(step->failure_order));
     put_name(self, "scope=", program_scope_name(step->scope));
     put_name(self, "group=", program_scope_name(step->group));
+    put_name(self, "meeting=", meetings[step->meeting]);
     put_name(self, "regions=", program_regions_name(step->regions));
     put_name(self, "", step->may_fail ? "weak" : step->result_unused ? "unused" : NULL);
     put_name(self, "", step->is_in_assumption ? "in_assumption" : NULL);

@@ -133,6 +133,10 @@ typedef enum {
     COLLECTIVE_REDUCE, /* `all` and `any` too, with OP_AND and OP_OR on 0 or 1 */
     COLLECTIVE_INCLUSIVE_SCAN,
     COLLECTIVE_EXCLUSIVE_SCAN,
+    /* These two give a TYPE_I64 with a bit for each lane that takes part: those whose a is not 0,
+     * and those whose a has the same bits as the item's own. a has the `operand_type`. */
+    COLLECTIVE_BALLOT,
+    COLLECTIVE_MATCH,
     /* These two take the value of the item that b names, or the item's own if there is none. Only
      * a shuffle need not be reached by all: it takes place among the items that do reach it, and
      * gives a value from `origin` for one that does not. */
@@ -140,6 +144,22 @@ typedef enum {
     COLLECTIVE_BROADCAST,
     COLLECTIVE_COUNT
 } collective_kind;
+
+/* Which items of its `group` take part in a kernel's barrier or collective, and where they meet.
+ * In all but the first, an item that has exited is not waited for and is ordered with nothing,
+ * and a shuffle from a lane that takes no part, or does not exist, gives a value from `origin`. */
+typedef enum {
+    MEETING_OF_ALL,    /* OpenCL's and Vulkan's: at one instruction, in the same calls and turns */
+    MEETING_ALIGNED,   /* likewise, all of a work-group that have not exited */
+    MEETING_UNALIGNED, /* the same items, each at any instruction of the same kind */
+    /* The lanes of the mask in c that have not exited, each at any instruction of the same kind
+     * with the same mask. A lane must be in its own mask. */
+    MEETING_MASKED,
+    MEETING_CONVERGED, /* the lanes that ever come to the instruction in the same calls and turns */
+    /* Those lanes in any partition, unless the launch has lock-step. Only a ballot may have it. */
+    MEETING_OPPORTUNISTIC,
+    MEETING_COUNT
+} meeting_kind;
 
 typedef struct {
     uint8_t op, update;                  /* opcode */
@@ -169,7 +189,16 @@ typedef struct {
     bool is_in_assumption;
     bool extends_store; /* a further component of the vector that the store before it writes */
     bool is_volatile;   /* a plain access all the same; only advice looks at this */
+    uint8_t meeting;    /* meeting_kind */
 } instruction;
+
+/* Whether two barriers or collectives are of one kind, as a meeting across instructions needs. */
+static inline bool instruction_meets(const instruction *a, const instruction *b)
+{
+    return a->op == b->op && a->meeting == b->meeting && a->group == b->group &&
+           a->immediate == b->immediate && a->update == b->update &&
+           (a->op == OP_BARRIER || a->immediate != COLLECTIVE_REDUCE || a->type == b->type);
+}
 
 typedef struct {
     uint32_t first, count;
@@ -179,6 +208,8 @@ typedef struct {
 static inline register_range instruction_reads(const instruction *step, int operand)
 {
     uint32_t length = opcode_table[step->op].reads[operand];
+    if (length == ONE_IF_MASKED)
+        length = step->meeting == MEETING_MASKED;
     return (register_range){operand == 0   ? step->a
                             : operand == 1 ? step->b
                                            : step->c,

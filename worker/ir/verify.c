@@ -123,6 +123,28 @@ static const char *memory_defect(const verifier *self, const instruction *step)
     return NULL;
 }
 
+static const char *meeting_defect(const verifier *self, const instruction *step)
+{
+    bool is_collective = step->op == OP_COLLECTIVE;
+    bool gives_mask = is_collective &&
+                      (step->immediate == COLLECTIVE_BALLOT || step->immediate == COLLECTIVE_MATCH);
+    if (step->meeting == MEETING_OF_ALL)
+        return gives_mask ? "only the lanes of a warp vote for a mask" : NULL;
+    if (step->meeting >= MEETING_COUNT || !self->is_kernel ||
+        (!is_collective && step->op != OP_BARRIER))
+        return "it can have no such meeting";
+    bool is_of_lanes = step->meeting >= MEETING_MASKED;
+    if (step->group != (is_of_lanes ? SCOPE_SUB_GROUP : SCOPE_WORK_GROUP))
+        return "its meeting does not suit its group";
+    if (is_collective && step->immediate != COLLECTIVE_REDUCE &&
+        !(is_of_lanes && (gives_mask || step->immediate == COLLECTIVE_SHUFFLE)))
+        return "its meeting does not suit its collective";
+    if (step->meeting == MEETING_OPPORTUNISTIC &&
+        !(is_collective && step->immediate == COLLECTIVE_BALLOT))
+        return "only a ballot can be opportunistic";
+    return gives_mask && step->type != TYPE_I64 ? "a mask has 64 bits" : NULL;
+}
+
 static const char *value_defect(const verifier *self, const instruction *step)
 {
     if ((step->op == OP_UPDATE || step->op == OP_COLLECTIVE) &&
@@ -155,6 +177,7 @@ static const char *instruction_defect(const verifier *self, const program_functi
     const char *defect = register_defect(function, step);
     defect = defect ? defect : type_defect(self, step);
     defect = defect ? defect : memory_defect(self, step);
+    defect = defect ? defect : meeting_defect(self, step);
     return defect ? defect : value_defect(self, step);
 }
 

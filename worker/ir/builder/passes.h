@@ -12,7 +12,8 @@ static inline uint32_t *ir_operand(instruction *step, int operand)
 /* Whether the operand is one register and no row, so that any other may stand in for it. */
 static inline bool ir_reads_one(const instruction *step, int operand)
 {
-    return opcode_table[step->op].reads[operand] == 1;
+    uint8_t length = opcode_table[step->op].reads[operand];
+    return length == 1 || (length == ONE_IF_MASKED && step->meeting == MEETING_MASKED);
 }
 
 /* Whether it changed the code, which must be tidy. */
