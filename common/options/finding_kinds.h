@@ -17,6 +17,7 @@
     X(FINDING_UNDEFINED_VALUE, "undefined_value")                                                  \
     X(FINDING_MISALIGNED_ACCESS, "misaligned_access")                                              \
     X(FINDING_UNAWAITED_COPY, "unawaited_copy")                                                    \
+    X(FINDING_ASSERTION_FAILURE, "assertion_failure")                                              \
     X(FINDING_NEW_BEHAVIOUR, "new_behaviour") /* from here, the findings of a comparison */        \
     X(FINDING_BROKEN_LAW, "broken_law")                                                            \
     X(FINDING_FORBIDDEN_OUTCOME, "forbidden_outcome")

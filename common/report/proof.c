@@ -103,6 +103,7 @@ void report_kinds_in_words(byte_buffer *text, unsigned kinds)
         [FINDING_UNDEFINED_VALUE] = "undefined value",
         [FINDING_MISALIGNED_ACCESS] = "misaligned access",
         [FINDING_UNAWAITED_COPY] = "unawaited copy",
+        [FINDING_ASSERTION_FAILURE] = "failed assertion",
     };
     for (finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         if (!(kinds >> kind & 1))

@@ -62,6 +62,9 @@ static const struct {
     [FINDING_UNAWAITED_COPY] = {NULL, "Asynchronous copy that is never awaited",
                                 "The kernel ends while an asynchronous copy may be under way.",
                                 "Pass the copy's event to wait_group_events."},
+    [FINDING_ASSERTION_FAILURE] = {NULL, "Failed assertion",
+                                   "A thread fails an assertion or traps, which ends the kernel.",
+                                   "Correct the code or the inputs that make the condition false."},
     [FINDING_NEW_BEHAVIOUR] =
         {NULL, "New behaviour",
          "The later version has an outcome or a fault that the earlier lacks.",

@@ -48,6 +48,7 @@ const FINDINGS = [
   "undefined_value",
   "misaligned_access",
   "unawaited_copy",
+  "assertion_failure",
   "deadlock",
   "no_execution",
   "mixed_atomicity",

@@ -23,10 +23,11 @@ typedef enum {
     WANTS_COMPARE_EXCHANGE, /* from operands[0] to operands[1]; two answers */
     WANTS_FENCE,
     WANTS_BARRIER,
-    WANTS_COLLECTIVE, /* of operands[0], and operands[1] for a shuffle */
-    WANTS_ASYNC_COPY, /* to, from, count, stride, event; bounds are not checked */
-    WANTS_ASYNC_WAIT, /* for operands[0] */
-    WANTS_LOOP_MARK,  /* a litmus test's; a REPEAT jumps when the item is run again */
+    WANTS_COLLECTIVE,  /* of operands[0], and operands[1] for a shuffle */
+    WANTS_ASYNC_COPY,  /* to, from, count, stride, event; bounds are not checked */
+    WANTS_ASYNC_WAIT,  /* for operands[0] */
+    WANTS_SYNCHRONIZE, /* with three operands; it needs an answer */
+    WANTS_LOOP_MARK,   /* a litmus test's; a REPEAT jumps when the item is run again */
 
     /* With FAULT_OUTSIDE_OBJECT in `fault`. The item goes on when it is run again: a read gives
      * what machine_stray_value says, and a write is dropped. */

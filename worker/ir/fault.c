@@ -25,6 +25,8 @@ finding_kind fault_finding_kind(const item_fault *fault)
     if (fault_is_use(fault))
         return origin_is_undefined(fault->origin) ? FINDING_UNDEFINED_VALUE
                                                   : FINDING_UNINITIALIZED_READ;
+    if (fault->kind == FAULT_ASSERTION)
+        return FINDING_ASSERTION_FAILURE;
     if (fault->kind == FAULT_MISALIGNED)
         return FINDING_MISALIGNED_ACCESS;
     return fault->kind == FAULT_UNAWAITED_COPY ? FINDING_UNAWAITED_COPY : FINDING_OUT_OF_BOUNDS;

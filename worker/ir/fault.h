@@ -24,6 +24,7 @@ typedef enum {
     FAULT_SUBSCRIPT,      /* past an array or vector that is part of an object */
     FAULT_MISALIGNED,
     FAULT_UNAWAITED_COPY,
+    FAULT_ASSERTION, /* or a trap; the item goes no further */
     /* From here, the uses of a value that is unwritten or undefined. */
     FAULT_USE_IN_BRANCH,
     FAULT_USE_IN_ADDRESS,

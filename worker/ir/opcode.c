@@ -65,9 +65,12 @@ const opcode_info opcode_table[UINT8_MAX + 1] = {
     [OP_UNREACHABLE] =
         {"unreachable", 0, {0}, KERNEL | OPCODE_NO_FALL_THROUGH, IMMEDIATE_STOP_REASON},
     [OP_ASSUME] = {"assume", 0, {1}, KERNEL},
+    [OP_SYNCHRONIZE] = {"synchronize", 1, {1, 1, 1}, KERNEL | OPCODE_FENCES, IMMEDIATE_SYNC},
     [OP_MIN] = {"min", .traits = OPCODE_COMBINES},
     [OP_MAX] = {"max", .traits = OPCODE_COMBINES},
     [OP_UNSIGNED_MIN] = {"unsigned_min", .traits = OPCODE_COMBINES},
     [OP_UNSIGNED_MAX] = {"unsigned_max", .traits = OPCODE_COMBINES},
+    [OP_WRAPPING_INCREMENT] = {"wrapping_increment", .traits = OPCODE_COMBINES},
+    [OP_WRAPPING_DECREMENT] = {"wrapping_decrement", .traits = OPCODE_COMBINES},
     [OP_COMMON] = {"common", .traits = OPCODE_COMBINES},
 };

@@ -82,13 +82,17 @@ typedef enum {
     /* The kernel's author promises that a is not 0. This is no use of a, and says nothing of an
      * unwritten value. */
     OP_ASSUME,
+    /* result = the sync_kind `immediate` of a, b and c. Only the PTX family has it. */
+    OP_SYNCHRONIZE,
 
     /* Only as an `update`. */
     OP_MIN,
     OP_MAX,
     OP_UNSIGNED_MIN,
     OP_UNSIGNED_MAX,
-    OP_COMMON, /* a if both are equal, and else -1 */
+    OP_WRAPPING_INCREMENT, /* 0 if a is b or more, as unsigned numbers, and else a + 1 */
+    OP_WRAPPING_DECREMENT, /* b if a is 0 or above b, and else a - 1 */
+    OP_COMMON,             /* a if both are equal, and else -1 */
     OPCODE_COUNT
 } opcode;
 
@@ -128,6 +132,7 @@ typedef enum {
     IMMEDIATE_QUERY,
     IMMEDIATE_COLLECTIVE,
     IMMEDIATE_STOP_REASON,
+    IMMEDIATE_SYNC,
 } immediate_kind;
 
 /* An operand names the first of a row of registers. The row's length is fixed, or is one of these

@@ -63,6 +63,18 @@ static void put_function(printer *self, uint32_t index)
     PUT(self, " #%u(%s)", index, self->code->functions.items[index].name);
 }
 
+static const char *const syncs[SYNC_COUNT] = {"grid",
+                                              "named_arrive",
+                                              "named_wait",
+                                              "mbarrier_init",
+                                              "mbarrier_invalidate",
+                                              "mbarrier_arrive",
+                                              "mbarrier_test",
+                                              "copy",
+                                              "copy_commit",
+                                              "copy_wait",
+                                              "copy_arrive"};
+
 static void put_immediate(printer *self, const instruction *step)
 {
     immediate_kind kind = opcode_table[step->op].immediate;
@@ -85,6 +97,10 @@ static void put_immediate(printer *self, const instruction *step)
             types[step->operand_type]);
     else if (kind == IMMEDIATE_QUERY || kind == IMMEDIATE_COLLECTIVE)
         PUT(self, " %s", (kind == IMMEDIATE_QUERY ? queries : collectives)[value]);
+    else if (kind == IMMEDIATE_SYNC)
+        PUT(self, " %s", syncs[value]);
+    else if (instruction_fails_assertion(step))
+        PUT(self, value == STOP_AT_TRAP ? " trap" : " assertion");
 }
 
 static void put_name(const printer *self, const char *key, const char *name)
@@ -107,6 +123,7 @@ static void put_qualifiers(const printer *self, const instruction *step)
     put_name(self, "regions=", program_regions_name(step->regions));
     put_name(self, "", step->may_fail ? "weak" : step->result_unused ? "unused" : NULL);
     put_name(self, "", step->is_in_assumption ? "in_assumption" : NULL);
+    put_name(self, "", step->is_asynchronous ? "asynchronous" : NULL);
     if (step->alignment)
         PUT(self, step->alignment_lead ? " align=%u+%u" : " align=%u", step->alignment,
             step->alignment_lead);

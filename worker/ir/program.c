@@ -56,6 +56,10 @@ static int64_t compute_exact(opcode op, int64_t a, int64_t b)
         return (uint64_t)a < (uint64_t)b ? a : b;
     case OP_UNSIGNED_MAX:
         return (uint64_t)a > (uint64_t)b ? a : b;
+    case OP_WRAPPING_INCREMENT:
+        return (uint64_t)a >= (uint64_t)b ? 0 : (int64_t)((uint64_t)a + 1);
+    case OP_WRAPPING_DECREMENT:
+        return a == 0 || (uint64_t)a > (uint64_t)b ? b : (int64_t)((uint64_t)a - 1);
     case OP_COMMON:
         return a == b ? a : -1;
     case OP_BOTH:

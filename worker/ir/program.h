@@ -145,6 +145,24 @@ typedef enum {
     COLLECTIVE_COUNT
 } collective_kind;
 
+/* What an OP_SYNCHRONIZE does. An operand that is not named is 0. front/cuda/operations.h has the
+ * details. */
+typedef enum {
+    /* It follows a barrier of the whole work-group, and waits until every group has come to one. */
+    SYNC_GRID,
+    SYNC_NAMED_ARRIVE,  /* at the group's barrier number a, which b items open, or all if b is 0 */
+    SYNC_NAMED_WAIT,    /* the same, and waits until it opens */
+    SYNC_MBARRIER_INIT, /* at pointer a, for b arrivals in each phase */
+    SYNC_MBARRIER_INVALIDATE,
+    SYNC_MBARRIER_ARRIVE, /* b times, for good if c is 1; result = the number of the phase */
+    SYNC_MBARRIER_TEST,   /* result = whether phase b has ended; with c 1, b is its parity */
+    SYNC_COPY, /* it comes before the accesses of one copy, which are `is_asynchronous` */
+    SYNC_COPY_COMMIT,
+    SYNC_COPY_WAIT,   /* for all committed copies but those of the last a commits */
+    SYNC_COPY_ARRIVE, /* at mbarrier a, once the copies are done; with b 1, as a further arrival */
+    SYNC_COUNT
+} sync_kind;
+
 /* Which items of its `group` take part in a kernel's barrier or collective, and where they meet.
  * In all but the first, an item that has exited is not waited for and is ordered with nothing,
  * and a shuffle from a lane that takes no part, or does not exist, gives a value from `origin`. */
@@ -190,6 +208,10 @@ typedef struct {
     bool extends_store; /* a further component of the vector that the store before it writes */
     bool is_volatile;   /* a plain access all the same; only advice looks at this */
     uint8_t meeting;    /* meeting_kind */
+    /* A copy or store that takes place at any time until a SYNC_COPY_WAIT covers it. */
+    bool is_asynchronous;
+    /* Set only in a restated kernel: an atomic read that a later atomic write may overtake. */
+    bool may_be_overtaken;
 } instruction;
 
 /* Whether two barriers or collectives are of one kind, as a meeting across instructions needs. */
@@ -250,7 +272,18 @@ const instruction *program_maker_of(const program_function *function, const inst
 
 typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } address_space;
 
-typedef enum { STOP_AS_MARKED, STOP_AT_LONG_ADDRESS, STOP_REASON_COUNT } stop_reason;
+typedef enum {
+    STOP_AS_MARKED,
+    STOP_AT_LONG_ADDRESS,
+    /* From here, an item may well come to the instruction, and that is a finding. */
+    STOP_AT_TRAP,
+    STOP_FIRST_ASSERTION /* and then the index of its text in the program's `assertions` */
+} stop_reason;
+
+static inline bool instruction_fails_assertion(const instruction *step)
+{
+    return step->op == OP_UNREACHABLE && step->immediate >= STOP_AT_TRAP;
+}
 
 /* Why an item cannot pass an OP_UNREACHABLE or an OP_ASSUME. */
 const char *program_stop_message(const instruction *step);
@@ -349,6 +382,7 @@ typedef struct {
     LIST(program_thread) threads;
     LIST(const char *) barrier_labels;
     LIST(undefined_source) undefined_sources;
+    LIST(const char *) assertions; /* their conditions, as the source has them */
     uint32_t location_count;
     program_family family;
     program_language language;

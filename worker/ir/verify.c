@@ -97,7 +97,9 @@ static bool immediate_is_valid(const verifier *self, const program_function *fun
     case IMMEDIATE_COLLECTIVE:
         return value < COLLECTIVE_COUNT;
     case IMMEDIATE_STOP_REASON:
-        return value < STOP_REASON_COUNT;
+        return value < STOP_FIRST_ASSERTION + code->assertions.count;
+    case IMMEDIATE_SYNC:
+        return value < SYNC_COUNT && code->family == FAMILY_PTX;
     }
     return false;
 }
@@ -155,6 +157,8 @@ static const char *value_defect(const verifier *self, const instruction *step)
     bool is_excused = step->origin == ORIGIN_ALLOWED && step->op != OP_DEFINED_IF;
     if (needs_origin && !is_excused && !is_source(self->code, step->origin))
         return "its origin is no source of undefined values";
+    if (step->is_asynchronous && step->op != OP_COPY && step->op != OP_STORE)
+        return "only a copy or a store can be asynchronous";
     return step->result_unused && step->op != OP_UPDATE ? "only an update can drop its result"
                                                         : NULL;
 }
