@@ -1,6 +1,7 @@
 /* The opcodes of SPIR-V itself, and the choice between them and OpenCL.std's functions. */
 #include "worker/ir/scalar.h"
 #include "worker/ir/scalar_parts.h"
+#include "worker/ir/short_address.h"
 
 #include <assert.h>
 #include <math.h>
@@ -234,6 +235,10 @@ static bool conversion(const scalar_call *call, uint64_t *result)
         return give(result, scalar_saturate(a, call->type, true));
     case SpvOpBitcast:
         return give(result, a);
+    case SpvOpConvertPtrToU:
+        return give(result, short_address_from_pointer(call->a));
+    case SpvOpConvertUToPtr:
+        return give(result, short_address_to_pointer(call->a));
     case SpvOpConvertFToU:
         return give(result, to_integer(call, false));
     case SpvOpConvertFToS:

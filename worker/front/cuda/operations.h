@@ -60,6 +60,16 @@ void cuda_fence(ir_builder *self, cuda_ordering how);
 /* The thread fails an assertion here, or traps, and goes no further. `text` may be NULL. */
 void cuda_fail_assertion(ir_builder *self, const char *text);
 
+/* values.c */
+
+/* Between a pointer and its address in the shared window, which fits in 32 bits and so is both a
+ * TYPE_I32 and a TYPE_I64. See ir/short_address.h. */
+uint32_t cuda_shorten_address(ir_builder *self, uint32_t pointer);
+uint32_t cuda_widen_address(ir_builder *self, uint32_t address);
+/* A value that is defined, but that phasecheck does not compute. Storing it is no finding. If it
+ * decides a branch, an address or a condition, the result is `incomplete`. */
+uint32_t cuda_unknown_value(ir_builder *self, value_type type);
+
 /* synchronization.c */
 
 void cuda_grid_barrier(ir_builder *self);
