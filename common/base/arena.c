@@ -39,6 +39,11 @@ arena *arena_create(memory_budget *budget)
     return mem;
 }
 
+memory_budget *arena_budget(const arena *mem)
+{
+    return mem->budget;
+}
+
 void memory_budget_refund(memory_budget *budget, size_t size)
 {
     if (budget)

@@ -27,6 +27,7 @@ typedef struct arena arena;
 /* `budget` may be NULL for no limit, and must outlive the arena. NULL if memory is out. */
 arena *arena_create(memory_budget *budget);
 void arena_destroy(arena *mem);
+memory_budget *arena_budget(const arena *mem); /* that it was created with */
 
 /* Takes back all that was handed out, and keeps the memory for reuse. */
 void arena_reset(arena *mem);

@@ -198,6 +198,7 @@ typedef struct {
     uint16_t choice;
     uint32_t tags;
     uint32_t origin; /* of the undefined values that it may give; see fault.h */
+    uint32_t site;   /* 0, or 1 plus the innermost of the `inlined_calls` that it was copied for */
     /* Of a kernel's access: its address, less `alignment_lead`, must be a multiple of `alignment`,
      * unless that is 0. The lead is the place of one lane in the access that the source makes. */
     uint8_t alignment, alignment_lead;
@@ -264,7 +265,18 @@ typedef struct {
     /* It is part of phasecheck's own headers or of the system's, so its findings belong at the
      * call. */
     bool is_library;
+    /* Set if it cannot be lowered, and then it has no real code. The optimizer passes this on to
+     * the kernels that can still reach it. */
+    const error_info *problem;
 } program_function;
+
+/* A call that the optimizer has replaced by the callee's code. */
+typedef struct {
+    const char *callee;
+    uint32_t site; /* these four are as in the call's instruction */
+    uint32_t line, column;
+    uint16_t file;
+} inlined_call;
 
 /* The nearest instruction above `user` that writes the register, or NULL. */
 const instruction *program_maker_of(const program_function *function, const instruction *user,
@@ -383,6 +395,7 @@ typedef struct {
     LIST(const char *) barrier_labels;
     LIST(undefined_source) undefined_sources;
     LIST(const char *) assertions; /* their conditions, as the source has them */
+    LIST(inlined_call) inlined_calls;
     uint32_t location_count;
     program_family family;
     program_language language;
