@@ -1,6 +1,8 @@
 /* Arithmetic, comparisons and conversions, lane by lane. */
 #include "worker/front/spirv/private.h"
 
+#include <string.h>
+
 const spirv_native spirv_natives[] = {
     {SpvOpIAdd, OP_ADD},
     {SpvOpISub, OP_SUBTRACT},
@@ -59,24 +61,28 @@ static void lower_negation(lowering *self)
                                         ir_constant(self->ir, left), spirv_at(self, a, i));
 }
 
+/* llvm-spirv writes a funnel shift as a function with two shifts, of which one may be by the whole
+ * width. */
+static builtin_domains domains_here(const lowering *self)
+{
+    static const char prefix[] = "spirv.llvm_";
+    const char *name = self->module->code.functions.items[self->body.function].name;
+    if (self->is_shader)
+        return DOMAINS_OF_SHADERS;
+    return name && strncmp(name, prefix, sizeof prefix - 1) == 0 ? DOMAINS_WITH_ANY_SHIFT
+                                                                 : DOMAINS_OF_KERNELS;
+}
+
 void spirv_map(lowering *self, int64_t function, uint32_t first, uint32_t count, spirv_value result)
 {
     if (count < 1 || count > 3)
         spirv_malformed(self, "it has the wrong number of operands");
-    spirv_value a = spirv_operand(self, first);
-    spirv_value b = count > 1 ? spirv_operand(self, first + 1) : a;
-    spirv_value c = count > 2 ? spirv_operand(self, first + 2) : a;
-    instruction step = {.op = OP_FUNCTION,
-                        .type = result.type->scalar,
-                        .operand_type = a.type->scalar,
-                        .update = spirv_entry(self, self->op->result)->decorated.conversion,
-                        .immediate = function};
-    for (uint32_t i = 0; i < result.count; i++) {
-        step.a = spirv_spread(self, a, i);
-        step.b = spirv_spread(self, b, i);
-        step.c = spirv_spread(self, c, i);
-        result.registers[i] = spirv_restrict_to_domain(self, &step, ir_compute(self->ir, step));
-    }
+    builtin_vector operands[3];
+    for (uint32_t i = 0; i < count; i++)
+        operands[i] = spirv_spreadable(self, spirv_operand(self, first + i), result.count);
+    builtin_map(self->ir, domains_here(self), function,
+                spirv_entry(self, self->op->result)->decorated.conversion, operands, count,
+                spirv_vector(self, result, 1));
 }
 
 static void lower_select(lowering *self)
@@ -93,11 +99,13 @@ static void lower_select(lowering *self)
 static void lower_vote(lowering *self)
 {
     opcode op = self->op->code == SpvOpAny ? OP_OR : OP_AND;
-    spirv_value tests = spirv_operand(self, 3);
-    uint32_t vote = spirv_at(self, tests, 0);
-    for (uint32_t i = 1; i < tests.count; i++)
-        vote = ir_binary(self->ir, op, TYPE_I8, vote, tests.registers[i]);
-    spirv_give(self, vote);
+    spirv_give(self, builtin_join(self->ir, op, spirv_vector(self, spirv_operand(self, 3), 1)));
+}
+
+static void lower_dot(lowering *self)
+{
+    spirv_value a = spirv_operand(self, 3), b = spirv_operand_like(self, 4, a.type);
+    spirv_give(self, builtin_dot(self->ir, spirv_vector(self, a, 1), spirv_vector(self, b, 1)));
 }
 
 static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, uint32_t lane)
@@ -166,7 +174,7 @@ static const spirv_rule rules[] = {
     {SpvOpAll, lower_vote},
     {SpvOpBitcast, lower_bitcast},
     {SpvOpVectorTimesScalar, lower_scaling},
-    {SpvOpDot, spirv_lower_dot},
+    {SpvOpDot, lower_dot},
     {SpvOpNop},
 };
 

@@ -1,8 +1,5 @@
-/* Atomics, fences and barriers. The bytecode fixes their orders, scopes and regions, so one that
- * is only known at run time becomes a branch over all that it can be. */
+/* Atomics, fences and barriers. */
 #include "worker/front/spirv/private.h"
-
-#include <stddef.h>
 
 enum {
     LOCAL_BIT = SpvMemorySemanticsWorkgroupMemoryMask,
@@ -13,13 +10,7 @@ enum {
     RELEASE_BIT = SpvMemorySemanticsReleaseMask,
 };
 
-/* The first row that an operand matches gives its meaning. The last row matches anything. */
-typedef struct {
-    uint32_t mask, bits;
-    uint8_t meaning;
-} meaning_row;
-
-static const meaning_row orders[] = {
+static const builtin_meaning orders[] = {
     {SpvMemorySemanticsSequentiallyConsistentMask, SpvMemorySemanticsSequentiallyConsistentMask,
      ORDER_SEQ_CST},
     {SpvMemorySemanticsAcquireReleaseMask, SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQ_REL},
@@ -29,7 +20,7 @@ static const meaning_row orders[] = {
     {0, 0, ORDER_ACQ_REL},
 };
 
-static const meaning_row scopes[] = {
+static const builtin_meaning scopes[] = {
     {UINT32_MAX, SpvScopeDevice, SCOPE_DEVICE},
     {UINT32_MAX, SpvScopeWorkgroup, SCOPE_WORK_GROUP},
     {UINT32_MAX, SpvScopeCrossDevice, SCOPE_ALL_DEVICES},
@@ -37,7 +28,7 @@ static const meaning_row scopes[] = {
     {0, 0, SCOPE_WORK_ITEM},
 };
 
-static const meaning_row regions[] = {
+static const builtin_meaning regions[] = {
     {REGION_BITS, 0, 0},
     {REGION_BITS, LOCAL_BIT, REGION_LOCAL},
     {REGION_BITS, GLOBAL_BIT, REGION_GLOBAL},
@@ -48,109 +39,39 @@ static const meaning_row regions[] = {
     {0, 0, REGION_IMAGE | REGION_LOCAL | REGION_GLOBAL},
 };
 
-/* A field of the instruction that an operand decides. A list of them ends in one with no rows. */
-typedef struct {
-    const meaning_row *rows;
-    uint32_t word;
-    size_t field;
-} setting;
-
-#define SETTING(rows, word, field) ((setting){rows, word, offsetof(instruction, field)})
-
-static uint8_t meaning_of(const meaning_row *row, int64_t operand)
-{
-    while (((uint32_t)operand & row->mask) != row->bits)
-        row++;
-    return row->meaning;
-}
-
 /* One dispatch has one queue family. */
 memory_scope spirv_scope_of(int64_t operand)
 {
     return operand == SpvScopeQueueFamily || operand == SpvScopeCrossDevice
                ? SCOPE_DEVICE
-               : meaning_of(scopes, operand);
+               : builtin_meaning_of(scopes, operand);
 }
 
 memory_ordering spirv_order_of(int64_t semantics)
 {
-    return meaning_of(orders, semantics);
+    return builtin_meaning_of(orders, semantics);
 }
 
 memory_scope spirv_group_operand(lowering *self, uint32_t index)
 {
-    memory_scope group = meaning_of(scopes, spirv_constant_operand(self, index));
+    memory_scope group = builtin_meaning_of(scopes, spirv_constant_operand(self, index));
     if (group != SCOPE_WORK_GROUP && group != SCOPE_SUB_GROUP)
         spirv_fail(self, ERROR_UNSUPPORTED,
                    "only a work-group or a sub-group can meet at a barrier or collective");
     return group;
 }
 
-static void emit_settled(lowering *self, instruction step, const setting *open);
-
-static void branch_on(lowering *self, instruction step, const setting *open)
+/* The settings come with the numbers of words as their operands. The first is the scope, and the
+ * second comes from the semantics. */
+static void emit_ordered(lowering *self, instruction step, builtin_setting *open)
 {
-    uint32_t operand = spirv_scalar(self, open->word), done = ir_label(self->ir);
-    if (!step.choice)
-        step.choice = done % UINT16_MAX + 1;
-    for (const meaning_row *row = open->rows;; row++) {
-        ((uint8_t *)&step)[open->field] = row->meaning;
-        if (!row->mask)
-            break;
-        uint32_t next = ir_label(self->ir);
-        uint32_t masked = ir_binary_with(self->ir, OP_AND, TYPE_I32, operand, (int32_t)row->mask);
-        ir_jump_if_zero(self->ir, ir_binary_with(self->ir, OP_EQUAL, TYPE_I32, masked, row->bits),
-                        next);
-        emit_settled(self, step, open + 1);
-        ir_jump(self->ir, done);
-        ir_place_label(self->ir, next);
-    }
-    emit_settled(self, step, open + 1);
-    ir_place_label(self->ir, done);
-}
-
-/* The first setting is the scope, and the second comes from the semantics. */
-static void emit_ordered(lowering *self, instruction step, const setting *open)
-{
-    if (self->is_shader)
-        spirv_emit_in_shader(self, step, open[0].word, open[1].word);
-    else
-        emit_settled(self, step, open);
-}
-
-/* All items meet at a barrier, but it orders memory only within its scope. OpenCL C ignores the
- * scope of a work-group's barrier for local memory. */
-static void emit_barrier(lowering *self, instruction step)
-{
-    if (step.scope >= step.group) {
-        ir_emit(self->ir, step);
+    if (self->is_shader) {
+        spirv_emit_in_shader(self, step, open[0].operand, open[1].operand);
         return;
     }
-    instruction narrow = step;
-    bool keeps_local = self->binary->from_source && step.group == SCOPE_WORK_GROUP;
-    step.scope = step.group;
-    step.regions &= keeps_local ? REGION_LOCAL : 0;
-    step.narrowed = narrow.regions &= ~step.regions;
-    ir_emit(self->ir, step);
-    narrow.group = SCOPE_SUB_GROUP;
-    if (narrow.scope == SCOPE_SUB_GROUP && narrow.regions)
-        ir_emit(self->ir, narrow);
-}
-
-static void emit_settled(lowering *self, instruction step, const setting *open)
-{
-    for (; open->rows; open++) {
-        if (!spirv_is_constant(self, spirv_word(self, self->op, open->word))) {
-            branch_on(self, step, open);
-            return;
-        }
-        ((uint8_t *)&step)[open->field] =
-            meaning_of(open->rows, spirv_constant_operand(self, open->word));
-    }
-    if (step.op == OP_BARRIER)
-        emit_barrier(self, step);
-    else if (step.op != OP_FENCE || step.order != ORDER_RELAXED)
-        ir_emit(self->ir, step);
+    for (builtin_setting *each = open; each->rows; each++)
+        each->operand = spirv_scalar(self, each->operand);
+    builtin_emit_ordered(self->ir, step, open, self->binary->from_source ? REGION_LOCAL : 0);
 }
 
 static bool has_legacy_form(lowering *self, const spirv_op *op)
@@ -170,18 +91,20 @@ static bool is_legacy_on_global(lowering *self, uint32_t pointer)
            spirv_is_constant(self, spirv_word(self, op, pointer + 1)) &&
            spirv_is_constant(self, spirv_word(self, op, pointer + 2)) &&
            spirv_constant_operand(self, pointer + 1) == SpvScopeWorkgroup &&
-           meaning_of(orders, spirv_constant_operand(self, pointer + 2)) == ORDER_RELAXED;
+           builtin_meaning_of(orders, spirv_constant_operand(self, pointer + 2)) == ORDER_RELAXED;
 }
 
 /* The scope and the semantics follow the pointer. */
 static void emit_atomic(lowering *self, instruction step, uint32_t pointer)
 {
-    setting open[4] = {SETTING(scopes, pointer + 1, scope), SETTING(orders, pointer + 2, order)};
+    builtin_setting open[4] = {BUILTIN_SETTING(scopes, pointer + 1, scope),
+                               BUILTIN_SETTING(orders, pointer + 2, order)};
     if (step.op == OP_COMPARE_EXCHANGE)
-        open[2] = SETTING(orders, pointer + 3, failure_order);
+        open[2] = BUILTIN_SETTING(orders, pointer + 3, failure_order);
     step.a = spirv_pointer(self, pointer);
     step.scope = SCOPE_DEVICE;
-    spirv_set_alignment(self, &step, program_type_size(step.type), 0);
+    if (!self->is_shader)
+        builtin_align(&step, program_type_size(step.type), 0);
     emit_ordered(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
 }
 
@@ -266,14 +189,15 @@ static void lower_test_and_set(lowering *self)
 
 static void lower_fence(lowering *self)
 {
-    setting open[4] = {SETTING(scopes, 1, scope), SETTING(orders, 2, order),
-                       SETTING(regions, 2, regions)};
+    builtin_setting open[4] = {BUILTIN_SETTING(scopes, 1, scope), BUILTIN_SETTING(orders, 2, order),
+                               BUILTIN_SETTING(regions, 2, regions)};
     emit_ordered(self, (instruction){.op = OP_FENCE}, open);
 }
 
 static void lower_barrier(lowering *self)
 {
-    setting open[3] = {SETTING(scopes, 2, scope), SETTING(regions, 3, regions)};
+    builtin_setting open[3] = {BUILTIN_SETTING(scopes, 2, scope),
+                               BUILTIN_SETTING(regions, 3, regions)};
     instruction step = {
         .op = OP_BARRIER, .order = ORDER_ACQ_REL, .group = spirv_group_operand(self, 1)};
     emit_ordered(self, step, open);

@@ -66,16 +66,6 @@ static void lower_shuffle(lowering *self)
     }
 }
 
-uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index)
-{
-    uint32_t picked = spirv_at(self, from, 0);
-    for (uint32_t i = 1; i < from.count; i++)
-        picked = ir_select(self->ir, from.type->scalar,
-                           ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, index, i),
-                           from.registers[i], picked);
-    return picked;
-}
-
 static void lower_dynamic_extract(lowering *self)
 {
     spirv_value from = spirv_operand(self, 3);
@@ -84,7 +74,8 @@ static void lower_dynamic_extract(lowering *self)
     if (!is_fixed)
         spirv_check_component(self, spirv_scalar(self, 4), from.count, false);
     spirv_give(self, is_fixed ? from.registers[spirv_constant_operand(self, 4)]
-                              : spirv_pick(self, from, spirv_scalar(self, 4)));
+                              : builtin_pick(self->ir, spirv_vector(self, from, 1),
+                                             spirv_scalar(self, 4)));
 }
 
 static void lower_dynamic_insert(lowering *self)

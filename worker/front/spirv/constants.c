@@ -116,7 +116,8 @@ static int64_t spec_arithmetic(lowering *self, const spirv_op *op, SpvOp code, v
                         .type = type,
                         .operand_type = spirv_type_of_value(self, op->words[SPEC_OPERANDS])->scalar,
                         .immediate = code};
-    finding_cause cause = spirv_domain_fault(self, &step, a, b);
+    finding_cause cause = builtin_domain_fault(
+        self->is_shader ? DOMAINS_OF_SHADERS : DOMAINS_OF_KERNELS, &step, a, b);
     if (cause)
         spirv_entry(self, op->result)->undefined = cause;
     return scalar_apply(&step, a, b, a);

@@ -6,63 +6,53 @@
 
 enum { FIRST = 5 };
 
-static void lower_with_second_result(lowering *self, uint32_t function, uint32_t count)
+static builtin_vector operand_for(lowering *self, builtin_vector result, uint32_t index)
 {
+    return spirv_spreadable(self, spirv_operand(self, FIRST + index), result.count);
+}
+
+static bool lower_with_second_result(lowering *self, uint32_t function)
+{
+    uint32_t count = builtin_operands_before_pointer(function);
+    if (!count)
+        return false;
     uint32_t pointer = spirv_pointer(self, FIRST + count);
     spirv_check_pointer(self, FIRST + count, true);
-    spirv_value second =
-        spirv_blank(self, spirv_pointee(self, spirv_operand_type(self, FIRST + count)));
-    spirv_map(self, SCALAR_OPENCL + function, FIRST, count, spirv_result(self));
-    spirv_map(self, SCALAR_OPENCL + SCALAR_SECOND + function, FIRST, count, second);
-    for (uint32_t i = 0; i < second.count; i++) {
-        spirv_store(self, second.type->scalar, pointer, second.type->lanes[i].offset,
-                    second.registers[i]);
-        spirv_demand_alignment(self, second.type->alignment, second.type->lanes[i].offset);
-    }
+    builtin_vector result = spirv_vector(self, spirv_result(self), 1), operands[2];
+    for (uint32_t i = 0; i < count; i++)
+        operands[i] = operand_for(self, result, i);
+    value_type stored = spirv_pointee(self, spirv_operand_type(self, FIRST + count))->scalar;
+    builtin_with_second_result(self->ir, function, operands, pointer, stored, result);
+    return true;
 }
 
-/* A vector's component selects by its top bit, and a scalar by any. */
-static void lower_select(lowering *self)
+static void lower_choice(lowering *self, bool by_bits)
 {
-    spirv_value no = spirv_operand(self, FIRST), yes = spirv_operand(self, FIRST + 1);
-    spirv_value tests = spirv_operand(self, FIRST + 2), result = spirv_result(self);
-    for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t test = spirv_at(self, tests, i);
-        if (result.count > 1)
-            test = ir_binary_with(self->ir, OP_LESS, TYPE_I64, test, 0);
-        result.registers[i] = ir_select(self->ir, result.type->scalar, test, spirv_at(self, yes, i),
-                                        spirv_at(self, no, i));
-    }
+    builtin_vector result = spirv_vector(self, spirv_result(self), 1);
+    builtin_vector no = operand_for(self, result, 0), yes = operand_for(self, result, 1);
+    (by_bits ? builtin_bitselect : builtin_select)(self->ir, no, yes, operand_for(self, result, 2),
+                                                   result);
 }
 
-static void lower_bitselect(lowering *self)
+static void lower_shuffle(lowering *self, uint32_t count)
 {
-    spirv_value no = spirv_operand(self, FIRST), yes = spirv_operand(self, FIRST + 1);
-    spirv_value mask = spirv_operand(self, FIRST + 2), result = spirv_result(self);
-    value_type type = spirv_integer_like(result.type->scalar);
-    for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t bits = spirv_at(self, mask, i);
-        uint32_t others = ir_binary_with(self->ir, OP_XOR, type, bits, -1);
-        uint32_t kept = ir_binary(self->ir, OP_AND, type, spirv_at(self, no, i), others);
-        uint32_t taken = ir_binary(self->ir, OP_AND, type, spirv_at(self, yes, i), bits);
-        result.registers[i] = ir_binary(self->ir, OP_OR, type, kept, taken);
-    }
+    builtin_vector result = spirv_vector(self, spirv_result(self), 1), sources[2];
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = spirv_vector(
+            self, spirv_operand_like(self, FIRST + i, spirv_operand_type(self, FIRST)), 1);
+    builtin_shuffle(self->ir, sources, count, operand_for(self, result, count), result);
 }
 
-static void lower_shuffle(lowering *self, uint32_t sources)
+bool spirv_lower_geometry(lowering *self, uint32_t function)
 {
-    spirv_value first = spirv_operand(self, FIRST);
-    spirv_value last = spirv_operand_like(self, FIRST + sources - 1, first.type);
-    spirv_value mask = spirv_operand(self, FIRST + sources), result = spirv_result(self);
-    spirv_value all = {first.type, SPIRV_NEW(self, uint32_t, 2UL * first.count),
-                       sources * first.count};
-    memcpy(all.registers, first.registers, first.count * sizeof *all.registers);
-    memcpy(all.registers + first.count, last.registers, first.count * sizeof *all.registers);
-    for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t index = ir_binary_with(self->ir, OP_AND, TYPE_I64, spirv_at(self, mask, i),
-                                        (int64_t)all.count - 1);
-        result.registers[i] = spirv_pick(self, all, index);
-    }
+    uint32_t count = builtin_geometry_operands(function);
+    builtin_vector operands[2];
+    for (uint32_t i = 0; i < count; i++)
+        operands[i] = spirv_vector(self, spirv_operand(self, FIRST + i), 1);
+    if (count &&
+        !builtin_geometry(self->ir, function, operands, spirv_vector(self, spirv_result(self), 1)))
+        spirv_malformed(self, "its operands or its result have the wrong type");
+    return count;
 }
 
 void spirv_print(lowering *self, uint32_t first)
@@ -75,19 +65,9 @@ void spirv_print(lowering *self, uint32_t first)
 static bool lower_special(lowering *self, uint32_t function)
 {
     switch (function) {
-    case OpenCLstd_Fract:
-    case OpenCLstd_Frexp:
-    case OpenCLstd_Modf:
-    case OpenCLstd_Sincos:
-    case OpenCLstd_Lgamma_r:
-    case OpenCLstd_Remquo:
-        lower_with_second_result(self, function, function == OpenCLstd_Remquo ? 2 : 1);
-        return true;
     case OpenCLstd_Select:
-        lower_select(self);
-        return true;
     case OpenCLstd_Bitselect:
-        lower_bitselect(self);
+        lower_choice(self, function == OpenCLstd_Bitselect);
         return true;
     case OpenCLstd_Shuffle:
     case OpenCLstd_Shuffle2:
@@ -99,7 +79,8 @@ static bool lower_special(lowering *self, uint32_t function)
     case OpenCLstd_Prefetch:
         return true;
     default:
-        return spirv_lower_geometry(self, function) || spirv_lower_vector_access(self, function);
+        return lower_with_second_result(self, function) || spirv_lower_geometry(self, function) ||
+               spirv_lower_vector_access(self, function);
     }
 }
 

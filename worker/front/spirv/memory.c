@@ -3,22 +3,12 @@
 
 #include <string.h>
 
-enum { LARGEST_ALIGNMENT = 128 }; /* that of the widest vector */
-
-/* A shader cannot misalign a pointer. */
-void spirv_set_alignment(const lowering *self, instruction *step, uint64_t alignment,
-                         uint64_t offset)
+/* Of the access that was just emitted, which lies `offset` bytes into the one that the source
+ * makes. A shader cannot misalign a pointer. */
+static void demand_alignment(lowering *self, uint64_t alignment, uint64_t offset)
 {
-    alignment &= -alignment;
-    if (self->is_shader || alignment < 2)
-        return;
-    step->alignment = alignment < LARGEST_ALIGNMENT ? alignment : LARGEST_ALIGNMENT;
-    step->alignment_lead = offset % step->alignment;
-}
-
-void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset)
-{
-    spirv_set_alignment(self, &ir_latest(self->ir)->step, alignment, offset);
+    if (!self->is_shader)
+        builtin_align(&ir_latest(self->ir)->step, alignment, offset);
 }
 
 static bool is_in_packed_struct(lowering *self, const spirv_op *pointer)
@@ -46,20 +36,10 @@ static uint64_t alignment_of(lowering *self, uint32_t pointer, uint32_t mask,
     return is_in_packed_struct(self, spirv_source_of(self, op, pointer)) ? 1 : type->alignment;
 }
 
-uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset)
-{
-    uint32_t address = ir_advance(self->ir, pointer, (int64_t)offset);
-    return ir_compute(
-        self->ir,
-        (instruction){.op = OP_LOAD, .type = type, .a = address, .tags = self->access_tags});
-}
-
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset, uint32_t value)
 {
-    uint32_t address = ir_advance(self->ir, pointer, (int64_t)offset);
-    ir_emit(self->ir,
-            (instruction){
-                .op = OP_STORE, .type = type, .a = address, .b = value, .tags = self->access_tags});
+    builtin_store(self->ir, type, pointer, offset, value);
+    ir_latest(self->ir)->step.tags = self->access_tags;
 }
 
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment)
@@ -68,7 +48,7 @@ void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint6
     value_type piece = both & 1 ? TYPE_I8 : both & 2 ? TYPE_I16 : both & 4 ? TYPE_I32 : TYPE_I64;
     uint32_t bytes = ir_constant(self->ir, (int64_t)size);
     ir_emit(self->ir, (instruction){.op = OP_COPY, .type = piece, .a = to, .b = from, .c = bytes});
-    spirv_demand_alignment(self, alignment, 0);
+    demand_alignment(self, alignment, 0);
 }
 
 static void load_from_registers(lowering *self, uint32_t pointer)
@@ -95,8 +75,9 @@ static void lower_load(lowering *self)
     uint64_t alignment = alignment_of(self, 3, 4, result.type);
     for (uint32_t i = 0; i < result.count; i++) {
         spirv_lane lane = result.type->lanes[i];
-        result.registers[i] = spirv_load(self, lane.scalar, pointer, lane.offset);
-        spirv_demand_alignment(self, alignment, lane.offset);
+        result.registers[i] = builtin_load(self->ir, lane.scalar, pointer, lane.offset);
+        ir_latest(self->ir)->step.tags = self->access_tags;
+        demand_alignment(self, alignment, lane.offset);
         ir_latest(self->ir)->only_if_used = may_be_partial;
     }
 }
@@ -132,7 +113,7 @@ static void store_indexed_component(lowering *self, uint32_t pointer, const spir
     uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
     spirv_store(self, component->scalar, ir_offset(self->ir, pointer, index, component->size), 0,
                 spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
-    spirv_demand_alignment(self, component->size, 0);
+    demand_alignment(self, component->size, 0);
 }
 
 /* The store writes the lane, though the program has given it no value. That is no fault until
@@ -165,7 +146,7 @@ static void store_to_memory(lowering *self, spirv_value value)
             store_undefined(self, pointer, lane, is_vector && value.count == 4 && i == 3);
         else
             spirv_store(self, lane.scalar, pointer, lane.offset, value.registers[i]);
-        spirv_demand_alignment(self, alignment, lane.offset);
+        demand_alignment(self, alignment, lane.offset);
     }
     /* In OpenCL, a vector of three takes the room of four. */
     if (is_vector && value.count == 3 && !load && !self->is_shader)

@@ -1,12 +1,8 @@
-/* Integers such as i2, i33 and i65, and vectors of them, which LLVM's passes make of switches, of
- * sums over a loop and of vectors of tests.
- *
- * A register holds one of up to 64 bits sign-extended, so comparisons of either sign, logic and
- * choices need nothing more. Other operations work in the next usual width, and their result is cut
- * back. wide_integers.c has those that take two registers. */
+/* Integers such as i2, i33 and i65, and vectors of them. See builtins/integers.h. */
 #include "worker/front/spirv/private.h"
 
 #include <spirv/unified1/OpenCL.std.h>
+#include <string.h>
 
 uint8_t spirv_odd_width(lowering *self, const spirv_op *type)
 {
@@ -14,7 +10,7 @@ uint8_t spirv_odd_width(lowering *self, const spirv_op *type)
         type = spirv_source_of(self, type, 2);
     uint32_t width = type->code == SpvOpTypeInt ? spirv_word(self, type, 2) : 0;
     bool is_usual = width == 8 || width == 16 || width == 32 || width == 64;
-    return width < 2 || width > 2 * SPIRV_REGISTER_BITS || is_usual ? 0 : (uint8_t)width;
+    return width < 2 || width > 2 * BUILTIN_REGISTER_BITS || is_usual ? 0 : (uint8_t)width;
 }
 
 bool spirv_is_overflow_pair(lowering *self, const spirv_op *type)
@@ -33,7 +29,7 @@ void spirv_refuse_odd_width(lowering *self, uint32_t type, const char *where)
                    where);
 }
 
-_Noreturn void spirv_refuse_odd_operation(lowering *self)
+static _Noreturn void refuse_operation(lowering *self)
 {
     spirv_fail(self, ERROR_UNSUPPORTED,
                "this operation is supported only on integers of 8, 16, 32 or 64 bits");
@@ -43,125 +39,20 @@ int64_t spirv_literal(const spirv_type *type, uint64_t bits)
 {
     if (!type->odd_width)
         return number_wrap(bits, type->scalar);
-    unsigned spare = (2 * SPIRV_REGISTER_BITS - type->odd_width) % SPIRV_REGISTER_BITS;
+    unsigned spare = (2 * BUILTIN_REGISTER_BITS - type->odd_width) % BUILTIN_REGISTER_BITS;
     return (int64_t)(bits << spare) >> spare;
 }
 
-uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigned count)
+void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes)
 {
-    if (count >= SPIRV_REGISTER_BITS)
-        return value;
-    return ir_binary_with(self->ir, OP_AND, type, value, (int64_t)((UINT64_C(1) << count) - 1));
-}
-
-uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count)
-{
-    unsigned spare = number_width(type) - count;
-    value = ir_shift(self->ir, SpvOpShiftLeftLogical, type, value, spare);
-    return ir_shift(self->ir, SpvOpShiftRightArithmetic, type, value, spare);
-}
-
-static uint32_t signed_operand(lowering *self, uint32_t index, uint32_t lane)
-{
-    return spirv_at(self, spirv_operand(self, index), lane);
-}
-
-static uint32_t unsigned_operand(lowering *self, uint32_t index, uint32_t lane)
-{
-    const spirv_type *type = spirv_operand_type(self, index);
-    uint32_t value = signed_operand(self, index, lane);
-    return type->odd_width ? spirv_low_bits(self, type->scalar, value, type->odd_width) : value;
-}
-
-static bool is_conversion(SpvOp code)
-{
-    return code >= SpvOpConvertFToU && code <= SpvOpSConvert;
-}
-
-static uint32_t convert(lowering *self, value_type type, uint32_t lane)
-{
-    SpvOp code = self->op->code;
-    if (!is_conversion(code) || spirv_entry(self, self->op->result)->decorated.conversion)
-        spirv_refuse_odd_operation(self);
-    bool is_unsigned = code == SpvOpUConvert || code == SpvOpConvertUToF;
-    return ir_convert(self->ir, code, type, spirv_operand_type(self, 3)->scalar,
-                      (is_unsigned ? unsigned_operand : signed_operand)(self, 3, lane));
-}
-
-static unsigned spare_bits(const spirv_type *type)
-{
-    return number_width(type->scalar) - type->odd_width;
-}
-
-static uint32_t unary(lowering *self, int64_t function, value_type type, uint32_t value)
-{
-    return ir_function(self->ir, function, type, value, value);
-}
-
-/* What LLVM's intrinsics become. */
-static uint32_t call_library(lowering *self, const spirv_type *type, uint32_t lane)
-{
-    uint32_t function = spirv_word(self, self->op, 4);
-    uint32_t value = signed_operand(self, 5, lane);
-    value_type scalar = type->scalar;
-    if (function == OpenCLstd_Clz) {
-        value = unary(self, SCALAR_OPENCL + function, scalar, unsigned_operand(self, 5, lane));
-        return ir_binary_with(self->ir, OP_SUBTRACT, scalar, value, spare_bits(type));
-    }
-    if (function == OpenCLstd_Ctz)
-        value = ir_binary_with(self->ir, OP_OR, scalar, value,
-                               (int64_t)(UINT64_MAX << type->odd_width));
-    else if (function != OpenCLstd_SAbs)
-        spirv_refuse_odd_operation(self);
-    return unary(self, SCALAR_OPENCL + function, scalar, value);
-}
-
-static uint32_t compute(lowering *self, const spirv_type *result, uint32_t lane)
-{
-    value_type type = result->scalar;
-    SpvOp code = self->op->code;
-    switch (code) {
-    case SpvOpIAdd:
-    case SpvOpISub:
-    case SpvOpIMul:
-        return ir_binary(self->ir, spirv_find_native(spirv_natives, code)->op, type,
-                         signed_operand(self, 3, lane), signed_operand(self, 4, lane));
-    case SpvOpSNegate:
-        return ir_binary(self->ir, OP_SUBTRACT, type, ir_constant(self->ir, 0),
-                         signed_operand(self, 3, lane));
-    case SpvOpUDiv:
-    case SpvOpUMod:
-    case SpvOpShiftRightLogical:
-        return ir_function(self->ir, code, type, unsigned_operand(self, 3, lane),
-                           unsigned_operand(self, 4, lane));
-    case SpvOpSDiv:
-    case SpvOpSRem:
-    case SpvOpSMod:
-    case SpvOpShiftRightArithmetic:
-    case SpvOpShiftLeftLogical:
-        return ir_function(self->ir, code, type, signed_operand(self, 3, lane),
-                           signed_operand(self, 4, lane));
-    case SpvOpBitCount:
-        return unary(self, code, type, unsigned_operand(self, 3, lane));
-    case SpvOpBitReverse:
-        return ir_shift(self->ir, SpvOpShiftRightLogical, type,
-                        unary(self, code, type, signed_operand(self, 3, lane)), spare_bits(result));
-    case SpvOpExtInst:
-        return call_library(self, result, lane);
-    default:
-        return convert(self, type, lane);
-    }
-}
-
-static void lower_lanes(lowering *self)
-{
-    spirv_value result = spirv_result(self);
-    const spirv_type *type = result.type;
-    for (uint32_t i = 0; i < result.count; i++) {
-        uint32_t value = compute(self, type, i);
-        result.registers[i] =
-            type->odd_width ? spirv_signed_bits(self, type->scalar, value, type->odd_width) : value;
-    }
+    if (constant->code != SpvOpConstant)
+        spirv_unsupported(self, constant);
+    const spirv_type *type = spirv_type_of(self, constant->type);
+    uint64_t halves[2] = {0};
+    for (uint32_t i = 0; 32 * i < type->odd_width; i++)
+        halves[i / 2] |= (uint64_t)spirv_word(self, constant, 3 + i) << 32 * (i % 2);
+    halves[1] = (uint64_t)spirv_literal(type, halves[1]);
+    memcpy(bytes, halves, sizeof halves);
 }
 
 static bool holds_tests(const spirv_type *type)
@@ -169,47 +60,108 @@ static bool holds_tests(const spirv_type *type)
     return (type->element ? type->element : type)->kind == SpvOpTypeBool;
 }
 
-/* How many of a value's bits this register has. */
-static unsigned lane_bits(const spirv_type *type, uint32_t lane)
+static unsigned width_of(const spirv_type *type)
 {
-    if (spirv_is_wide(type))
-        return lane % 2 ? type->odd_width - SPIRV_REGISTER_BITS : SPIRV_REGISTER_BITS;
-    if (holds_tests(type))
-        return 1;
     return type->odd_width ? type->odd_width : number_width(type->scalar);
 }
 
-/* The `count` bits of a value from bit `first`, with the bits above them left as they come. */
-static uint32_t gather_bits(lowering *self, spirv_value from, uint64_t first, unsigned count)
+static builtin_integer operand(lowering *self, uint32_t index, uint32_t component)
 {
-    uint32_t whole = ir_constant(self->ir, 0);
-    uint64_t start = 0;
-    for (uint32_t i = 0; start < first + count; i++) {
-        uint32_t piece = spirv_at(self, from, i);
-        unsigned length = lane_bits(from.type, i);
-        if (start + length > first) {
-            piece = spirv_low_bits(self, TYPE_I64, piece, length);
-            piece = start < first
-                        ? ir_shift(self->ir, SpvOpShiftRightLogical, TYPE_I64, piece, first - start)
-                        : ir_shift(self->ir, SpvOpShiftLeftLogical, TYPE_I64, piece, start - first);
-            whole = ir_binary(self->ir, OP_OR, TYPE_I64, whole, piece);
-        }
-        start += length;
-    }
-    return whole;
+    spirv_value value = spirv_operand(self, index);
+    uint64_t step = 1 + spirv_is_wide(value.type);
+    return (builtin_integer){spirv_at(self, value, step * component),
+                             spirv_at(self, value, step * component + step - 1),
+                             width_of(value.type)};
 }
 
-/* LLVM packs the components with no gaps, and counts a test as one bit. */
+static bool is_conversion(SpvOp code)
+{
+    return code >= SpvOpConvertFToU && code <= SpvOpSConvert;
+}
+
+static bool is_comparison(SpvOp code)
+{
+    return code >= SpvOpIEqual && code <= SpvOpSLessThanEqual;
+}
+
+static builtin_integer convert(lowering *self, const spirv_type *to, uint32_t component)
+{
+    SpvOp code = self->op->code;
+    const spirv_type *from = spirv_operand_type(self, 3);
+    builtin_integer a = operand(self, 3, component);
+    if (spirv_entry(self, self->op->result)->decorated.conversion)
+        refuse_operation(self);
+    if (code == SpvOpUConvert || code == SpvOpSConvert)
+        return builtin_integer_resize(self->ir, a, width_of(to), code == SpvOpSConvert);
+    if (spirv_is_wide(to) || spirv_is_wide(from))
+        refuse_operation(self);
+    if (code == SpvOpConvertUToF)
+        a.low = builtin_low_bits(self->ir, from->scalar, a.low, a.width);
+    a.low = ir_convert(self->ir, code, to->scalar, from->scalar, a.low);
+    return (builtin_integer){builtin_signed_bits(self->ir, to->scalar, a.low, width_of(to))};
+}
+
+static builtin_integer shuffled(lowering *self, uint32_t component)
+{
+    uint32_t index = spirv_word(self, self->op, 5 + component);
+    uint64_t count = spirv_operand_type(self, 3)->count;
+    if (index == UINT32_MAX)
+        return (builtin_integer){self->body.undefined, self->body.undefined};
+    return index < count ? operand(self, 3, index) : operand(self, 4, index - count);
+}
+
+static builtin_integer selected(lowering *self, uint32_t component)
+{
+    uint32_t test = spirv_spread(self, spirv_operand(self, 3), component);
+    builtin_integer yes = operand(self, 4, component), no = operand(self, 5, component);
+    return (builtin_integer){ir_select(self->ir, TYPE_I64, test, yes.low, no.low),
+                             ir_select(self->ir, TYPE_I64, test, yes.high, no.high)};
+}
+
+static builtin_integer compute(lowering *self, const spirv_type *to, uint32_t component)
+{
+    SpvOp code = self->op->code;
+    if (is_conversion(code))
+        return convert(self, to, component);
+    if (code == SpvOpVectorShuffle || code == SpvOpSelect)
+        return (code == SpvOpSelect ? selected : shuffled)(self, component);
+    bool calls = code == SpvOpExtInst;
+    if (!calls && !scalar_supports(code) && !spirv_find_native(spirv_natives, code) &&
+        code != SpvOpSNegate)
+        refuse_operation(self);
+    builtin_integer a = operand(self, calls ? 5 : 3, component), result = {0};
+    builtin_integer b = !calls && self->op->count > 4 ? operand(self, 4, component) : a;
+    int64_t function = calls ? (int64_t)SCALAR_OPENCL + self->op->words[4] : code;
+    if (is_comparison(code))
+        result.low = builtin_integer_compare(self->ir, code, a, b);
+    else if (a.width != width_of(to) || !builtin_integer_apply(self->ir, function, a, b, &result))
+        refuse_operation(self);
+    return result;
+}
+
+static void lower_components(lowering *self)
+{
+    spirv_value result = spirv_result(self);
+    uint32_t step = 1 + spirv_is_wide(result.type);
+    for (uint32_t i = 0; i < result.count; i += step) {
+        builtin_integer value = compute(self, result.type, i / step);
+        result.registers[i] = value.low;
+        if (step == 2)
+            result.registers[i + 1] = value.high;
+    }
+}
+
+static builtin_packing packing_of(spirv_value value)
+{
+    return (builtin_packing){value.registers, value.count,
+                             holds_tests(value.type) ? 1 : width_of(value.type)};
+}
+
 static void lower_packed_bitcast(lowering *self)
 {
-    spirv_value from = spirv_operand(self, 3), result = spirv_result(self);
-    uint64_t first = 0;
-    for (uint32_t i = 0; i < result.count; i++) {
-        unsigned count = lane_bits(result.type, i);
-        result.registers[i] = (holds_tests(result.type) ? spirv_low_bits : spirv_signed_bits)(
-            self, TYPE_I64, gather_bits(self, from, first, count), count);
-        first += count;
-    }
+    spirv_value from = spirv_operand(self, 3);
+    if (!builtin_repack(self->ir, packing_of(from), packing_of(spirv_result(self))))
+        spirv_malformed(self, "an operand has too few components");
 }
 
 /* These treat each register alike, whatever part of a number it holds. */
@@ -242,7 +194,7 @@ bool spirv_lower_odd_width(lowering *self)
     const spirv_op *op = self->op;
     if (!op->type || ignores_width(op->code))
         return false;
-    bool compares = op->code >= SpvOpIEqual && op->code <= SpvOpSLessThanEqual;
+    bool compares = is_comparison(op->code);
     bool converts =
         is_conversion(op->code) || op->code == SpvOpBitcast || op->code == SpvOpConvertUToPtr;
     if (!compares && !converts && !spirv_odd_width(self, spirv_definition(self, op->type)))
@@ -252,10 +204,9 @@ bool spirv_lower_odd_width(lowering *self)
     bool is_odd = to->odd_width || from->odd_width;
     if (op->code == SpvOpBitcast && (is_odd || holds_tests(to) || holds_tests(from)))
         lower_packed_bitcast(self);
-    else if (spirv_is_wide(to) || spirv_is_wide(from))
-        spirv_lower_wide(self);
-    else if (is_odd && !compares && !only_picks_lanes(op->code))
-        lower_lanes(self);
+    else if (spirv_is_wide(to) || spirv_is_wide(from) ||
+             (is_odd && !compares && !only_picks_lanes(op->code)))
+        lower_components(self);
     else
         return false;
     return true;

@@ -1,9 +1,6 @@
 /* Addresses: access chains, casts and comparisons. */
 #include "worker/front/spirv/private.h"
 
-/* With 32-bit addresses, a pointer as an integer has this many bits of offset under its object. */
-enum { SHORT_OFFSET_BITS = 24 };
-
 static void lower_chain(lowering *self)
 {
     const spirv_op *op = self->op;
@@ -30,37 +27,11 @@ static void lower_chain(lowering *self)
     spirv_give(self, ir_advance(self->ir, pointer, (int64_t)fixed));
 }
 
-static uint32_t move_object_bits(lowering *self, uint32_t address, int from, int to)
-{
-    uint32_t object = ir_shift(self->ir, SpvOpShiftRightLogical, TYPE_I64, address, from);
-    return ir_binary(
-        self->ir, OP_OR, TYPE_I64,
-        ir_binary_with(self->ir, OP_MULTIPLY, TYPE_I64, object, 1LL << to),
-        ir_binary_with(self->ir, OP_AND, TYPE_I64, address, (1LL << SHORT_OFFSET_BITS) - 1));
-}
-
-static uint32_t widen_address(lowering *self, uint32_t address)
-{
-    return move_object_bits(self, ir_binary_with(self->ir, OP_AND, TYPE_I64, address, UINT32_MAX),
-                            SHORT_OFFSET_BITS, POINTER_OFFSET_BITS);
-}
-
-/* The item stops with an error if the pointer would not come back the same. */
-static uint32_t shorten_address(lowering *self, uint32_t pointer)
-{
-    uint32_t address = move_object_bits(self, pointer, POINTER_OFFSET_BITS, SHORT_OFFSET_BITS);
-    uint32_t fits = ir_label(self->ir), back = widen_address(self, address);
-    ir_jump_if_zero(self->ir, ir_binary(self->ir, OP_NOT_EQUAL, TYPE_I64, back, pointer), fits);
-    ir_emit(self->ir, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_LONG_ADDRESS});
-    ir_place_label(self->ir, fits);
-    return address;
-}
-
 static void lower_to_integer(lowering *self)
 {
     uint32_t address = spirv_pointer(self, 3);
     if (self->has_short_addresses)
-        address = shorten_address(self, address);
+        address = builtin_shorten_address(self->ir, address);
     value_type type = spirv_type_of(self, self->op->type)->scalar;
     spirv_give(self, ir_convert(self->ir, SpvOpUConvert, type, TYPE_I64, address));
 }
@@ -69,7 +40,8 @@ static void lower_from_integer(lowering *self)
 {
     uint32_t address = ir_convert(self->ir, SpvOpUConvert, TYPE_I64,
                                   spirv_operand_type(self, 3)->scalar, spirv_scalar(self, 3));
-    spirv_give(self, self->has_short_addresses ? widen_address(self, address) : address);
+    spirv_give(self,
+               self->has_short_addresses ? builtin_widen_address(self->ir, address) : address);
 }
 
 /* A pointer takes 8 bytes here and 4 for a 32-bit compiler, so memory that holds pointers cannot be
@@ -115,9 +87,8 @@ static uint32_t space_of_operand(lowering *self)
 static void lower_checked_cast(lowering *self)
 {
     address_space wanted = spirv_space(spirv_word(self, self->op, 4));
-    uint32_t matches = ir_binary_with(self->ir, OP_EQUAL, TYPE_I64, space_of_operand(self), wanted);
-    spirv_give(self, ir_select(self->ir, TYPE_POINTER, matches, spirv_pointer(self, 3),
-                               ir_constant(self->ir, 0)));
+    uint32_t space = space_of_operand(self);
+    spirv_give(self, builtin_pointer_into(self->ir, wanted, space, spirv_pointer(self, 3)));
 }
 
 static void lower_fence_flags(lowering *self)

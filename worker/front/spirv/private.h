@@ -7,10 +7,9 @@
 #ifndef WORKER_FRONT_SPIRV_PRIVATE_H
 #define WORKER_FRONT_SPIRV_PRIVATE_H
 
+#include "worker/front/builtins/builtins.h"
+#include "worker/front/builtins/integers.h"
 #include "worker/front/spirv/spirv.h"
-#include "worker/ir/builder/builder.h"
-#include "worker/ir/number.h"
-#include "worker/ir/scalar.h"
 
 #include <spirv/unified1/spirv.h>
 
@@ -236,6 +235,10 @@ const spirv_type *spirv_operand_type(lowering *self, uint32_t index);
 int64_t spirv_constant_operand(lowering *self, uint32_t index);
 uint32_t spirv_at(lowering *self, spirv_value value, uint64_t lane);
 uint32_t spirv_spread(lowering *self, spirv_value value, uint32_t lane); /* a scalar is in all */
+/* It must be made of `count` scalars or more. */
+builtin_vector spirv_vector(lowering *self, spirv_value value, uint32_t count);
+/* The same, but a scalar stands for any number. */
+builtin_vector spirv_spreadable(lowering *self, spirv_value value, uint32_t count);
 /* Copies all operands from `first` on into neighbours, and gives the first of those. */
 uint32_t spirv_gather_operands(lowering *self, uint32_t first, uint32_t *count);
 spirv_value spirv_result(lowering *self); /* the current instruction's, to be filled */
@@ -274,7 +277,6 @@ bool spirv_lower_group(lowering *self);
 bool spirv_lower_work_item(lowering *self);
 bool spirv_lower_geometry(lowering *self, uint32_t function);
 bool spirv_lower_vector_access(lowering *self, uint32_t function);
-void spirv_lower_dot(lowering *self);
 void spirv_lower_library(lowering *self);
 void spirv_lower_import(lowering *self, const char *name);
 
@@ -325,40 +327,24 @@ bool spirv_lower_in_shader(lowering *self);
 bool spirv_lower_glsl(lowering *self, uint32_t function);
 
 /* odd_widths.c */
-enum { SPIRV_REGISTER_BITS = 64 };
 uint8_t spirv_odd_width(lowering *self, const spirv_op *type);
 /* What LLVM's `with.overflow` intrinsics give: the only struct that may hold such an integer. */
 bool spirv_is_overflow_pair(lowering *self, const spirv_op *type);
 void spirv_refuse_odd_width(lowering *self, uint32_t type, const char *where);
-_Noreturn void spirv_refuse_odd_operation(lowering *self);
 int64_t spirv_literal(const spirv_type *type, uint64_t bits); /* as its last register holds it */
-/* The lowest `count` bits of a register, extended with zeros, or with the highest of them. */
-uint32_t spirv_low_bits(lowering *self, value_type type, uint32_t value, unsigned count);
-uint32_t spirv_signed_bits(lowering *self, value_type type, uint32_t value, unsigned count);
 
-/* wide_integers.c */
 static inline bool spirv_is_wide(const spirv_type *type)
 {
-    return type->odd_width > SPIRV_REGISTER_BITS;
+    return type->odd_width > BUILTIN_REGISTER_BITS;
 }
 void spirv_wide_literal(lowering *self, const spirv_op *constant, uint8_t *bytes);
-void spirv_lower_wide(lowering *self);
-
-/* composites.c */
-uint32_t spirv_pick(lowering *self, spirv_value from, uint32_t index);
 
 /* memory.c */
 /* Without debug information, whether a member may be padding or one of a union's. */
 bool spirv_may_be_padding(lowering *self, const spirv_type *structure, uint32_t member);
-uint32_t spirv_load(lowering *self, value_type type, uint32_t pointer, uint64_t offset);
 void spirv_store(lowering *self, value_type type, uint32_t pointer, uint64_t offset,
                  uint32_t value);
 void spirv_copy(lowering *self, uint32_t to, uint32_t from, uint64_t size, uint64_t alignment);
-/* Demands an alignment of the access that was just emitted, which lies `offset` bytes into the one
- * that the source makes. */
-void spirv_demand_alignment(lowering *self, uint64_t alignment, uint64_t offset);
-void spirv_set_alignment(const lowering *self, instruction *step, uint64_t alignment,
-                         uint64_t offset);
 
 /* atomics.c */
 memory_scope spirv_scope_of(int64_t operand);
@@ -378,14 +364,6 @@ void spirv_enter(lowering *self, const spirv_op *op);
 uint32_t spirv_function_index(lowering *self, const spirv_op *function);
 void spirv_lower_function(lowering *self, const spirv_op *function);
 
-/* undefined.c */
-/* Makes `result`, that of the OP_FUNCTION `step`, undefined outside the function's domain. */
-uint32_t spirv_restrict_to_domain(lowering *self, const instruction *step, uint32_t result);
-
-/* Why an operation on constants is undefined, or CAUSE_NONE. */
-finding_cause spirv_domain_fault(const lowering *self, const instruction *step, int64_t a,
-                                 int64_t b);
-
 /* subscripts.c */
 /* Whether no optimiser has changed the current function. */
 bool spirv_is_as_written(lowering *self);
@@ -399,9 +377,6 @@ void spirv_check_subscripts(lowering *self);
 
 /* The same for the pointer at this word of a built-in function that accesses it. */
 void spirv_check_pointer(lowering *self, uint32_t word, bool is_write);
-
-/* A negative coordinate is outside an image even if its size is not stated. */
-void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write);
 
 /* For a component of a vector in registers. */
 void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write);

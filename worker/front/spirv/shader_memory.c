@@ -224,7 +224,7 @@ static bool lower_push_constant(lowering *self)
         spirv_lane lane = result.type->lanes[i];
         result.registers[i] = launch_constant(self, offset + lane.offset);
         if (result.registers[i] == NO_INDEX)
-            result.registers[i] = spirv_load(self, lane.scalar, address, lane.offset);
+            result.registers[i] = builtin_load(self->ir, lane.scalar, address, lane.offset);
     }
     return true;
 }
@@ -258,7 +258,7 @@ static void lower_copy(lowering *self)
     for (uint32_t i = 0; i < spirv_lane_count(self, from); i++) {
         spirv_lane lane = from->lanes[i];
         spirv_tag_access(self, op->words[2], op->count);
-        uint32_t value = spirv_load(self, lane.scalar, spirv_pointer(self, 2), lane.offset);
+        uint32_t value = builtin_load(self->ir, lane.scalar, spirv_pointer(self, 2), lane.offset);
         spirv_tag_access(self, op->words[1], op->count);
         spirv_store(self, lane.scalar, spirv_pointer(self, 1), lane.offset, value);
     }

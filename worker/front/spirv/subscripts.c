@@ -190,17 +190,6 @@ void spirv_prepare_subscripts(lowering *self)
     spirv_enter(self, self->body.start);
 }
 
-static void emit_check(lowering *self, uint32_t address, value_type type, subscript checked,
-                       bool is_write)
-{
-    ir_emit(self->ir, (instruction){.op = OP_CHECK_INDEX,
-                                    .update = is_write,
-                                    .type = type,
-                                    .a = address,
-                                    .b = checked.index,
-                                    .c = checked.count});
-}
-
 /* A variable in registers has an address only so that the finding can name it. */
 static uint32_t address_to_show(lowering *self, uint32_t word)
 {
@@ -218,9 +207,9 @@ void spirv_check_pointer(lowering *self, uint32_t word, bool is_write)
     if (spirv_is_as_written(self))
         list_subscripts(self, spirv_word(self, self->op, word), &found);
     for (size_t i = 0; i < found.count; i++)
-        emit_check(self, address_to_show(self, word),
-                   spirv_pointee(self, spirv_operand_type(self, word))->scalar, found.items[i],
-                   is_write);
+        builtin_check_index(self->ir, address_to_show(self, word),
+                            spirv_pointee(self, spirv_operand_type(self, word))->scalar,
+                            found.items[i].index, found.items[i].count, is_write);
 }
 
 static void check_store(lowering *self)
@@ -257,15 +246,9 @@ void spirv_check_subscripts(lowering *self)
             spirv_check_pointer(self, word, word == 1);
 }
 
-void spirv_check_coordinate(lowering *self, uint32_t image, uint32_t coordinate, bool is_write)
-{
-    emit_check(self, image, TYPE_I8, (subscript){coordinate, ir_constant(self->ir, ANY_LENGTH)},
-               is_write);
-}
-
 void spirv_check_component(lowering *self, uint32_t index, uint32_t count, bool is_write)
 {
     if (spirv_is_as_written(self))
-        emit_check(self, ir_constant(self->ir, 0), TYPE_I8,
-                   (subscript){index, ir_constant(self->ir, count)}, is_write);
+        builtin_check_index(self->ir, ir_constant(self->ir, 0), TYPE_I8, index,
+                            ir_constant(self->ir, count), is_write);
 }

@@ -160,6 +160,17 @@ uint32_t spirv_spread(lowering *self, spirv_value value, uint32_t lane)
     return spirv_at(self, value, value.count == 1 ? 0 : lane);
 }
 
+builtin_vector spirv_vector(lowering *self, spirv_value value, uint32_t count)
+{
+    spirv_at(self, value, count ? count - 1 : 0);
+    return (builtin_vector){value.registers, value.count, value.type->scalar};
+}
+
+builtin_vector spirv_spreadable(lowering *self, spirv_value value, uint32_t count)
+{
+    return spirv_vector(self, value, value.count == 1 ? 1 : count);
+}
+
 spirv_value spirv_result(lowering *self)
 {
     spirv_value value = spirv_blank(self, spirv_type_of(self, self->op->type));

@@ -28,42 +28,16 @@ static const spirv_op *builtin_under(lowering *self, const spirv_op *op, const s
     return NULL;
 }
 
-static uint32_t ask_in(lowering *self, work_item_query query, value_type type, uint32_t dimension)
+static uint32_t register_of(lowering *self, uint32_t id)
 {
-    uint32_t answer = ir_query_in(self->ir, query, type, dimension);
-    ir_latest(self->ir)->dimensions = query < QUERY_DIMENSIONS && dimension < 3 ? dimension + 1 : 1;
-    return answer;
-}
-
-/* The same, in the dimension that an id holds. */
-static uint32_t ask_at(lowering *self, work_item_query query, value_type type, uint32_t id)
-{
-    if (spirv_is_constant(self, id))
-        return ask_in(self, query, type, (uint32_t)spirv_constant_bits(self, id));
-    uint32_t answer = ir_query(self->ir, query, type, spirv_at(self, spirv_value_of(self, id), 0));
-    ir_latest(self->ir)->dimensions = 3;
-    return answer;
-}
-
-static uint32_t enqueued_sub_groups(lowering *self, value_type type)
-{
-    uint32_t items = ir_constant(self->ir, 1);
-    for (uint32_t i = 0; i < 3; i++) {
-        uint32_t size = ir_query_in(self->ir, QUERY_ENQUEUED_LOCAL_SIZE, type, i);
-        items = ir_binary(self->ir, OP_MULTIPLY, type, items, size);
-    }
-    uint32_t width = ask_in(self, QUERY_MAX_SUB_GROUP_SIZE, type, 0),
-             one = ir_constant(self->ir, 1);
-    uint32_t last = ir_binary(self->ir, OP_SUBTRACT, type, items, one);
-    return ir_binary(self->ir, OP_ADD, type, ir_function(self->ir, SpvOpUDiv, type, last, width),
-                     one);
+    return spirv_at(self, spirv_value_of(self, id), 0);
 }
 
 static void load_builtin(lowering *self, const spirv_op *variable, const spirv_op *chain)
 {
     value_type type = spirv_type_of(self, self->op->type)->scalar;
     if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInNumEnqueuedSubgroups) {
-        spirv_give(self, enqueued_sub_groups(self, type));
+        spirv_give(self, builtin_enqueued_sub_groups(self->ir, type));
         return;
     }
     if (spirv_entry(self, variable->result)->decorated.builtin == SpvBuiltInDeviceIndex) {
@@ -77,14 +51,14 @@ static void load_builtin(lowering *self, const spirv_op *variable, const spirv_o
     if (!chain) {
         spirv_value result = spirv_result(self);
         for (uint32_t i = 0; i < result.count; i++)
-            result.registers[i] = ask_in(self, query, type, i);
+            result.registers[i] = builtin_ask_in(self->ir, query, type, i);
         return;
     }
     uint32_t index = chain->words[chain->count - 1];
     if (self->is_shader &&
         (!spirv_is_constant(self, index) || (uint64_t)spirv_constant_bits(self, index) >= 3))
-        spirv_check_component(self, spirv_at(self, spirv_value_of(self, index), 0), 3, false);
-    spirv_give(self, ask_at(self, query, type, index));
+        spirv_check_component(self, register_of(self, index), 3, false);
+    spirv_give(self, builtin_ask_at(self->ir, query, type, register_of(self, index)));
 }
 
 /* llvm-spirv turns get_global_id(d) into a component of a vector of three, though OpenCL C also
@@ -100,8 +74,9 @@ static bool lower_component(lowering *self)
     work_item_query query = query_of(self, variable);
     value_type type = spirv_type_of(self, self->op->type)->scalar;
     uint32_t index = spirv_word(self, self->op, 4);
-    spirv_give(self, (self->op->code == SpvOpCompositeExtract ? ask_in : ask_at)(self, query, type,
-                                                                                 index));
+    spirv_give(self, self->op->code == SpvOpCompositeExtract
+                         ? builtin_ask_in(self->ir, query, type, index)
+                         : builtin_ask_at(self->ir, query, type, register_of(self, index)));
     return true;
 }
 
