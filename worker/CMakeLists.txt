@@ -14,7 +14,10 @@ target_link_libraries(catalogue PUBLIC common)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$|/front/llvm/")
 list(REMOVE_ITEM sources ${catalogue_sources})
-add_library(checker STATIC ${sources})
+file(GLOB_RECURSE cuda_headers CONFIGURE_DEPENDS front/cuda/include/*)
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/cuda_headers.c cuda_headers ${cuda_headers}
+            BASE ${CMAKE_CURRENT_SOURCE_DIR}/front/cuda/include)
+add_library(checker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/cuda_headers.c)
 # Neither errno nor the floating-point flags are ever read, and keeping them prevents vector code.
 set_source_files_properties(search/lockstep/vectors.c PROPERTIES COMPILE_OPTIONS
                             "-fno-math-errno;-fno-trapping-math")

@@ -111,9 +111,24 @@ bool source_is_glsl(const char *name)
     return source_has_extension(name, ".comp");
 }
 
+bool source_is_cuda(const char *name)
+{
+    return source_has_extension(name, ".cu") || source_has_extension(name, ".hip");
+}
+
+bool source_is_ptx(const char *name)
+{
+    return source_has_extension(name, ".ptx");
+}
+
+bool source_may_include(const char *name)
+{
+    return source_is_opencl(name) || source_is_cuda(name);
+}
+
 bool source_is_compiled(const char *name)
 {
-    return source_has_extension(name, ".cl") || source_has_extension(name, ".ll") ||
+    return source_may_include(name) || source_has_extension(name, ".ll") ||
            source_has_extension(name, ".bc");
 }
 
@@ -124,13 +139,13 @@ bool source_needs_compiler(const char *name)
 
 bool source_is_kernel(const char *name)
 {
-    return source_needs_compiler(name) || source_has_extension(name, ".spv") ||
+    return source_needs_compiler(name) || source_is_ptx(name) || source_has_extension(name, ".spv") ||
            source_has_extension(name, ".spvasm");
 }
 
 const char *source_comment_sign(const char *name)
 {
-    if (source_is_opencl(name) || source_is_glsl(name))
+    if (source_may_include(name) || source_is_glsl(name) || source_is_ptx(name))
         return "//";
     return source_has_extension(name, ".spvasm") || source_has_extension(name, ".ll") ? ";" : NULL;
 }

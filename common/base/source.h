@@ -42,9 +42,14 @@ source_finder source_finder_among(const source_headers *files);
 /* What a file's name says that it holds. */
 bool source_is_glsl(const char *name);
 bool source_is_opencl(const char *name);      /* OpenCL C */
-bool source_is_compiled(const char *name);    /* that, or LLVM IR */
+bool source_is_cuda(const char *name);        /* or HIP */
+bool source_is_ptx(const char *name);
+bool source_may_include(const char *name);    /* OpenCL C, CUDA or HIP */
+bool source_is_compiled(const char *name);    /* those, or LLVM IR */
 bool source_needs_compiler(const char *name); /* those, or GLSL */
-bool source_is_kernel(const char *name);      /* those, or SPIR-V */
+bool source_is_kernel(const char *name);      /* those, PTX or SPIR-V */
+
+#define SOURCE_EXTENSIONS ".litmus, .cl, .cu, .hip, .ptx, .comp, .spv, .spvasm, .ll or .bc"
 
 /* What starts a line comment in a kernel's file, or NULL for a binary module. */
 const char *source_comment_sign(const char *name);

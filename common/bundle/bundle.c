@@ -151,7 +151,7 @@ bool bundle_keep(bundle *files, file_kind kind, const source_text *file, error_i
 {
     if (!is_read_kind(kind))
         return bundle_add_header(files, file, err);
-    if (source_is_opencl(file->name) && !keep_as_header(files, file, err))
+    if (source_may_include(file->name) && !keep_as_header(files, file, err))
         return false;
     char *copy = bundle_hold_name(files, file->name);
     if (!copy)

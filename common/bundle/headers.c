@@ -73,7 +73,7 @@ static bool is_included(const included_names *found, const char *name)
 static bool has_opencl(const bundle *files)
 {
     for (size_t i = 0; i < files->inputs.count; i++)
-        if (task_has_name(&bundle_input_at(files, i)->source, source_is_opencl))
+        if (task_has_name(&bundle_input_at(files, i)->source, source_may_include))
             return true;
     return false;
 }

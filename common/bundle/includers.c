@@ -34,7 +34,7 @@ typedef struct {
 
 bool bundle_is_opencl_text(const bundle_input *input)
 {
-    return !input->problem && source_is_opencl(input->source.name) &&
+    return !input->problem && source_may_include(input->source.name) &&
            !task_is_packed(&input->source);
 }
 

@@ -75,6 +75,16 @@ static bool specialize(spirv_binary *binary, const compilation_unit_maker *maker
            error_no_memory(err);
 }
 
+static bool lower_directly(compilation_unit_maker *maker, compilation_unit *unit,
+                           const compile_request *request)
+{
+    const kernel_module *module = &unit->module;
+    return compiler_lower(&unit->module, &unit->compilers, request, maker->work, &unit->problem) &&
+           ((keep_names(maker, &unit->module) &&
+             kernel_index_make(&unit->index, &module, 1, maker->work)) ||
+            error_no_memory(&unit->problem));
+}
+
 static bool lower(compilation_unit_maker *maker, compilation_unit *unit, const spirv_binary *first,
                   const spirv_binary_list *later)
 {
@@ -106,9 +116,11 @@ static bool build(compilation_unit_maker *maker, compilation_unit *unit,
                                maker->options->memory_mib,
                                maker->passes,
                                &unit->passes_run,
-                               maker->may_have_parts ? &later : NULL};
+                               maker->may_have_parts ? &later : NULL,
+                               maker->kernel_names.items,
+                               maker->kernel_names.count};
     spirv_binary binary;
-    if (!compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
+    if (compiler_lowers_directly(maker->source.name) ? !lower_directly(maker, unit, &request) : !compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
         !specialize(&binary, maker, config, &unit->problem) || !lower(maker, unit, &binary, &later))
         return false;
     unit->problem.code = ERROR_NONE;

@@ -30,6 +30,7 @@ typedef struct {
     const compile_passes *passes; /* or NULL */
     const char *other_version;    /* the name of the file that it is compared with, or NULL */
     bool may_have_parts;          /* so that a file of very many kernels takes linear time */
+    word_list kernel_names;       /* that directives or options ask for */
 } compilation_unit_maker;
 
 /* NULL only if the machine's memory is out. */

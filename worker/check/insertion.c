@@ -22,7 +22,7 @@ static bool is_unfinished(const char *at, const char *end)
 static bool add_lines(insertion_lines *lines, byte_buffer *probed, const source_text *source,
                       arena *mem)
 {
-    bool is_c = source_is_opencl(source->name) || source_is_glsl(source->name);
+    bool is_c = source_may_include(source->name) || source_is_glsl(source->name);
     const char *end = source->text + source->size;
     insertion_line line = {1};
     for (const char *at = source_without_bom(source).text; LIST_ADD(mem, *lines, line);) {

@@ -67,7 +67,7 @@ static bool has_effect(const char *word, const char *file)
 {
     if (source_is_glsl(file))
         return word[1] == 'D' || word[1] == 'U' || word[1] == 'I';
-    return source_is_opencl(file) || strcmp(word, UNIFORM_GROUPS_OPTION) == 0;
+    return source_may_include(file) || strcmp(word, UNIFORM_GROUPS_OPTION) == 0;
 }
 
 /* `peers` are the words of this line, and of those that it does not win over. */

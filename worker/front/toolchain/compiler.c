@@ -1,5 +1,9 @@
 #include "worker/front/toolchain/private.h"
 
+#include "worker/front/cuda/host_inputs.h"
+#include "worker/front/ptx/ptx.h"
+#include "worker/ir/verify.h"
+
 #include <byteswap.h>
 #include <spirv/unified1/spirv.h>
 
@@ -37,18 +41,26 @@ bool compiler_plain_text(compilation *job, source_text *plain, const source_text
     return true;
 }
 
-static bool convert(compilation *job, spirv_binary *binary)
+static bool check_input(compilation *job)
 {
     const source_text *source = job->request->source;
-    if (!source_is_compiled(source->name) && runs_passes(job))
+    if ((!source_is_compiled(source->name) || source_is_cuda(source->name)) && runs_passes(job))
         return error_set(job->err, ERROR_USAGE, whole_input(job),
                          "LLVM's passes need OpenCL C or LLVM IR, and this is neither; to check "
                          "another optimiser, give refine its input and its output");
-    if (source_has_extension(source->name, ".spv"))
-        return compiler_read_binary(job, binary, source);
     if (has_magic(source, "\xff\xfe") || has_magic(source, "\xfe\xff"))
         return error_set(job->err, ERROR_SYNTAX, (source_pos){source->name, 1, 1},
                          "this file is in UTF-16; save it as UTF-8");
+    return true;
+}
+
+static bool convert(compilation *job, spirv_binary *binary)
+{
+    const source_text *source = job->request->source;
+    if (!check_input(job))
+        return false;
+    if (source_has_extension(source->name, ".spv"))
+        return compiler_read_binary(job, binary, source);
     if (source_has_extension(source->name, ".spvasm"))
         return compiler_assemble(job, binary);
     if (source_is_glsl(source->name)) {
@@ -86,6 +98,41 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
     sandbox_cancel(&job.translator);
     if (tools)
         *tools = job.versions;
+    arena_destroy(job.scratch);
+    return ok;
+}
+
+bool compiler_lowers_directly(const char *name)
+{
+    return source_is_cuda(name) || source_is_ptx(name);
+}
+
+static bool finish_ptx_family(compilation *job, kernel_module *module)
+{
+    if (!cuda_add_dynamic_shared(module, job->mem))
+        return error_no_memory(job->err);
+    return (cuda_add_host_variables(module, job->mem) || error_no_memory(job->err)) &&
+           verify_module(module, job->scratch, job->err);
+}
+
+static bool lower(compilation *job, kernel_module *module)
+{
+    const compile_request *request = job->request;
+    if (source_is_ptx(request->source->name))
+        return ptx_lower(module, request->source, request->deadline, job->mem, job->err);
+    return compiler_compile_cuda(job, module);
+}
+
+bool compiler_lower(kernel_module *module, const char **tools, const compile_request *request,
+                    arena *mem, error_info *err)
+{
+    memory_budget budget = {.limit = request->memory_mib << 20};
+    compilation job = {
+        .request = request, .mem = mem, .scratch = arena_create(&budget), .err = err};
+    bool ok = (job.scratch || error_no_memory(err)) && check_input(&job) && lower(&job, module) &&
+              (module->code.family != FAMILY_PTX || finish_ptx_family(&job, module));
+    sandbox_cancel(&job.reader);
+    *tools = job.versions;
     arena_destroy(job.scratch);
     return ok;
 }

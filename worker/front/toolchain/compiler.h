@@ -32,6 +32,9 @@ typedef struct {
     /* If not NULL, a file of very many kernels may become several modules. This then gets all but
      * the first. Each kernel is in one of them, and each variable in global memory is in all. */
     spirv_binary_list *later_parts;
+    /* The kernels that are asked for by name. Those that name a template's instance get one. */
+    const char *const *kernel_names;
+    size_t kernel_name_count;
 } compile_request;
 
 /* What it fills, and the file name in `err`, live in `mem`. `tools` gets the versions of the
@@ -39,11 +42,18 @@ typedef struct {
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
                        arena *mem, error_info *err);
 
+/* Whether such a file goes to compiler_lower, and not to compiler_to_spirv. */
+bool compiler_lowers_directly(const char *name);
+
+/* Likewise, but it gives a verified module. */
+bool compiler_lower(kernel_module *module, const char **tools, const compile_request *request,
+                    arena *mem, error_info *err);
+
 /* Only asks the request's finder for the files that compiling OpenCL C would offer to clang. */
 bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
 
 typedef struct {
-    sandbox_program clang, translator, optimizer, glslang;
+    sandbox_program clang, reader, translator, optimizer, glslang;
     const char *builtin_header; /* clang's opencl-c-base.h; NULL without clang or the translator */
 } compiler_tools;
 

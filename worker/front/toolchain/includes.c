@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <unistr.h>
 
+extern const source_text cuda_headers[]; /* those of front/cuda/include */
+extern const size_t cuda_headers_count;
+
 enum { MAX_FILES = 900, MAX_NAMES = 8192, LONGEST_NAME = 1024 };
 enum { OVERLAY_INPUT, PRELUDE_INPUT, FIRST_FILE_INPUT };
 
@@ -168,9 +171,35 @@ static const char *input_path(compilation *job, size_t input)
     return arena_format(job->scratch, SANDBOX_INPUT_FOLDER "%zu", SANDBOX_FIRST_INPUT + input);
 }
 
+static bool list_folder(json_t *roots, const char *path)
+{
+    return json_array_append_new(roots, json_pack("{ss ss ss}", "type", "directory-remap", "name",
+                                                  path, "external-contents", path)) == 0;
+}
+
+static size_t builtin_count(const compilation *job)
+{
+    return source_is_cuda(job->request->source->name) ? cuda_headers_count : 0;
+}
+
+/* Host code also needs the system's C and C++ headers, and clang's own. */
+static bool list_cuda_roots(compilation *job, json_t *roots)
+{
+    const char *header = job->tools.builtin_header;
+    bool ok = list_folder(roots, "/usr/include") &&
+              list_folder(roots, arena_string(job->scratch, header,
+                                              (size_t)(basename(header) - 1 - header)));
+    for (size_t i = 0; ok && i < cuda_headers_count; i++)
+        ok = list_file(roots, arena_format(job->scratch, CUDA_FOLDER "/%s", cuda_headers[i].name),
+                       input_path(job, FIRST_FILE_INPUT + job->files.count + i));
+    return ok;
+}
+
 static bool list_roots(compilation *job, json_t *roots)
 {
-    bool ok = list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
+    bool ok = builtin_count(job)
+                  ? list_cuda_roots(job, roots)
+                  : list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
               list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
     for (size_t i = 0; ok && i < job->files.count; i++)
         ok = list_file(roots, job->files.items[i].path, input_path(job, FIRST_FILE_INPUT + i));
@@ -195,9 +224,9 @@ static const char *describe_overlay(compilation *job)
     return copy;
 }
 
-bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments)
+bool compiler_start_clang(compilation *job, sandbox_process *process, const char *const *arguments)
 {
-    size_t count = FIRST_FILE_INPUT + job->files.count;
+    size_t count = FIRST_FILE_INPUT + job->files.count + builtin_count(job);
     source_text *inputs = ARENA_NEW(job->scratch, source_text, count);
     const char *overlay = describe_overlay(job);
     if (!inputs || !overlay)
@@ -206,6 +235,15 @@ bool compiler_run_clang(compilation *job, sandbox_result *result, const char *co
     inputs[PRELUDE_INPUT] = (source_text){"", compiler_prelude, strlen(compiler_prelude)};
     for (size_t i = 0; i < job->files.count; i++)
         inputs[FIRST_FILE_INPUT + i] = job->files.items[i].source;
-    return compiler_run(job, result, &job->tools.clang,
+    for (size_t i = 0; i < builtin_count(job); i++)
+        inputs[FIRST_FILE_INPUT + job->files.count + i] = cuda_headers[i];
+    return compiler_start(job, process, &job->tools.clang,
                         (sandbox_job){arguments, .inputs = inputs, .input_count = count});
+}
+
+bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments)
+{
+    sandbox_process process = {0};
+    return compiler_start_clang(job, &process, arguments) &&
+           compiler_finish(job, result, &process, &job->tools.clang, (byte_span){0});
 }

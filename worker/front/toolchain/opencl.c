@@ -2,7 +2,6 @@
 #include "worker/front/toolchain/private.h"
 
 #include <strings.h>
-#include <unistr.h>
 
 typedef struct {
     const char *option, *version_macro;
@@ -70,27 +69,13 @@ static bool is_among(const char *const *words, const char *word)
     return *words != NULL;
 }
 
-static bool add_word(compilation *job, word_list *list, const char *word)
-{
-    return (word && LIST_ADD(job->scratch, *list, word)) || error_no_memory(job->err);
-}
-
-static bool add_folder(compilation *job, clang_options *options, const char *folder)
-{
-    return add_word(job, &job->folders, folder) && add_word(job, &options->words, "-I") &&
-           add_word(job, &options->words, compiler_job_path(job, folder));
-}
-
 static bool read_option(compilation *job, clang_options *options, const char *word)
 {
-    if (starts_with(word, "-I") && word[2] && !u8_check((const uint8_t *)word, strlen(word)))
-        return add_folder(job, options, word + 2);
+    if (compiler_is_preprocessor_option(word))
+        return compiler_add_preprocessor_option(job, &options->words, word);
     for (size_t i = 0; i < sizeof passed_options / sizeof *passed_options; i++)
         if (strcmp(word, passed_options[i][0]) == 0)
-            return add_word(job, &options->words, passed_options[i][job->request->passes != NULL]);
-    if ((starts_with(word, "-D") || starts_with(word, "-U")) && word[2])
-        return add_word(job, &options->words, word) &&
-               compiler_want_quoted(job, word, word + strlen(word));
+            return compiler_add_word(job, &options->words, passed_options[i][job->request->passes != NULL]);
     for (size_t i = 0; i < sizeof languages / sizeof *languages; i++)
         if (strcasecmp(word, languages[i].option) == 0) {
             options->chosen = &languages[i];
@@ -106,38 +91,31 @@ static bool read_option(compilation *job, clang_options *options, const char *wo
 static bool add_code_options(compilation *job, word_list *line)
 {
     const compile_passes *passes = job->request->passes;
-    return add_word(job, line,
+    return compiler_add_word(job, line,
                     arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
-           add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
-           (job->clang_version < 15 || add_word(job, line, "-no-opaque-pointers"));
+           compiler_add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
+           (job->clang_version < 15 || compiler_add_word(job, line, "-no-opaque-pointers"));
 }
 
 static bool run_clang(compilation *job, sandbox_result *run, const clang_options *options,
                       const language *version)
 {
     word_list line = {0};
-    bool ok = add_word(job, &line, job->tools.clang.path);
+    bool ok = compiler_add_word(job, &line, job->tools.clang.path);
     for (const char *const *word = fixed_arguments; ok && *word; word++)
-        ok = add_word(job, &line, *word);
+        ok = compiler_add_word(job, &line, *word);
     /* -Wno-everything would also let through what clang refuses by default. */
-    ok = ok && (options->only_warns ? add_word(job, &line, "-fsyntax-only") &&
-                                          add_word(job, &line, "-Wno-everything") &&
-                                          add_word(job, &line, "-Warray-bounds")
-                                    : add_word(job, &line, "-w"));
-    ok = ok && add_code_options(job, &line) && add_word(job, &line, version->option) &&
-         add_word(job, &line, version->version_macro);
+    ok = ok && (options->only_warns ? compiler_add_word(job, &line, "-fsyntax-only") &&
+                                          compiler_add_word(job, &line, "-Wno-everything") &&
+                                          compiler_add_word(job, &line, "-Warray-bounds")
+                                    : compiler_add_word(job, &line, "-w"));
+    ok = ok && add_code_options(job, &line) && compiler_add_word(job, &line, version->option) &&
+         compiler_add_word(job, &line, version->version_macro);
     for (size_t i = 0; ok && i < options->words.count; i++)
-        ok = add_word(job, &line, options->words.items[i]);
-    ok = ok && add_word(job, &line, job->files.items[0].path) &&
+        ok = compiler_add_word(job, &line, options->words.items[i]);
+    ok = ok && compiler_add_word(job, &line, job->files.items[0].path) &&
          (LIST_ADD(job->scratch, line, NULL) || error_no_memory(job->err));
     return ok && compiler_run_clang(job, run, line.items);
-}
-
-/* The length of the name in "'NAME' file not found", or 0 for any other message. */
-static size_t missing_name_length(const char *message)
-{
-    const char *end = strstr(message, "' file not found");
-    return message[0] == '\'' && end > message ? (size_t)(end - message - 1) : 0;
 }
 
 /* Runs clang again for as long as it misses a file, named by a macro, that the job has. */
@@ -148,26 +126,10 @@ static bool compile_as(compilation *job, sandbox_result *run, const clang_option
         offered = job->files.count;
         if (!run_clang(job, run, options, version))
             return false;
-        diagnostic first;
-        if (run->status != 0 && compiler_first_error(job, &first, run->messages) &&
-            !(compiler_want(job, first.message + 1, missing_name_length(first.message)) &&
-              compiler_gather_includes(job)))
+        if (run->status != 0 && !compiler_seek_missing_header(job, run))
             return false;
     }
     return true;
-}
-
-static bool report(compilation *job, const sandbox_result *run)
-{
-    diagnostic first;
-    if (!compiler_first_error(job, &first, run->messages) ||
-        starts_with(first.message, "unknown argument"))
-        return compiler_tool_failed(job, &job->tools.clang, run);
-    return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
-                     missing_name_length(first.message)
-                         ? "; a header must be one of the job's files, and be named relative to "
-                           "the file that includes it or to a folder given with -I"
-                         : "");
 }
 
 /* OpenCL C 2.0 accepts most older code. Its keywords and pointer types break some, so 1.2 is next.
@@ -190,7 +152,7 @@ static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
         options->used = &languages[LEGACY_LANGUAGE];
         binary->uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
     }
-    return run->status == 0 || report(job, run);
+    return run->status == 0 || compiler_report_clang(job, run);
 }
 
 static bool build(compilation *job, spirv_binary *binary, clang_options *options)
@@ -210,7 +172,7 @@ static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang
     if (job->err->code != ERROR_UNSUPPORTED)
         return false;
     job->err->code = ERROR_NONE;
-    return add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
+    return compiler_add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
 }
 
 /* This takes a second run of clang, so it is done only for a module that may hide a subscript. */
@@ -223,7 +185,7 @@ static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang
             return false;
     sandbox_result run = {0};
     return !options->only_warns || (run_clang(job, &run, options, options->used) &&
-                                    (run.status == 0 || report(job, &run)) &&
+                                    (run.status == 0 || compiler_report_clang(job, &run)) &&
                                     compiler_read_subscripts(job, binary, run.messages));
 }
 
@@ -238,7 +200,8 @@ static bool gather(compilation *job, clang_options *options)
 bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err)
 {
     compilation job = {.request = request, .mem = mem, .scratch = mem, .err = err};
-    return gather(&job, &(clang_options){0});
+    return source_is_cuda(request->source->name) ? compiler_gather_cuda(&job, &(word_list){0})
+                                                 : gather(&job, &(clang_options){0});
 }
 
 bool compiler_compile_opencl(compilation *job, spirv_binary *binary)

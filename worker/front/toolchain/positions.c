@@ -78,10 +78,30 @@ source_pos compiler_read_place(compilation *job, char *place)
     return (source_pos){name, line, character_column(job, file, line, column)};
 }
 
+/* An error in a header that is not the user's is at the user's last #include before it, or at the
+ * first note after it that is about a file of the job. */
+static source_pos blamed_place(compilation *job, char *place, char *included_at, char *notes)
+{
+    bool is_foreign = starts_with(place, CUDA_FOLDER "/") || starts_with(place, "/usr/");
+    for (char *line; is_foreign && (line = strsep(&notes, "\n")) && !strstr(line, "error: ");) {
+        char *label = starts_with(line, "/job/") ? strstr(line, ": note: ") : NULL;
+        if (label) {
+            *label = '\0';
+            return compiler_read_place(job, line);
+        }
+    }
+    char *with_column =
+        is_foreign && included_at ? arena_format(job->scratch, "%s1", included_at) : NULL;
+    return compiler_read_place(job, with_column ? with_column : place);
+}
+
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages)
 {
     char *rest = arena_format(job->scratch, "%s", messages);
+    char *included_at = NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
+        if (starts_with(line, "In file included from /job/"))
+            included_at = strchr(line, '/');
         char *label = strstr(line, ": fatal error: ");
         label = label ? label : strstr(line, ": error: ");
         if (!label && !starts_with(line, "error: "))
@@ -91,7 +111,7 @@ bool compiler_first_error(compilation *job, diagnostic *found, const char *messa
         remove_all(message, JOB_ROOT);
         if (label)
             *label = '\0';
-        *found = (diagnostic){label ? compiler_read_place(job, line) : whole_input(job), message};
+        *found = (diagnostic){label ? blamed_place(job, line, included_at, rest) : whole_input(job), message};
         return true;
     }
     return false;
@@ -173,5 +193,51 @@ bool compiler_restore_positions(compilation *job, spirv_binary *binary)
     }
     binary->words = state.out.items;
     binary->word_count = state.out.count;
+    return true;
+}
+
+/* The job's file that the reader names so, or NULL. `name` gets what the user calls it, or NULL if
+ * memory is out. */
+static job_file *reader_file(compilation *job, const char *path, const char **name)
+{
+    char *normal = arena_format(job->scratch, "%s", path);
+    job_file *file = !*path ? &job->files.items[0] : normal ? file_at(job, normal) : NULL;
+    *name = file == job->files.items ? job->request->source->name
+            : normal                 ? arena_format(job->mem, "%s", user_name(file, normal))
+                                     : NULL;
+    return file;
+}
+
+source_pos compiler_user_position(compilation *job, source_pos at)
+{
+    const char *name = NULL;
+    job_file *file = reader_file(job, at.file ? at.file : "", &name);
+    return name ? (source_pos){name, at.line, character_column(job, file, at.line, at.column)}
+                : whole_input(job);
+}
+
+bool compiler_restore_module(compilation *job, kernel_module *module)
+{
+    program *code = &module->code;
+    job_file **files = ARENA_NEW(job->scratch, job_file *, code->headers.count + 1);
+    if (!files)
+        return error_no_memory(job->err);
+    files[0] = reader_file(job, "", &code->file);
+    for (size_t i = 0; i < code->headers.count; i++) {
+        files[i + 1] = reader_file(job, code->headers.items[i], &code->headers.items[i]);
+        if (!code->headers.items[i])
+            return error_no_memory(job->err);
+    }
+    for (size_t f = 0; f < code->functions.count; f++)
+        for (uint32_t i = 0; i < code->functions.items[f].length; i++) {
+            instruction *step = (instruction *)&code->functions.items[f].code[i];
+            step->column = character_column(job, files[step->file], step->line, step->column);
+        }
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        kernel_entry *kernel = &module->kernels.items[i];
+        kernel->at = compiler_user_position(job, kernel->at);
+        if (kernel->problem)
+            ((error_info *)kernel->problem)->at = compiler_user_position(job, kernel->problem->at);
+    }
     return true;
 }

@@ -29,6 +29,7 @@ typedef struct {
     error_info *err;
     compiler_tools tools;
     sandbox_process translator; /* one that waits for its input, or none */
+    sandbox_process reader;     /* likewise */
     unsigned clang_version;     /* the major one */
     const char *versions;
     LIST(job_file) files; /* the input comes first */
@@ -87,6 +88,29 @@ bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
 bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
 bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
 
+/* cuda.c. The first only gathers the job's files, and turns the options into clang's. */
+bool compiler_gather_cuda(compilation *job, word_list *options);
+bool compiler_compile_cuda(compilation *job, kernel_module *module);
+
+/* clang.c */
+bool compiler_add_word(compilation *job, word_list *list, const char *word); /* NULL: no memory */
+bool compiler_is_preprocessor_option(const char *word);                      /* -D, -U or -I */
+bool compiler_add_preprocessor_option(compilation *job, word_list *words, const char *word);
+/* After a run that failed: if clang missed a header that the job has, this adds it to the files. */
+bool compiler_seek_missing_header(compilation *job, const sandbox_result *run);
+/* Sets the error for a run that failed. */
+bool compiler_report_clang(compilation *job, const sandbox_result *run);
+
+/* reader.c. The first finds clang and a reader for its IR, and the second the newest reader. */
+bool compiler_find_clang(compilation *job);
+bool compiler_find_reader(compilation *job);
+typedef enum { IR_FROM_SOURCE, IR_OPTIMIZED, IR_AS_GIVEN } ir_origin_kind;
+/* Loading LLVM takes nearly as long as clang runs, so the two may overlap. The job has its input. */
+bool compiler_start_reader(compilation *job, ir_origin_kind origin);
+/* Gives the started reader IR of either form. `host` is the file's host code, or NULL. */
+bool compiler_read_llvm(compilation *job, kernel_module *module, const source_text *code,
+                        const source_text *host);
+
 /* llvm.c: has clang replace IR of either form with what `action` makes of it. */
 bool compiler_convert_llvm(compilation *job, source_text *module, const char *target,
                            const char *action);
@@ -118,6 +142,11 @@ bool compiler_find_glslang(compilation *job);
 /* Fails if the tool could not run or passed a limit. The caller tests its exit status. */
 bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
                   sandbox_job task);
+/* The same in two steps, as sandbox_start and sandbox_finish. */
+bool compiler_start(compilation *job, sandbox_process *process, const sandbox_program *tool,
+                    sandbox_job task);
+bool compiler_finish(compilation *job, sandbox_result *result, sandbox_process *process,
+                     const sandbox_program *tool, byte_span input);
 /* Sets the error for a run that failed and named no position. */
 bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run);
 /* Loading the translator takes nearly as long as clang runs, so the two may overlap. */
@@ -129,6 +158,7 @@ bool compiler_translate(compilation *job, spirv_binary *binary, const source_tex
 #define JOB_FOLDER "/job/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_"
 #define JOB_ROOT "/job/root"
 #define BUILTIN_FOLDER "/builtin"
+#define CUDA_FOLDER "/builtin/cuda"
 #define PRELUDE_PATH "/builtin/prelude.h"
 const char *compiler_job_path(compilation *job, const char *name);
 bool compiler_add_file(compilation *job, const source_text *source);
@@ -138,6 +168,7 @@ bool compiler_want_quoted(compilation *job, const char *at, const char *end);
 /* Adds each file of the job that a wanted name could mean, and so on for what those name. */
 bool compiler_gather_includes(compilation *job);
 /* `arguments` must name SANDBOX_FIRST_INPUT_PATH as the overlay, which is then all that it sees. */
+bool compiler_start_clang(compilation *job, sandbox_process *process, const char *const *arguments);
 bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
 
 /* subscripts.c. The module's positions have been restored, so its words are well formed.
@@ -157,5 +188,8 @@ source_pos compiler_read_place(compilation *job, char *place);
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages);
 /* Gives a module's debug information the user's file names, and columns in characters. */
 bool compiler_restore_positions(compilation *job, spirv_binary *binary);
+/* The same for a module from the reader, and for one of its positions. */
+bool compiler_restore_module(compilation *job, kernel_module *module);
+source_pos compiler_user_position(compilation *job, source_pos at);
 
 #endif

@@ -108,6 +108,20 @@ bool compiler_run(compilation *job, sandbox_result *result, const sandbox_progra
     return sandbox_run(result, &task, job->scratch, job->err) || blame_input(job);
 }
 
+bool compiler_start(compilation *job, sandbox_process *process, const sandbox_program *tool,
+                    sandbox_job task)
+{
+    task = with_limits(job, tool, task);
+    return sandbox_start(process, &task, job->err) || blame_input(job);
+}
+
+bool compiler_finish(compilation *job, sandbox_result *result, sandbox_process *process,
+                     const sandbox_program *tool, byte_span input)
+{
+    sandbox_job task = with_limits(job, tool, (sandbox_job){(const char *[]){tool->path, NULL}});
+    return sandbox_finish(result, process, &task, input, job->scratch, job->err) || blame_input(job);
+}
+
 static bool has_chosen_tools(void)
 {
     return getenv("PHASECHECK_CLANG") || getenv("PHASECHECK_OPT") ||

@@ -1,0 +1,192 @@
+/* CUDA and HIP to bytecode. Clang compiles the device code as written, against phasecheck's own
+ * headers. Where the file launches kernels or names variables, it also compiles the host code. */
+#include "worker/front/toolchain/private.h"
+
+#include <ctype.h>
+
+static const char *const fixed_arguments[] = {
+    "--driver-mode=g++", "--no-default-config", "-c", "-emit-llvm", "-o", "-", "-nogpuinc",
+    "-nogpulib", "-std=gnu++17", "-Xclang", "-disable-llvm-passes", "-fno-crash-diagnostics",
+    /* nvcc accepts much that clang refuses only by default. */
+    "-Wno-everything", "-ferror-limit=1", "-fno-caret-diagnostics", "-fno-color-diagnostics",
+    /* Confinement. No assembler runs, so inline assembly cannot read files. */
+    "-Xclang", "-disable-pragma-debug-crash", "-ivfsoverlay", (SANDBOX_FIRST_INPUT_PATH),
+    "-isystem", CUDA_FOLDER, "-include", (CUDA_FOLDER "/phasecheck/prelude.h"),
+    ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
+    ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
+
+static const char *const cuda_arguments[] = {
+    "-x", "cuda", "--cuda-path=/nonexistent", "--cuda-gpu-arch=sm_80", "--cuda-feature=+ptx80",
+    "-Xclang", "-target-sdk-version=12.0", NULL};
+static const char *const hip_arguments[] = {
+    "-x", "hip", "--rocm-path=/nonexistent", "--offload-arch=gfx90a", "--no-gpu-bundle-output", NULL};
+static const char *const device_arguments[] = {
+    "--cuda-device-only", "-O0", "-g", "-fstandalone-debug", "-fno-discard-value-names", NULL};
+static const char *const host_arguments[] = {
+    "--cuda-host-only", "-O1", "-fno-pic", "-include", (CUDA_FOLDER "/phasecheck/launch_sizes.h"),
+    NULL};
+
+static bool add_words(compilation *job, word_list *line, const char *const *words)
+{
+    for (; *words; words++)
+        if (!compiler_add_word(job, line, *words))
+            return false;
+    return true;
+}
+
+static bool start_clang(compilation *job, sandbox_process *process, const word_list *options,
+                        const char *const *side)
+{
+    word_list line = {0};
+    bool is_hip = source_has_extension(job->request->source->name, ".hip");
+    bool ok = compiler_add_word(job, &line, job->tools.clang.path) &&
+              add_words(job, &line, fixed_arguments) &&
+              add_words(job, &line, is_hip ? hip_arguments : cuda_arguments) &&
+              add_words(job, &line, side);
+    for (size_t i = 0; ok && i < options->count; i++)
+        ok = compiler_add_word(job, &line, options->items[i]);
+    return ok && compiler_add_word(job, &line, job->files.items[0].path) &&
+           (LIST_ADD(job->scratch, line, NULL) || error_no_memory(job->err)) &&
+           compiler_start_clang(job, process, line.items);
+}
+
+static bool job_has_text(const compilation *job, const char *text, size_t length)
+{
+    for (size_t i = 0; i < job->files.count; i++)
+        if (memmem(job->files.items[i].source.text, job->files.items[i].source.size, text, length))
+            return true;
+    return false;
+}
+
+static bool needs_host_code(const compilation *job)
+{
+    static const char *const signs[] = {"<<<", "LaunchKernelGGL", "Symbol", "__managed__"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (job_has_text(job, signs[i], strlen(signs[i])))
+            return true;
+    return false;
+}
+
+/* A vendor's own headers would hide phasecheck's, and need the vendor's compiler. */
+static bool is_toolkit(compilation *job, const char *folder)
+{
+    static const char *const signs[] = {"cuda_runtime_api.h", "hip/hip_runtime_api.h",
+                                        "cuda/std/cstddef"};
+    const source_finder *finder = job->request->files;
+    for (size_t i = 0; finder && i < sizeof signs / sizeof *signs; i++) {
+        char *name = arena_format(job->scratch, "%s/%s", folder, signs[i]);
+        if (name)
+            source_normalize_path(name);
+        if (name && finder->find(finder->context, name))
+            return true;
+    }
+    return false;
+}
+
+static bool read_option(compilation *job, word_list *options, const char *word)
+{
+    static const char *const standards[] = {"11", "14", "17", "20"};
+    if (compiler_is_preprocessor_option(word))
+        return (word[1] == 'I' && is_toolkit(job, word + 2)) ||
+               compiler_add_preprocessor_option(job, options, word);
+    const char *standard = starts_with(word, "-std=c++") ? word + strlen("-std=c++") : "";
+    /* The headers need C++17, which takes nearly all older code. */
+    for (size_t i = 0; i < sizeof standards / sizeof *standards; i++)
+        if (strcmp(standard, standards[i]) == 0)
+            return *standard == '1' || compiler_add_word(job, options, "-std=gnu++20");
+    return error_set(job->err, ERROR_USAGE, whole_input(job),
+                     "the compiler option '%s' is not allowed; use -DNAME, -UNAME, -IFOLDER, "
+                     "-std=c++17 or -std=c++20",
+                     word);
+}
+
+/* Whether the name is a template's with its arguments, and the file may have that template. */
+static bool may_instantiate(const compilation *job, const char *name)
+{
+    const char *end = strchr(name, '<'), *start = end;
+    while (start && start > name && start[-1] == ' ')
+        end = --start;
+    while (start && start > name && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    return start < end && name[strlen(name) - 1] == '>' && !strpbrk(name, "\"'\\#;{}\r\n") &&
+           !strstr(name, "/*") && !strstr(name, "//") &&
+           job_has_text(job, start, (size_t)(end - start));
+}
+
+/* Taking an instance's address makes clang emit it. The variable's name tells the reader what the
+ * user calls it. */
+static bool add_instances(compilation *job)
+{
+    source_text *source = &job->files.items[0].source;
+    byte_buffer text = {0};
+    bytes_add(&text, source->text, source->size);
+    for (size_t i = 0; i < job->request->kernel_name_count; i++) {
+        const char *name = job->request->kernel_names[i];
+        if (may_instantiate(job, name))
+            bytes_add_format(&text,
+                             "\n\n#line 1 \"<instance>\"\n#ifdef __PHASECHECK_INSTANCES\n"
+                             "__attribute__((device, used)) const void *__phasecheck_instance_%zu "
+                             "__asm__(\"__phasecheck_instance:%s\") = (const void *)&%s;\n#endif\n",
+                             i, name, name);
+    }
+    byte_span whole = bytes_move_to_arena(&text, job->scratch);
+    *source = (source_text){source->name, whole.data, whole.size};
+    return whole.data || error_no_memory(job->err);
+}
+
+bool compiler_gather_cuda(compilation *job, word_list *options)
+{
+    for (size_t i = 0; i < job->request->option_count; i++)
+        if (!read_option(job, options, job->request->options[i]))
+            return false;
+    return compiler_add_file(job, job->request->source) && compiler_gather_includes(job);
+}
+
+/* Runs clang again for as long as it misses a file, named by a macro, that the job has. */
+static bool compile(compilation *job, word_list options, sandbox_result *device,
+                    sandbox_result *host)
+{
+    word_list with_instances = options;
+    with_instances.capacity = with_instances.count;
+    if (!compiler_add_word(job, &with_instances, "-D__PHASECHECK_INSTANCES"))
+        return false;
+    for (size_t offered = 0; offered < job->files.count;) {
+        offered = job->files.count;
+        sandbox_process processes[2] = {0};
+        bool has_host = needs_host_code(job);
+        bool ok = start_clang(job, &processes[0], &with_instances, device_arguments) &&
+                  (!has_host || start_clang(job, &processes[1], &options, host_arguments)) &&
+                  compiler_finish(job, device, &processes[0], &job->tools.clang, (byte_span){0}) &&
+                  (device->status != 0 || !has_host ||
+                   compiler_finish(job, host, &processes[1], &job->tools.clang, (byte_span){0}));
+        sandbox_cancel(&processes[0]);
+        sandbox_cancel(&processes[1]);
+        if (!ok || (device->status != 0 && !compiler_seek_missing_header(job, device)))
+            return false;
+    }
+    if (device->status == 0)
+        return true;
+    bool is_instance = strstr(device->messages, "<instance>:") == device->messages;
+    compiler_report_clang(job, device);
+    if (is_instance) {
+        error_info cause = *job->err;
+        error_set(job->err, ERROR_USAGE, whole_input(job),
+                  "the kernel that was asked for cannot be instantiated: %.400s", cause.message);
+    }
+    return false;
+}
+
+bool compiler_compile_cuda(compilation *job, kernel_module *module)
+{
+    word_list options = {0};
+    sandbox_result device = {0}, host = {0};
+    if (!compiler_find_clang(job) || !compiler_gather_cuda(job, &options) || !add_instances(job) ||
+        !compiler_start_reader(job, IR_FROM_SOURCE) || !compile(job, options, &device, &host) ||
+        !compiler_read_llvm(job, module, &device.output,
+                            host.status == 0 && host.output.size ? &host.output : NULL))
+        return false;
+    /* Host code that does not compile may do anything. */
+    for (size_t i = 0; host.status != 0 && i < module->code.objects.count; i++)
+        module->code.objects.items[i].is_named_by_host = true;
+    return true;
+}

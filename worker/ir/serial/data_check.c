@@ -1,0 +1,113 @@
+#include "worker/ir/serial/data_check.h"
+
+#include "common/base/index_map.h"
+#include "worker/ir/data.h"
+#include "worker/ir/verify.h"
+
+enum { DEEPEST_TYPE = 256, MOST_REGISTERS = 1 << 24 };
+
+static bool fits(uint64_t offset, uint64_t size, uint64_t room)
+{
+    return size <= room && offset <= room - size;
+}
+
+static bool has_valid_parts(const data_type *type)
+{
+    if (type->size >> (POINTER_OFFSET_BITS - 1) || type->is_open_ended || type->stride ||
+        type->scalar > TYPE_F64 || type->space > SPACE_PRIVATE)
+        return false;
+    switch (type->kind) {
+    case DATA_SCALAR:
+        return type->size == program_type_size(type->scalar);
+    case DATA_VECTOR:
+    case DATA_ARRAY:
+        return type->element && (type->kind == DATA_ARRAY || type->element->kind == DATA_SCALAR) &&
+               (!type->count || type->element->size <= type->size / type->count);
+    case DATA_STRUCT:
+        for (uint32_t i = 0; i < type->count; i++)
+            if (!type->members || !type->members[i].type ||
+                !fits(type->members[i].offset, type->members[i].type->size, type->size))
+                return false;
+        return true;
+    case DATA_POINTER:
+    case DATA_IMAGE:
+    case DATA_SAMPLER:
+        return true;
+    }
+    return false;
+}
+
+typedef struct {
+    index_map numbers;
+    uint32_t *heights; /* 0 until it is known */
+} type_heights;
+
+/* Above DEEPEST_TYPE if the type is nested too deeply, or holds itself. */
+static uint32_t height_of(const type_heights *known, const data_type *type, uint32_t depth)
+{
+    uint32_t *height = &known->heights[index_map_find(&known->numbers, &type, sizeof(void *))];
+    if (*height || depth > DEEPEST_TYPE)
+        return *height ? *height : depth;
+    uint32_t parts = type->kind == DATA_STRUCT ? type->count : type->kind == DATA_ARRAY, below = 0;
+    for (uint32_t i = 0; i < parts && below <= DEEPEST_TYPE; i++) {
+        uint32_t own = height_of(
+            known, type->kind == DATA_STRUCT ? type->members[i].type : type->element, depth + 1);
+        below = own > below ? own : below;
+    }
+    return *height = below + 1;
+}
+
+static bool is_valid_parameter(const program_function *body, const kernel_parameter *each)
+{
+    uint32_t registers = each->type && each->type->kind == DATA_VECTOR ? each->type->count : 1;
+    return each->type && !each->variable && !each->is_part && !each->wrapped_as &&
+           fits(each->first_register, registers, body->register_count);
+}
+
+static bool is_valid_kernel(const program *code, const kernel_entry *kernel)
+{
+    if (kernel->function >= code->functions.count || kernel_has_open_local(kernel) ||
+        kernel->dimensions > 3 || (!kernel->problem && !kernel->dimensions))
+        return false;
+    for (size_t i = 0; !kernel->problem && i < kernel->parameters.count; i++)
+        if (!is_valid_parameter(&code->functions.items[kernel->function],
+                                &kernel->parameters.items[i]))
+            return false;
+    return true;
+}
+
+static const char *table_defect(const kernel_module *module)
+{
+    const program *code = &module->code;
+    if (code->family > FAMILY_PTX || code->language > LANGUAGE_PTX)
+        return "there is no such language";
+    for (size_t i = 0; i < code->objects.count; i++) {
+        const program_object *each = &code->objects.items[i];
+        if (each->image.width || each->is_unbounded ||
+            (each->type && !each->is_array && each->size && each->type->size > each->size))
+            return "an object does not hold its type";
+    }
+    for (size_t i = 0; i < code->functions.count; i++)
+        if (code->functions.items[i].register_count > MOST_REGISTERS)
+            return "a function has too many registers";
+    for (size_t i = 0; i < module->kernels.count; i++)
+        if (!is_valid_kernel(code, &module->kernels.items[i]))
+            return "a kernel's parameters or dimensions are out of range";
+    return NULL;
+}
+
+bool serial_check_data(const kernel_module *module, const data_type *const *types, size_t count,
+                       arena *scratch, error_info *err)
+{
+    type_heights known = {.heights = ARENA_NEW(scratch, uint32_t, count + 1)};
+    const char *defect = table_defect(module);
+    for (size_t i = 0; !defect && i < count; i++) {
+        if (!known.heights ||
+            index_map_add(&known.numbers, scratch, &types[i], sizeof(void *)) == NO_INDEX)
+            return error_no_memory(err);
+        defect = has_valid_parts(types[i]) ? NULL : "a type does not hold its parts";
+    }
+    for (size_t i = 0; !defect && i < count; i++)
+        defect = height_of(&known, types[i], 0) > DEEPEST_TYPE ? "a type is too deep" : NULL;
+    return !defect || error_set(err, ERROR_SYSTEM, NO_POS, VERIFY_FAILURE ": %s", defect);
+}
