@@ -429,8 +429,9 @@ void request_write_help(FILE *out)
           "  phasecheck fetch ID...                report on jobs that have ended\n"
           "  phasecheck cancel ID...               cancel jobs\n"
           "\n"
-          "A PATH is a .litmus, .cl, .comp, .spv, .spvasm, .ll or .bc file, a folder, a .zip,\n"
-          ".tar.gz, .tgz or .tar, or an @list. With none, phasecheck.ini says what to check.\n",
+          "A PATH is a " SOURCE_EXTENSIONS " file,\n"
+          "a folder, a .zip, .tar.gz, .tgz or .tar, or an @list.\nWith none, phasecheck.ini says "
+          "what to check.\n",
           out);
     for (size_t group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", groups[group].heading);

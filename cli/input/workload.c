@@ -18,8 +18,8 @@ static bool refuse_empty(const workload *load, error_info *err)
             err, ERROR_USAGE, at, "no input file was found%s",
             bundle_support_count(files) ? ": a .cat file is a model, and goes after --model" : "");
     return error_set(err, ERROR_USAGE, at,
-                     "no input file was found: an input's name ends in .litmus, .cl, .spv, "
-                     ".spvasm, .comp, .ll or .bc (%zu other file%s skipped)",
+                     "no input file was found: an input's name ends in " SOURCE_EXTENSIONS
+                     " (%zu other file%s skipped)",
                      skipped, terminal_plural(skipped));
 }
 

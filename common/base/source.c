@@ -139,8 +139,8 @@ bool source_needs_compiler(const char *name)
 
 bool source_is_kernel(const char *name)
 {
-    return source_needs_compiler(name) || source_is_ptx(name) || source_has_extension(name, ".spv") ||
-           source_has_extension(name, ".spvasm");
+    return source_needs_compiler(name) || source_is_ptx(name) ||
+           source_has_extension(name, ".spv") || source_has_extension(name, ".spvasm");
 }
 
 const char *source_comment_sign(const char *name)

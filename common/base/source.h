@@ -41,8 +41,8 @@ source_finder source_finder_among(const source_headers *files);
 
 /* What a file's name says that it holds. */
 bool source_is_glsl(const char *name);
-bool source_is_opencl(const char *name);      /* OpenCL C */
-bool source_is_cuda(const char *name);        /* or HIP */
+bool source_is_opencl(const char *name); /* OpenCL C */
+bool source_is_cuda(const char *name);   /* or HIP */
 bool source_is_ptx(const char *name);
 bool source_may_include(const char *name);    /* OpenCL C, CUDA or HIP */
 bool source_is_compiled(const char *name);    /* those, or LLVM IR */

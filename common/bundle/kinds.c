@@ -78,8 +78,8 @@ bool bundle_problem_of_kind(const char *name, error_info *problem)
                          "out, use --exclude",
                          language);
     return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
-                     "this kind of file is not known: an input's name ends in .litmus, .cl, .spv, "
-                     ".spvasm, .comp, .ll or .bc, and an "
+                     "this kind of file is not known: an input's name ends in " SOURCE_EXTENSIONS
+                     ", and an "
                      "archive's in .zip, .tar.gz, .tgz or .tar");
 }
 

@@ -39,6 +39,10 @@ typedef enum {
     TEXT_DEVICE,
     TEXT_EXCLUDE,
     TEXT_REQUIRES,
+    TEXT_GRID,
+    TEXT_BLOCK,
+    TEXT_SHARED,
+    TEXT_FILE_OPTIONS,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };

@@ -138,8 +138,8 @@ static void allow(int ruleset, const char *const *paths, uint64_t on_files, uint
 static bool restrict_files(const char *const *readable, const char *const *writable)
 {
     static const char *const system_paths[] = {
-        "/usr/lib", "/usr/lib64",       "/usr/bin",  "/lib", "/lib64",
-        "/bin", "/usr/include", "/etc/ld.so.cache", "/dev/null", NULL};
+        "/usr/lib", "/usr/lib64",   "/usr/bin",         "/lib",      "/lib64",
+        "/bin",     "/usr/include", "/etc/ld.so.cache", "/dev/null", NULL};
     /* Every right that the first version knows, and truncation since the third. */
     long version = landlock_version();
     uint64_t last_right = LANDLOCK_ACCESS_FS_MAKE_SYM << (version >= 3 ? 2 : 0);

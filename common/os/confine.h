@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /* From now on this thread and all that it starts have no sockets and no privileges, change no file,
- * and read only the system's programs, libraries and headers and what lies below `readable`, which ends in
- * NULL. It makes only system calls, and so may run between fork and exec. It sets `errno` if it
- * fails; a kernel with no Landlock is no failure. */
+ * and read only the system's programs, libraries and headers and what lies below `readable`, which
+ * ends in NULL. It makes only system calls, and so may run between fork and exec. It sets `errno`
+ * if it fails; a kernel with no Landlock is no failure. */
 bool confine_process(const char *const *readable);
 
 /* The same, but it may change what lies below `writable`. */

@@ -56,12 +56,12 @@ bool route_capabilities(request *call, error_info *err)
 {
     const settings *config = call->context->config;
     json_t *answer = json_pack(
-        "{ss ss ss ss so s[sssssss] s[sssssss] so so so}", "name", "phasecheck", "version",
+        "{ss ss ss ss so s[ssssssssss] s[sssssss] so so so}", "name", "phasecheck", "version",
         PHASECHECK_VERSION, "build", build_id, "broker", call->context->endpoint, "caller",
         describe_caller(&call->caller), "inputs", ".litmus", ".cl", ".spv", ".spvasm", ".ll", ".bc",
-        ".comp", "formats", "text", "json", "herd", "junit", "sarif", "csv", "dot", "options",
-        describe_options(config), "limits", describe_limits(config, &call->caller), "examples",
-        route_example_names());
+        ".comp", ".cu", ".hip", ".ptx", "formats", "text", "json", "herd", "junit", "sarif", "csv",
+        "dot", "options", describe_options(config), "limits",
+        describe_limits(config, &call->caller), "examples", route_example_names());
     if (json_object_update_new(answer, checker_describe_capabilities()) == 0)
         return reply_json(call, MHD_HTTP_OK, answer);
     json_decref(answer);

@@ -120,8 +120,12 @@ static bool build(compilation_unit_maker *maker, compilation_unit *unit,
                                maker->kernel_names.items,
                                maker->kernel_names.count};
     spirv_binary binary;
-    if (compiler_lowers_directly(maker->source.name) ? !lower_directly(maker, unit, &request) : !compiler_to_spirv(&binary, &unit->compilers, &request, maker->work, &unit->problem) ||
-        !specialize(&binary, maker, config, &unit->problem) || !lower(maker, unit, &binary, &later))
+    if (compiler_lowers_directly(maker->source.name)
+            ? !lower_directly(maker, unit, &request)
+            : !compiler_to_spirv(&binary, &unit->compilers, &request, maker->work,
+                                 &unit->problem) ||
+                  !specialize(&binary, maker, config, &unit->problem) ||
+                  !lower(maker, unit, &binary, &later))
         return false;
     unit->problem.code = ERROR_NONE;
     return true;

@@ -1,6 +1,8 @@
 #include "worker/check/configurations.h"
 
 #include "common/options/kernel_scope.h"
+#include "worker/check/launch_sites.h"
+#include "worker/front/directives/kernel_names.h"
 
 #include <string.h>
 
@@ -117,23 +119,48 @@ static bool add_kernel(finder *self, const configuration *config, const compilat
                        const indexed_kernel *found)
 {
     const kernel_entry *kernel = found->entry;
-    config = narrowed(self, config, kernel->name);
-    return config && add_configured_kernel(
-                         self, (configured_kernel){
-                                   config, unit, kernel->problem ? NULL : kernel, kernel->name,
-                                   kernel->problem ? *kernel->problem : unit->problem,
-                                   has_kernel_lines(self), found->module});
+    configuration_list launches = {0};
+    bool ok =
+        launch_sites_configure(&launches, config, kernel, self->maker->options, self->maker->work);
+    for (size_t i = 0; ok && i < launches.count; i++) {
+        const configuration *own = narrowed(self, &launches.items[i], kernel->name);
+        ok = own &&
+             add_configured_kernel(
+                 self, (configured_kernel){own, unit, kernel->problem ? NULL : kernel, kernel->name,
+                                           kernel->problem ? *kernel->problem : unit->problem,
+                                           has_kernel_lines(self), found->module});
+    }
+    return ok;
 }
 
-/* These go through a unit's kernels of the name `wanted`, or through all if that is NULL. */
+static bool has_cpp_names(const compilation_unit *unit)
+{
+    return unit->module.code.family == FAMILY_PTX;
+}
+
+static size_t next_called(const compilation_unit *unit, const char *wanted, size_t from)
+{
+    while (from < unit->index.kernels.count &&
+           !kernel_is_called(unit->index.kernels.items[from].entry, wanted))
+        from++;
+    return from;
+}
+
+/* These go through a unit's kernels of the name `wanted`, or through all if that is NULL. A
+ * kernel's whole name means no other, though it may also be short for one. */
 static size_t first_kernel(const compilation_unit *unit, const char *wanted)
 {
-    return wanted ? name_table_find(&unit->index.first_named, wanted) : 0;
+    size_t first = wanted ? name_table_find(&unit->index.first_named, wanted) : 0;
+    return first == NO_INDEX && has_cpp_names(unit) ? next_called(unit, wanted, 0) : first;
 }
 
 static size_t next_kernel(const compilation_unit *unit, const char *wanted, size_t last)
 {
-    return wanted ? unit->index.kernels.items[last].next_namesake : last + 1;
+    if (!wanted)
+        return last + 1;
+    const indexed_kernel *found = &unit->index.kernels.items[last];
+    return strcmp(found->entry->name, wanted) == 0 ? found->next_namesake
+                                                   : next_called(unit, wanted, last + 1);
 }
 
 /* The configuration found no kernel in the unit. */
@@ -154,7 +181,10 @@ static bool add_failure(finder *self, const configuration *config, const compila
                   "the file has directives, but there is no kernel in it; if a macro disables its "
                   "kernels, define that with @Options or -D");
     else
-        error_set(&next.problem, ERROR_USAGE, NO_POS, "there is no kernel in this file");
+        error_set(&next.problem, ERROR_USAGE, NO_POS, "there is no kernel in this file%s",
+                  has_cpp_names(unit) ? "; to check a template that it does not instantiate, name "
+                                        "an instance, as in --kernel 'reduce<float, 256>'"
+                                      : "");
     return add_configured_kernel(self, next);
 }
 
@@ -214,6 +244,18 @@ static bool is_added(const finder *self, const char *kernel, const compilation_u
     return false;
 }
 
+static bool is_listed_for_short(const finder *self, const compilation_unit *unit,
+                                const kernel_entry *kernel)
+{
+    for (size_t i = 0; has_kernel_lines(self) && i < self->written.count; i++) {
+        const char *listed = self->written.items[i].kernel;
+        if (name_table_find(&unit->index.first_named, listed) == NO_INDEX &&
+            kernel_is_called(kernel, listed))
+            return true;
+    }
+    return false;
+}
+
 static bool add_unlisted_of(finder *self, const configuration *config, const compilation_unit *unit,
                             const compilation_unit *plain)
 {
@@ -221,7 +263,9 @@ static bool add_unlisted_of(finder *self, const configuration *config, const com
          i = next_kernel(unit, config->kernel, i)) {
         const indexed_kernel *each = &unit->index.kernels.items[i];
         const char *name = each->entry->name;
-        bool is_wanted = config->kernel || name_table_find(&self->listed, name) == NO_INDEX;
+        bool is_wanted = config->kernel ||
+                         (name_table_find(&self->listed, name) == NO_INDEX &&
+                          !(has_cpp_names(unit) && is_listed_for_short(self, unit, each->entry)));
         if (is_wanted && !is_added(self, name, unit, plain) &&
             !add_kernel(self, config, unit, each))
             return false;
@@ -271,6 +315,20 @@ static bool add_all(finder *self, const configuration_list *configs)
            add_unlisted(self, configs->items);
 }
 
+static bool note_names(compilation_unit_maker *maker, const configuration_list *configs)
+{
+    name_table noted = {0};
+    maker->kernel_names.count = 0;
+    for (size_t i = 0; source_is_cuda(maker->source.name) && i < configs->count; i++) {
+        const char *name = configs->items[i].kernel;
+        if (name && name_table_find(&noted, name) == NO_INDEX &&
+            !(name_table_set(&noted, name, 0, maker->work) &&
+              LIST_ADD(maker->work, maker->kernel_names, name)))
+            return false;
+    }
+    return true;
+}
+
 bool configurations_find(configured_kernel_list *found, compilation_unit_maker *maker,
                          bool may_lack_kernels)
 {
@@ -280,7 +338,7 @@ bool configurations_find(configured_kernel_list *found, compilation_unit_maker *
     if (directives_find(&configs, &maker->source, maker->options, maker->work,
                         &whole_file.problem) &&
         directives_find_written(&self.written, &maker->source, maker->work, &whole_file.problem))
-        return note_listed(&self) && add_all(&self, &configs);
+        return note_listed(&self) && note_names(maker, &configs) && add_all(&self, &configs);
     return add_configured_kernel(&self, whole_file);
 }
 

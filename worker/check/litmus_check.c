@@ -26,7 +26,7 @@ bool litmus_check_read(verdict_task *task, const source_text *source, const fina
         return error_no_memory(err);
     if (!source_has_extension(source->name, ".litmus"))
         return error_set(err, ERROR_UNSUPPORTED, (source_pos){source->name, 0, 0},
-                         "an input's name ends in .litmus, .cl, .comp, .spv, .spvasm, .ll or .bc");
+                         "an input's name ends in " SOURCE_EXTENSIONS);
     if (!litmus_parse_observing(test, source, other, task->options, task->work, err) ||
         (task->options->lanes_converge && !admits_lock_step(&test->code, err)))
         return false;

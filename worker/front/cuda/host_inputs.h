@@ -1,5 +1,5 @@
-/* What a launch gives a kernel of the PTX family besides its arguments. Each becomes a parameter, so
- * that it is stated, guessed and proved as an argument is. Both are false if memory is out. */
+/* What a launch gives a kernel of the PTX family besides its arguments. Each becomes a parameter,
+ * so that it is stated, guessed and proved as an argument is. Both are false if memory is out. */
 #ifndef WORKER_FRONT_CUDA_HOST_INPUTS_H
 #define WORKER_FRONT_CUDA_HOST_INPUTS_H
 

@@ -1,9 +1,13 @@
 #include "worker/front/directives/binding.h"
 
 #include "worker/front/directives/forms.h"
+#include "worker/front/directives/kernel_names.h"
 #include "worker/ir/data.h"
 
+#include <ctype.h>
 #include <string.h>
+
+enum { LONGEST_MEMBER = 256 };
 
 void binding_size_buffer(program_object *object, uint64_t count)
 {
@@ -142,7 +146,7 @@ static bool may_be_for(const binder *self, const kernel_entry *other)
     const char *chosen = options_next_text(options, TEXT_KERNEL, NULL);
     if (!self->in.line->option || !chosen)
         return self->in.line->is_shared;
-    while (chosen && strcmp(chosen, other->name) != 0)
+    while (chosen && !kernel_is_called(other, chosen))
         chosen = options_next_text(options, TEXT_KERNEL, chosen);
     return chosen != NULL;
 }
@@ -235,13 +239,41 @@ static void report_unknown(binder *self, const named_thing *thing)
     reader_allocated(in, warning.message && LIST_ADD(in->mem, self->bound->warnings, warning));
 }
 
+/* A struct that holds pointers is an argument for each of its scalars, named as in `p.rows[1]`.
+ * Gives the longest such name that is here, or NULL. */
+static const char *read_member_name(binder *self)
+{
+    const kernel_index *file = self->request->file;
+    line_reader ahead = self->in;
+    size_t word = reader_skip_name(&ahead);
+    const char *start = self->in.at;
+    if (self->bound->base.code.family != FAMILY_PTX || !word || !strchr(".[", start[word]))
+        return NULL;
+    size_t length = word + strspn(start + word, ".[]_0123456789abcdefghijklmnopqrstuvwxyz"
+                                                "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    char *name = arena_string(self->in.mem, start, length < LONGEST_MEMBER ? length : word);
+    for (length = name ? strlen(name) : 0; length > word; name[--length] = '\0')
+        if ((!start[length] || !isalnum((unsigned char)start[length])) && start[length] != '_' &&
+            kernel_index_first_with_argument(file, name) != NO_INDEX) {
+            reader_move_to(&self->in, start + length);
+            return name;
+        }
+    return NULL;
+}
+
 named_thing binder_read_name(binder *self)
 {
     named_thing thing = {.kind = NAMES_PARAMETER, .at = self->in.at};
-    thing.name = reader_name(&self->in, "the name of an argument");
+    thing.name = read_member_name(self);
+    if (!thing.name)
+        thing.name = reader_name(&self->in, "the name of an argument");
     self->uses_ids |=
         thing.name[0] == '%' && !self->in.line->option && binder_is_for_assembly(self);
-    for (; !self->in.failed && thing.index < self->bound->parameter_count; thing.index++) {
+    for (; !self->in.failed && thing.index < self->bound->parameter_count; thing.index++)
+        if (strcmp(thing.name, self->bound->parameters[thing.index].name) == 0)
+            return thing;
+    for (thing.index = 0; !self->in.failed && thing.index < self->bound->parameter_count;
+         thing.index++) {
         const bound_parameter *each = &self->bound->parameters[thing.index];
         if (binder_is_called(thing.name, each->name, each->declared->id))
             return thing;

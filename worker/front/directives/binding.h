@@ -51,7 +51,10 @@ typedef struct {
     /* The launch, without its sizes and without content for the inputs that are not stated. */
     launch base;
     option_sizes global, local;
+    option_sizes grid;  /* in place of `global`, until the sizes are settled */
     uint32_t sub_group; /* or 0 */
+    uint32_t shared_bytes;
+    bool has_shared_bytes;
     source_pos sizes_at;
     bound_parameter *parameters;
     size_t parameter_count;
@@ -63,6 +66,11 @@ typedef struct {
     bool allows_any_input;   /* a published shader test accepts any value where it states none */
     binding_request request; /* from which it was made */
 } binding;
+
+static inline bool parameter_is_dynamic_shared(const kernel_parameter *each)
+{
+    return each->variable && each->type->kind == DATA_POINTER && each->type->space == SPACE_LOCAL;
+}
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
 
@@ -113,7 +121,7 @@ typedef struct {
     line_reader in;
     bool uses_ids; /* as published SPIR-V tests do */
     /* The lines that last gave each size. */
-    const directive *global_line, *local_line, *sub_group_line, *resident_line;
+    const directive *global_line, *local_line, *sub_group_line, *resident_line, *shared_line;
     LIST(struct given_input) inputs;
 } binder;
 

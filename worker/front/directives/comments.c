@@ -330,7 +330,8 @@ static bool read_lines(finder *find, const source_text *source)
 bool directives_in_comments(directive_list *lines, const source_text *source, arena *mem,
                             error_info *err)
 {
-    finder find = {.is_c = source_may_include(source->name) || source_is_glsl(source->name) || source_is_ptx(source->name),
+    finder find = {.is_c = source_may_include(source->name) || source_is_glsl(source->name) ||
+                           source_is_ptx(source->name),
                    .lines = lines,
                    .mem = mem,
                    .err = err};

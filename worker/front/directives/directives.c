@@ -1,4 +1,5 @@
 /* Sorts a file's directives, and the options that stand for them, into configurations. */
+#include "worker/front/directives/kernel_names.h"
 #include "worker/front/directives/reader.h"
 
 #include <string.h>
@@ -14,18 +15,19 @@ static const struct {
     directive_kind kind;
     option_text text;
     const char *name;
-} OPTION_LINES[] = {{DIRECTIVE_INPUT, TEXT_INPUT, "input"},
-                    {DIRECTIVE_OUTPUT, TEXT_OUTPUT, "output"},
-                    {DIRECTIVE_FILTER, TEXT_FILTER, "filter"},
-                    {DIRECTIVE_ALLOW, TEXT_ALLOW, "allow"},
-                    {DIRECTIVE_REQUIRES, TEXT_REQUIRES, "requires"}};
+} OPTION_LINES[] = {
+    {DIRECTIVE_INPUT, TEXT_INPUT, "input"},          {DIRECTIVE_OUTPUT, TEXT_OUTPUT, "output"},
+    {DIRECTIVE_FILTER, TEXT_FILTER, "filter"},       {DIRECTIVE_ALLOW, TEXT_ALLOW, "allow"},
+    {DIRECTIVE_REQUIRES, TEXT_REQUIRES, "requires"}, {DIRECTIVE_LAUNCH, TEXT_GRID, "grid"},
+    {DIRECTIVE_LAUNCH, TEXT_BLOCK, "block"},         {DIRECTIVE_LAUNCH, TEXT_SHARED, "shared"}};
 
 enum { OPTION_LINE_COUNT = sizeof OPTION_LINES / sizeof *OPTION_LINES };
 
-/* Inputs are replaced one by one, when they are read. One promise does not take back another. */
+/* Inputs and sizes are replaced one by one, when they are read. One promise does not take back
+ * another. */
 static bool is_replaced(directive_kind kind, const check_options *options)
 {
-    if (kind == DIRECTIVE_INPUT || kind == DIRECTIVE_REQUIRES)
+    if (kind == DIRECTIVE_INPUT || kind == DIRECTIVE_LAUNCH || kind == DIRECTIVE_REQUIRES)
         return false;
     for (size_t i = 0; i < OPTION_LINE_COUNT; i++)
         if (OPTION_LINES[i].kind == kind)
@@ -53,14 +55,26 @@ static bool add_configuration(const finder *find, configuration_list *found, con
               (!own || add_section(find, &config, own, options));
     for (size_t i = 0; i < OPTION_LINE_COUNT; i++)
         for (const char *text = NULL;
-             ok && (text = options_next_text(options, OPTION_LINES[i].text, text));)
-            ok = LIST_ADD(find->mem, config.lines,
-                          (directive){OPTION_LINES[i].kind,
-                                      text,
-                                      {find->file, 0, 0},
-                                      OPTION_LINES[i].name,
-                                      has_several});
+             ok && (text = options_next_text(options, OPTION_LINES[i].text, text));) {
+            directive line = {
+                OPTION_LINES[i].kind, text, {find->file, 0, 0}, OPTION_LINES[i].name, has_several};
+            if (line.kind == DIRECTIVE_LAUNCH)
+                line.text = arena_format(find->mem, "%s=%s", line.option, text);
+            ok = line.text && LIST_ADD(find->mem, config.lines, line);
+        }
     return (ok && LIST_ADD(find->mem, *found, config)) || error_no_memory(find->err);
+}
+
+static const char *read_kernel_name(line_reader *in)
+{
+    const char *start = in->at;
+    size_t word = strlen(reader_name(in, "a kernel's name"));
+    char *name = arena_string(in->mem, start, in->failed ? 0 : kernel_name_length(start, word));
+    if (!reader_allocated(in, name != NULL) || in->failed)
+        return "";
+    reader_move_to(in, start + strlen(name));
+    source_make_printable(name);
+    return name;
 }
 
 /* Adds the configurations of the kernel `wanted`, or of every kernel if that is NULL. */
@@ -73,10 +87,12 @@ static bool add_configurations(const finder *find, configuration_list *found, co
             continue;
         line_reader in = reader_start(&find->lines.items[i], 0, find->mem, find->err);
         configuration config = {.at = reader_position(&in, in.at)};
-        config.kernel = reader_name(&in, "a kernel's name");
+        config.kernel = read_kernel_name(&in);
         reader_expect_end(&in);
-        if (in.failed || ((!wanted || strcmp(wanted, config.kernel) == 0) &&
-                          !add_configuration(find, found, config, i + 1, options)))
+        bool is_wider = wanted && !in.failed && kernel_name_means(config.kernel, wanted);
+        bool is_wanted = !wanted || is_wider || kernel_name_means(wanted, config.kernel);
+        config.kernel = is_wider ? wanted : config.kernel;
+        if (in.failed || (is_wanted && !add_configuration(find, found, config, i + 1, options)))
             return false;
     }
     return found->count > before ||

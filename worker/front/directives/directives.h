@@ -32,6 +32,9 @@ typedef struct {
     source_pos next_comment_at;
 } directive;
 
+/* The `option` of a line that stands for a launch in the file's host code. */
+#define DIRECTIVE_FROM_SITE "<<<>>>"
+
 typedef LIST(directive) directive_list;
 
 /* As in "Launch". */

@@ -1,5 +1,6 @@
 #include "worker/front/directives/forms.h"
 
+#include "worker/front/directives/kernel_names.h"
 #include "worker/front/directives/reader.h"
 
 #include <ctype.h>
@@ -58,7 +59,10 @@ static bool sees_quantified(line_reader in)
 
 static bool sees_input(line_reader in)
 {
-    if (!reader_skip_name(&in) || !reader_accept(&in, "="))
+    if (!reader_skip_name(&in))
+        return false;
+    reader_skip_selectors(&in);
+    if (in.failed || !reader_accept(&in, "="))
         return false;
     return !*in.at || *in.at == '{' || accept_number(&in) || reader_accept(&in, "NULL") ||
            strncmp(in.at, "CLK_", 4) == 0 || (reader_skip_name(&in) && *in.at == '(');
@@ -66,7 +70,8 @@ static bool sees_input(line_reader in)
 
 static bool sees_size(line_reader in)
 {
-    static const char *const keys[] = {"global", "local", "subgroup", "resident", NULL};
+    static const char *const keys[] = {"global", "local",    "grid",     "block",
+                                       "shared", "subgroup", "resident", NULL};
     if (reader_accept_lock_step(&in) && (!*in.at || (reader_accept(&in, ",") && !*in.at)))
         return true;
     return accept_any(&in, keys) && reader_accept(&in, "=") && accept_number(&in);
@@ -75,7 +80,8 @@ static bool sees_size(line_reader in)
 static bool sees_option(line_reader in)
 {
     return in.at[0] == '-' && in.at[1] &&
-           (strchr("DUI", in.at[1]) || strncmp(in.at, "-cl-", 4) == 0);
+           (strchr("DUI", in.at[1]) || strncmp(in.at, "-cl-", 4) == 0 ||
+            strncmp(in.at, "-std=", 5) == 0);
 }
 
 static bool accept_allowed_kind(line_reader *in)
@@ -122,11 +128,19 @@ static bool has_condition(const char *text)
            strstr(text, "power_of_two(");
 }
 
+static bool sees_kernel_name(line_reader in)
+{
+    const char *start = in.at;
+    size_t word = reader_skip_name(&in);
+    reader_move_to(&in, start + kernel_name_length(start, word));
+    return word && !*in.at;
+}
+
 static bool sees_form(directive_kind kind, line_reader in)
 {
     switch (kind) {
     case DIRECTIVE_KERNEL:
-        return reader_skip_name(&in) && !*in.at;
+        return sees_kernel_name(in);
     case DIRECTIVE_OPTIONS:
         return sees_option(in);
     case DIRECTIVE_LAUNCH:

@@ -336,7 +336,8 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
 static void check_settable(binder *self, const named_thing *thing)
 {
     const program_object *variable = &self->bound->base.code.objects.items[thing->index];
-    if (variable->space != SPACE_GLOBAL && !binder_is_for_assembly(self))
+    bool is_for_host = variable->space == SPACE_CONSTANT && variable->symbol;
+    if (variable->space != SPACE_GLOBAL && !is_for_host && !binder_is_for_assembly(self))
         reader_fail(&self->in, thing->at, "no host can give a value to the %s variable `%s`",
                     variable->space == SPACE_LOCAL ? "local" : "constant", thing->name);
 }

@@ -48,6 +48,43 @@ static void set_sub_group(binder *self, uint32_t given, const char *at)
     self->bound->sub_group = given;
 }
 
+static void read_shared(binder *self, const char *at)
+{
+    reader_expect(&self->in, "=");
+    uint32_t given = (uint32_t)reader_count(&self->in, 0, INT32_MAX, "a number of bytes");
+    check_agrees(self, &self->shared_line, self->bound->shared_bytes == given, at);
+    self->bound->shared_bytes = given;
+    self->bound->has_shared_bytes = true;
+    reader_accept(&self->in, ",");
+}
+
+static void assume_site(binder *self)
+{
+    line_reader *in = &self->in;
+    const char *text =
+        arena_format(in->mem, "the launch has %s, as in this file's host code", in->line->text);
+    reader_allocated(in, text && LIST_ADD(in->mem, self->bound->assumes, text));
+}
+
+/* Gives the global size for a grid, if the block is known. */
+static bool settle_grid(binding *bound, error_info *err)
+{
+    if (!bound->grid.dimensions || !bound->local.dimensions)
+        return true;
+    bound->global = bound->grid;
+    if (bound->local.dimensions > bound->global.dimensions)
+        bound->global.dimensions = bound->local.dimensions;
+    bound->local.dimensions = bound->global.dimensions;
+    for (uint32_t i = 0; i < 3; i++)
+        if (__builtin_mul_overflow(bound->grid.sizes[i], bound->local.sizes[i],
+                                   &bound->global.sizes[i]))
+            return error_set(err, ERROR_LIMIT, bound->sizes_at,
+                             "this is more than %" PRIu32 " threads along %c", UINT32_MAX,
+                             "xyz"[i]);
+    bound->grid = (option_sizes){0};
+    return true;
+}
+
 void binder_read_sizes(binder *self)
 {
     line_reader *in = &self->in;
@@ -57,7 +94,13 @@ void binder_read_sizes(binder *self)
         const char *start = in->at;
         if (reader_accept(in, "global")) {
             set_list(self, &bound->global, &self->global_line, read_list(in), start);
-        } else if (reader_accept(in, "local")) {
+            bound->grid = (option_sizes){0};
+        } else if (reader_accept(in, "grid")) {
+            set_list(self, &bound->grid, &self->global_line, read_list(in), start);
+            bound->global = (option_sizes){0};
+        } else if (reader_accept(in, "shared")) {
+            read_shared(self, start);
+        } else if (reader_accept(in, "local") || reader_accept(in, "block")) {
             set_list(self, &bound->local, &self->local_line, read_list(in), start);
         } else if (reader_accept(in, "subgroup")) {
             reader_expect(in, "=");
@@ -75,10 +118,12 @@ void binder_read_sizes(binder *self)
             bound->base.lanes_converge = true;
             reader_accept(in, ",");
         } else {
-            reader_fail_expected(in, "`global`, `local`, `subgroup`, `resident` or `" LOCK_STEP_WORD
-                                     "`");
+            reader_fail_expected(in, "`global`, `local`, `grid`, `block`, `shared`, `subgroup`, "
+                                     "`resident` or `" LOCK_STEP_WORD "`");
         }
     } while (*in->at);
+    if (self->request && in->line->option && strcmp(in->line->option, DIRECTIVE_FROM_SITE) == 0)
+        assume_site(self);
 }
 
 void binder_read_config(binder *self)
@@ -114,7 +159,7 @@ bool directives_read_sizes(binding *bound, const configuration *config, arena *m
         if (self.in.failed)
             return false;
     }
-    return true;
+    return settle_grid(bound, err);
 }
 
 option_sizes directives_local_size(const configuration *config, const check_options *options,
@@ -229,14 +274,44 @@ static bool check_uniform(const binding *bound, const char *reason, error_info *
     return true;
 }
 
+/* In CUDA a size that is left out is 1, and dynamic shared memory is sized by the launch. */
+static bool settle_block(binding *bound, const kernel_entry *kernel, error_info *err)
+{
+    const option_sizes *block = &bound->local;
+    if (bound->grid.dimensions)
+        return error_set(err, ERROR_USAGE, bound->sizes_at,
+                         "a grid needs the size of its blocks, as in block=256");
+    if (bound->base.code.family != FAMILY_PTX)
+        return true;
+    if (block->dimensions && block->dimensions < bound->global.dimensions)
+        bound->local.dimensions = bound->global.dimensions;
+    for (size_t i = 0; bound->has_shared_bytes && i < bound->parameter_count; i++) {
+        bound_parameter *each = &bound->parameters[i];
+        if (!parameter_is_dynamic_shared(each->declared) || each->is_stated)
+            continue;
+        program_object *array = &bound->base.code.objects.items[each->object];
+        binding_size_buffer(array, bound->shared_bytes / array->type->size);
+        array->size = bound->shared_bytes;
+        each->is_stated = true;
+        each->stated_at = bound->sizes_at;
+    }
+    long double threads = (long double)block->sizes[0] * block->sizes[1] * block->sizes[2];
+    return !kernel->largest_group || threads <= kernel->largest_group ||
+           error_set(err, ERROR_USAGE, bound->sizes_at,
+                     "the launch bounds of `%s` allow blocks of at most %" PRIu32 " threads",
+                     kernel->name, kernel->largest_group);
+}
+
 bool binder_settle_sizes(binder *self, error_info *err)
 {
     binding *bound = self->bound;
     const check_options *options = self->request->options;
     if (options->global.dimensions || options->local.dimensions)
         bound->sizes_at = (source_pos){bound->base.code.file, 0, 0};
-    if (options->global.dimensions)
+    if (options->global.dimensions) {
         bound->global = options->global;
+        bound->grid = (option_sizes){0};
+    }
     if (options->local.dimensions)
         bound->local = options->local;
     if (options->sub_group)
@@ -246,8 +321,10 @@ bool binder_settle_sizes(binder *self, error_info *err)
         bound->base.resident = options->resident;
     const kernel_entry *kernel = self->request->kernel;
     bool is_shader = bound->base.code.family == FAMILY_VULKAN;
-    if ((!is_shader && !check_local_dimensions(bound, err)) || !settle_sub_group(self, err) ||
-        !settle_local(bound, kernel, err) || (is_shader && !check_whole_groups(bound, kernel, err)))
+    if ((bound->grid.dimensions && !settle_local(bound, kernel, err)) || !settle_grid(bound, err) ||
+        !settle_block(bound, kernel, err) || (!is_shader && !check_local_dimensions(bound, err)) ||
+        !settle_sub_group(self, err) || !settle_local(bound, kernel, err) ||
+        (is_shader && !check_whole_groups(bound, kernel, err)))
         return false;
     bound->allows_any_input = self->uses_ids && is_shader;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {

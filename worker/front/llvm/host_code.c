@@ -1,9 +1,9 @@
-/* Host code is never checked, so LLVM's passes may work out its constants. Each launch is then a call
- * of CONFIGURE with its sizes, and after it a call of the kernel's stub. */
+/* Host code is never checked, so LLVM's passes may work out its constants. Each launch is then a
+ * call of CONFIGURE with its sizes, and after it a call of the kernel's stub. */
 #include "worker/front/llvm/host_code.h"
 
-#include "common/base/name_table.h"
 #include "common/base/index_map.h"
+#include "common/base/name_table.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -62,10 +62,9 @@ static bool is_used_by_program(LLVMValueRef value, unsigned depth)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsAInstruction(user)
-                ? !strstr(name_of(function_of(user)), "_register_globals")
-                : LLVMIsAGlobalValue(user) ? strncmp(name_of(user), "llvm.", 5) != 0
-                                           : depth > MOST_BLOCKS || is_used_by_program(user, depth + 1))
+        if (LLVMIsAInstruction(user)   ? !strstr(name_of(function_of(user)), "_register_globals")
+            : LLVMIsAGlobalValue(user) ? strncmp(name_of(user), "llvm.", 5) != 0
+                                       : depth > MOST_BLOCKS || is_used_by_program(user, depth + 1))
             return true;
     }
     return false;
@@ -116,7 +115,8 @@ static void keep_small_callees(function_set *kept, LLVMValueRef function)
 {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
-        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+             at = LLVMGetNextInstruction(at)) {
             LLVMValueRef callee = callee_of(at);
             if (callee && LLVMIsAFunction(callee) && !is_stub(callee) &&
                 length_of(callee) <= LARGEST_CALLEE)
@@ -146,7 +146,8 @@ static bool choose_functions(LLVMModuleRef host, arena *mem)
     for (LLVMValueRef each = LLVMGetFirstFunction(host); each; each = LLVMGetNextFunction(each)) {
         /* So a stub keeps its arguments, and stays when its launches are found to be dead. */
         if (is_stub(each))
-            LLVMSetLinkage(each, LLVMIsDeclaration(each) ? LLVMExternalLinkage : LLVMWeakAnyLinkage);
+            LLVMSetLinkage(each,
+                           LLVMIsDeclaration(each) ? LLVMExternalLinkage : LLVMWeakAnyLinkage);
         if (!LLVMIsDeclaration(each) &&
             (is_stub(each) || index_map_find(&kept.numbers, &each, sizeof(void *)) == NO_INDEX)) {
             add_attribute(each, "noinline");

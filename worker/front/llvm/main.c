@@ -1,10 +1,11 @@
-/* phasecheck-llvm: reads LLVM IR, and writes bytecode. LLVM is large, and may abort on bad input, so
- * the checker keeps it in this confined program. See toolchain/reader.c for the other end.
+/* phasecheck-llvm: reads LLVM IR, and writes bytecode. LLVM is large, and may abort on bad input,
+ * so the checker keeps it in this confined program. See toolchain/reader.c for the other end.
  *
  *     phasecheck-llvm-N PATH source|optimized|ir
  *
- * Standard input has the size of the module in four bytes, the module, and perhaps the module of the
- * file's host code. PATH names the input in messages, and but for `ir` in its debug information. */
+ * Standard input has the size of the module in four bytes, the module, and perhaps the module of
+ * the file's host code. PATH names the input in messages, and but for `ir` in its debug
+ * information. */
 #include "worker/front/llvm/host_code.h"
 #include "worker/front/llvm/llvm.h"
 #include "worker/ir/serial/serial.h"
@@ -59,10 +60,11 @@ int main(int count, char **words)
     arena *mem = arena_create(NULL);
     kernel_module module;
     error_info failure;
-    bool ok = mem && llvm_lower(&module, &request, mem, &failure) &&
-              host_code_name_instances(&module, request.code, mem, &failure) &&
-              (end == size || host_code_read(&module, parse(context, "host", bytes + end, size - end),
-                                             mem, &failure));
+    bool ok =
+        mem && llvm_lower(&module, &request, mem, &failure) &&
+        host_code_name_instances(&module, request.code, mem, &failure) &&
+        (end == size ||
+         host_code_read(&module, parse(context, "host", bytes + end, size - end), mem, &failure));
     byte_buffer out = {0};
     if (mem)
         serial_write(&out, &module, ok ? NULL : &failure, mem);

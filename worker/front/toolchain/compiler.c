@@ -2,6 +2,7 @@
 
 #include "worker/front/cuda/host_inputs.h"
 #include "worker/front/ptx/ptx.h"
+#include "worker/ir/optimizer/optimizer.h"
 #include "worker/ir/verify.h"
 
 #include <byteswap.h>
@@ -72,7 +73,7 @@ static bool convert(compilation *job, spirv_binary *binary)
     if (source_has_extension(source->name, ".ll") || source_has_extension(source->name, ".bc"))
         return compiler_find_tools(job) && compiler_compile_llvm(job, binary);
     return error_set(job->err, ERROR_USAGE, whole_input(job),
-                     "a kernel's file name ends in .cl, .comp, .ll, .bc, .spv or .spvasm");
+                     "an input's name ends in " SOURCE_EXTENSIONS);
 }
 
 static void copy_all_but_words(spirv_binary *part, spirv_binary first)
@@ -111,7 +112,8 @@ static bool finish_ptx_family(compilation *job, kernel_module *module)
 {
     if (!cuda_add_dynamic_shared(module, job->mem))
         return error_no_memory(job->err);
-    return (cuda_add_host_variables(module, job->mem) || error_no_memory(job->err)) &&
+    return optimizer_run(module, job->request->deadline, job->mem, job->err) &&
+           (cuda_add_host_variables(module, job->mem) || error_no_memory(job->err)) &&
            verify_module(module, job->scratch, job->err);
 }
 

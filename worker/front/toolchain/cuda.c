@@ -15,16 +15,25 @@ static const char *const fixed_arguments[] = {
     ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
     ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
 
-static const char *const cuda_arguments[] = {
-    "-x", "cuda", "--cuda-path=/nonexistent", "--cuda-gpu-arch=sm_80", "--cuda-feature=+ptx80",
-    "-Xclang", "-target-sdk-version=12.0", NULL};
+static const char *const cuda_arguments[] = {"-x",
+                                             "cuda",
+                                             "--cuda-path=/nonexistent",
+                                             "--cuda-gpu-arch=sm_80",
+                                             "--cuda-feature=+ptx80",
+                                             "-Xclang",
+                                             "-target-sdk-version=12.0",
+                                             NULL};
 static const char *const hip_arguments[] = {
-    "-x", "hip", "--rocm-path=/nonexistent", "--offload-arch=gfx90a", "--no-gpu-bundle-output", NULL};
+    "-x", "hip", "--rocm-path=/nonexistent", "--offload-arch=gfx90a", "--no-gpu-bundle-output",
+    NULL};
 static const char *const device_arguments[] = {
     "--cuda-device-only", "-O0", "-g", "-fstandalone-debug", "-fno-discard-value-names", NULL};
-static const char *const host_arguments[] = {
-    "--cuda-host-only", "-O1", "-fno-pic", "-include", (CUDA_FOLDER "/phasecheck/launch_sizes.h"),
-    NULL};
+static const char *const host_arguments[] = {"--cuda-host-only",
+                                             "-O1",
+                                             "-fno-pic",
+                                             "-include",
+                                             (CUDA_FOLDER "/phasecheck/launch_sizes.h"),
+                                             NULL};
 
 static bool add_words(compilation *job, word_list *line, const char *const *words)
 {

@@ -197,10 +197,11 @@ static bool list_cuda_roots(compilation *job, json_t *roots)
 
 static bool list_roots(compilation *job, json_t *roots)
 {
-    bool ok = builtin_count(job)
-                  ? list_cuda_roots(job, roots)
-                  : list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
-              list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
+    bool ok =
+        builtin_count(job)
+            ? list_cuda_roots(job, roots)
+            : list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
+                  list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
     for (size_t i = 0; ok && i < job->files.count; i++)
         ok = list_file(roots, job->files.items[i].path, input_path(job, FIRST_FILE_INPUT + i));
     /* Clang drops a folder that does not exist, and with it the names that leave it by `..`. */
@@ -238,7 +239,7 @@ bool compiler_start_clang(compilation *job, sandbox_process *process, const char
     for (size_t i = 0; i < builtin_count(job); i++)
         inputs[FIRST_FILE_INPUT + job->files.count + i] = cuda_headers[i];
     return compiler_start(job, process, &job->tools.clang,
-                        (sandbox_job){arguments, .inputs = inputs, .input_count = count});
+                          (sandbox_job){arguments, .inputs = inputs, .input_count = count});
 }
 
 bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments)

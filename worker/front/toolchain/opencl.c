@@ -75,7 +75,8 @@ static bool read_option(compilation *job, clang_options *options, const char *wo
         return compiler_add_preprocessor_option(job, &options->words, word);
     for (size_t i = 0; i < sizeof passed_options / sizeof *passed_options; i++)
         if (strcmp(word, passed_options[i][0]) == 0)
-            return compiler_add_word(job, &options->words, passed_options[i][job->request->passes != NULL]);
+            return compiler_add_word(job, &options->words,
+                                     passed_options[i][job->request->passes != NULL]);
     for (size_t i = 0; i < sizeof languages / sizeof *languages; i++)
         if (strcasecmp(word, languages[i].option) == 0) {
             options->chosen = &languages[i];
@@ -91,8 +92,9 @@ static bool read_option(compilation *job, clang_options *options, const char *wo
 static bool add_code_options(compilation *job, word_list *line)
 {
     const compile_passes *passes = job->request->passes;
-    return compiler_add_word(job, line,
-                    arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
+    return compiler_add_word(
+               job, line,
+               arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
            compiler_add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
            (job->clang_version < 15 || compiler_add_word(job, line, "-no-opaque-pointers"));
 }
@@ -172,7 +174,8 @@ static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang
     if (job->err->code != ERROR_UNSUPPORTED)
         return false;
     job->err->code = ERROR_NONE;
-    return compiler_add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) && build(job, binary, options);
+    return compiler_add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) &&
+           build(job, binary, options);
 }
 
 /* This takes a second run of clang, so it is done only for a module that may hide a subscript. */

@@ -111,7 +111,8 @@ bool compiler_first_error(compilation *job, diagnostic *found, const char *messa
         remove_all(message, JOB_ROOT);
         if (label)
             *label = '\0';
-        *found = (diagnostic){label ? blamed_place(job, line, included_at, rest) : whole_input(job), message};
+        *found = (diagnostic){label ? blamed_place(job, line, included_at, rest) : whole_input(job),
+                              message};
         return true;
     }
     return false;

@@ -105,7 +105,8 @@ bool compiler_report_clang(compilation *job, const sandbox_result *run);
 bool compiler_find_clang(compilation *job);
 bool compiler_find_reader(compilation *job);
 typedef enum { IR_FROM_SOURCE, IR_OPTIMIZED, IR_AS_GIVEN } ir_origin_kind;
-/* Loading LLVM takes nearly as long as clang runs, so the two may overlap. The job has its input. */
+/* Loading LLVM takes nearly as long as clang runs, so the two may overlap. The job has its input.
+ */
 bool compiler_start_reader(compilation *job, ir_origin_kind origin);
 /* Gives the started reader IR of either form. `host` is the file's host code, or NULL. */
 bool compiler_read_llvm(compilation *job, kernel_module *module, const source_text *code,

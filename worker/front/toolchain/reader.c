@@ -123,9 +123,9 @@ bool compiler_read_llvm(compilation *job, kernel_module *module, const source_te
     if (host)
         bytes_add(&input, host->text, host->size);
     sandbox_result run;
-    bool ok = input.failed
-                  ? error_no_memory(job->err)
-                  : compiler_finish(job, &run, &job->reader, &job->tools.reader, bytes_span(&input));
+    bool ok = input.failed ? error_no_memory(job->err)
+                           : compiler_finish(job, &run, &job->reader, &job->tools.reader,
+                                             bytes_span(&input));
     bytes_free(&input);
     if (!ok)
         return false;

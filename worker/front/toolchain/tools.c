@@ -119,7 +119,8 @@ bool compiler_finish(compilation *job, sandbox_result *result, sandbox_process *
                      const sandbox_program *tool, byte_span input)
 {
     sandbox_job task = with_limits(job, tool, (sandbox_job){(const char *[]){tool->path, NULL}});
-    return sandbox_finish(result, process, &task, input, job->scratch, job->err) || blame_input(job);
+    return sandbox_finish(result, process, &task, input, job->scratch, job->err) ||
+           blame_input(job);
 }
 
 static bool has_chosen_tools(void)

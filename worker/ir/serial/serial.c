@@ -100,7 +100,8 @@ static void move_type(codec *self, const data_type *const *type)
 {
     if (!move_presence(self, (void *)type))
         return;
-    uint32_t number = self->out ? index_map_add(&self->numbers, self->mem, type, sizeof(void *)) : 0;
+    uint32_t number =
+        self->out ? index_map_add(&self->numbers, self->mem, type, sizeof(void *)) : 0;
     self->lacks_memory |= number == NO_INDEX;
     MOVE(self, number);
     if (is_going(self) && number == self->types.count) {
@@ -121,7 +122,9 @@ static void move_types(codec *self)
         move_type(self, &type->element);
         bool has_members = move_presence(self, (void *)&type->members);
         size_t count = has_members ? move_array(self, (void *)&type->members,
-                                  type->kind == DATA_STRUCT ? type->count : 0, sizeof(data_member)) : 0;
+                                                type->kind == DATA_STRUCT ? type->count : 0,
+                                                sizeof(data_member))
+                                   : 0;
         for (size_t k = 0; k < count; k++) {
             move_text(self, &type->members[k].name);
             move_type(self, &type->members[k].type);

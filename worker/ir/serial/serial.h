@@ -1,5 +1,5 @@
-/* A lowered module as bytes, for its way from the reader of LLVM IR to the checker. Both ends are of
- * one build, so structs travel as they lie in memory. The bytes are never stored. */
+/* A lowered module as bytes, for its way from the reader of LLVM IR to the checker. Both ends are
+ * of one build, so structs travel as they lie in memory. The bytes are never stored. */
 #ifndef WORKER_IR_SERIAL_SERIAL_H
 #define WORKER_IR_SERIAL_SERIAL_H
 

@@ -1,0 +1,17 @@
+/* The names by which users call a kernel. In C++ there are several for each. */
+#ifndef WORKER_FRONT_DIRECTIVES_KERNEL_NAMES_H
+#define WORKER_FRONT_DIRECTIVES_KERNEL_NAMES_H
+
+#include "worker/ir/module.h"
+
+/* Whether `wanted` means `name`. Blanks do not count, and it may leave out namespaces, and all of a
+ * template's arguments or an overload's parameters. */
+bool kernel_name_means(const char *wanted, const char *name);
+
+/* The same, and its linkage name also does. */
+bool kernel_is_called(const kernel_entry *kernel, const char *wanted);
+
+/* How much of the text is a kernel's name, such as `ns::reduce<float, 256>`. */
+size_t kernel_name_length(const char *text, size_t first_word);
+
+#endif
