@@ -15,6 +15,7 @@ unsigned proof_attempt_kinds(const kernel_case *job)
            1U << FINDING_OUT_OF_BOUNDS | 1U << FINDING_UNINITIALIZED_READ |
            1U << FINDING_UNDEFINED_VALUE | 1U << FINDING_MISALIGNED_ACCESS |
            1U << FINDING_UNAWAITED_COPY | 1U << FINDING_DEADLOCK |
+           (unsigned)(job->bound->base.code.family == FAMILY_PTX) << FINDING_ASSERTION_FAILURE |
            (unsigned)job->model->uses[BASE_DECLARED_PLAIN] << FINDING_MIXED_ATOMICITY;
 }
 
@@ -181,6 +182,8 @@ static const char *harm_text(explainer *out, const proof_gap *gap, const char *o
         return "some items may miss a barrier or a collective that others wait at";
     case FINDING_DEADLOCK:
         return "an item may loop for ever";
+    case FINDING_ASSERTION_FAILURE:
+        return "an assertion may fail";
     case FINDING_UNAWAITED_COPY:
         return "the kernel may end before it has waited for a copy";
     default:

@@ -56,7 +56,9 @@ static bool bind_example(binding *stated, const example *lines, arena *mem)
     for (size_t i = 0; i < clauses->count; i++)
         out.failed |=
             !add_line(config, DIRECTIVE_REQUIRES,
-                      explain_checked(&out, contract_spell(clauses->items[i].condition, mem)), mem);
+                      explain_checked(&out, contract_spell(clauses->items[i].condition,
+                                                           lines->bound->base.code.family, mem)),
+                      mem);
     error_info ignored;
     return add_line(config, DIRECTIVE_LAUNCH, example_launch_text(&out, lines), mem) &&
            add_line(config, DIRECTIVE_INPUT, example_input_text(&out, lines), mem) && !out.failed &&

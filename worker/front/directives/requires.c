@@ -53,6 +53,11 @@ static const spelling FUNCTIONS[] = {{"local_size", CONTRACT_LOCAL_SIZE},
                                      {"power_of_two", CONTRACT_POWER_OF_TWO},
                                      {NULL}};
 
+static const spelling CUDA_SIZES[] = {{"blockDim", CONTRACT_LOCAL_SIZE},
+                                      {"gridDim", CONTRACT_GROUP_COUNT},
+                                      {"warpSize", CONTRACT_SUB_GROUP_SIZE},
+                                      {NULL}};
+
 static const spelling *accept_any(line_reader *in, const spelling *table)
 {
     while (table->text && !reader_accept(in, table->text))
@@ -180,6 +185,21 @@ static const expression *read_arguments(parser *self, contract_operator op, cons
     return apply(self, op, first, read_disjunction(self), start);
 }
 
+/* What follows `blockDim`, `gridDim` or `warpSize`. */
+static const expression *read_cuda_size(parser *self, contract_operator op, const char *start)
+{
+    static const char *const axes[] = {"x", "y", "z"};
+    contract_node node = {op};
+    if (op == CONTRACT_SUB_GROUP_SIZE)
+        return make(self, node, start);
+    reader_expect(self->in, ".");
+    while (node.number < 3 && !reader_accept(self->in, axes[node.number]))
+        node.number++;
+    if (node.number == 3)
+        reader_fail_expected(self->in, "`x`, `y` or `z`");
+    return make(self, node, start);
+}
+
 /* An argument may have the name of a function, which is then only meant before a bracket. */
 static const expression *read_named(parser *self)
 {
@@ -198,6 +218,13 @@ static const expression *read_named(parser *self)
         !binder_find_constant(self->binder, function->text)) {
         *in = ahead;
         return make(self, (contract_node){CONTRACT_SUB_GROUP_SIZE}, start);
+    }
+    ahead = *in;
+    const spelling *size = accept_any(&ahead, CUDA_SIZES);
+    if (size && self->binder->request->module->code.family == FAMILY_PTX &&
+        !binder_has_parameter(self->binder->request->kernel, size->text)) {
+        *in = ahead;
+        return read_cuda_size(self, size->op, start);
     }
     ahead = *in;
     int length = (int)reader_skip_name(&ahead);

@@ -83,7 +83,8 @@ const contract_node *contract_find(const contract_node *node, contract_operator 
 /* As in "<=" or "distinct". NULL for a number or a scalar. */
 const char *contract_operator_name(contract_operator op);
 
-/* The text that @Requires reads back as this condition or number. NULL if memory is out. */
-const char *contract_spell(const contract_node *condition, arena *mem);
+/* The text that @Requires reads back as this condition or number, in the words of the family. NULL
+ * if memory is out. */
+const char *contract_spell(const contract_node *condition, program_family family, arena *mem);
 
 #endif

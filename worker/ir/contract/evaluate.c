@@ -223,7 +223,8 @@ typedef struct {
 
 static void add_value(witness *out, const char *name, value shown)
 {
-    const char *number = contract_spell(&(contract_node){.number = shown.number}, out->mem);
+    const char *number =
+        contract_spell(&(contract_node){.number = shown.number}, FAMILY_OPENCL, out->mem);
     out->text.failed |= !name || !number;
     if (!out->text.failed)
         bytes_add_format(&out->text, "%s%.80s is %s", out->text.size ? ", " : ": ", name,
@@ -254,7 +255,7 @@ static void add_terms(witness *out, const evaluation *self, const contract_node 
     if (node->op == CONTRACT_EACH)
         add_element(out, node, self->element, own);
     else
-        add_value(out, contract_spell(node, out->mem), own);
+        add_value(out, contract_spell(node, self->inputs->whole->code.family, out->mem), own);
 }
 
 /* Two elements stand for a buffer of zeros, which may be very long. */
@@ -357,7 +358,7 @@ bool contract_check(const contract_inputs *inputs, const contract_clause *clause
         if (may_hold(inputs, clauses[i].condition, &shown))
             continue;
         const char *values = bytes_move_to_arena(&shown.text, mem).data;
-        const char *text = contract_spell(clauses[i].condition, mem);
+        const char *text = contract_spell(clauses[i].condition, inputs->whole->code.family, mem);
         if (!values || !text)
             return error_no_memory(err);
         if (!*values)

@@ -105,60 +105,84 @@ static void write_number(byte_buffer *out, __int128 number)
     bytes_add(out, first, (size_t)(digits + sizeof digits - first));
 }
 
-static void write_node(byte_buffer *out, const contract_node *node, precedence least);
+typedef struct {
+    byte_buffer text;
+    bool is_cuda;
+} speller;
 
-static void write_operand(byte_buffer *out, const contract_node *node)
+static void write_node(speller *out, const contract_node *node, precedence least);
+
+/* CUDA has no word for the global size, so that is a product. */
+static void write_cuda_size(speller *out, const contract_node *node, precedence least)
+{
+    char axis = (char)('x' + node->number);
+    if (node->op == CONTRACT_SUB_GROUP_SIZE)
+        bytes_add_text(&out->text, "warpSize");
+    else if (node->op != CONTRACT_GLOBAL_SIZE)
+        bytes_add_format(&out->text, "%s.%c",
+                         node->op == CONTRACT_LOCAL_SIZE ? "blockDim" : "gridDim", axis);
+    else
+        bytes_add_format(&out->text, "%sgridDim.%c * blockDim.%c%s",
+                         least > LEVEL_PRODUCT ? "(" : "", axis, axis,
+                         least > LEVEL_PRODUCT ? ")" : "");
+}
+
+static void write_operand(speller *out, const contract_node *node)
 {
     if (!SPELLINGS[node->op].text) {
         if (node->name)
-            bytes_add_text(out, node->name);
+            bytes_add_text(&out->text, node->name);
         else
-            write_number(out, node->number);
+            write_number(&out->text, node->number);
         return;
     }
-    bytes_add_format(out, "%s(", SPELLINGS[node->op].text);
+    bytes_add_format(&out->text, "%s(", SPELLINGS[node->op].text);
     if (node->op >= CONTRACT_LOCAL_SIZE && node->op <= CONTRACT_GROUP_COUNT)
-        write_number(out, node->number);
+        write_number(&out->text, node->number);
     else if (node->left)
         write_node(out, node->left, LEVEL_SUM);
     else if (node->op != CONTRACT_SUB_GROUP_SIZE)
-        bytes_add_text(out, node->name);
+        bytes_add_text(&out->text, node->name);
     if (node->right) {
-        bytes_add_text(out, ", ");
+        bytes_add_text(&out->text, ", ");
         write_node(out, node->right, LEVEL_SUM);
     }
-    bytes_add_text(out, ")");
+    bytes_add_text(&out->text, ")");
 }
 
-static void write_bare(byte_buffer *out, const contract_node *node, precedence level)
+static void write_bare(speller *out, const contract_node *node, precedence level)
 {
     if (is_negation(node)) {
-        bytes_add_text(out, "-");
+        bytes_add_text(&out->text, "-");
         write_node(out, node->right, level);
     } else if (level == LEVEL_OPERAND) {
         write_operand(out, node);
     } else if (level == LEVEL_NOT) {
-        bytes_add_text(out, "not ");
+        bytes_add_text(&out->text, "not ");
         write_node(out, node->left, level);
     } else {
         const contract_node *last = is_range(node) ? node->right : node;
         write_node(out, node->left, level);
-        bytes_add_format(out, " %s ", SPELLINGS[last->op].text);
+        bytes_add_format(&out->text, " %s ", SPELLINGS[last->op].text);
         write_node(out, last->right, associates(last) ? level : level + 1);
     }
 }
 
-static void write_node(byte_buffer *out, const contract_node *node, precedence least)
+static void write_node(speller *out, const contract_node *node, precedence least)
 {
+    if (out->is_cuda && node->op >= CONTRACT_LOCAL_SIZE && node->op <= CONTRACT_SUB_GROUP_SIZE) {
+        write_cuda_size(out, node, least);
+        return;
+    }
     precedence level = level_of(node);
-    bytes_add_text(out, level < least ? "(" : "");
+    bytes_add_text(&out->text, level < least ? "(" : "");
     write_bare(out, node, level);
-    bytes_add_text(out, level < least ? ")" : "");
+    bytes_add_text(&out->text, level < least ? ")" : "");
 }
 
-const char *contract_spell(const contract_node *condition, arena *mem)
+const char *contract_spell(const contract_node *condition, program_family family, arena *mem)
 {
-    byte_buffer out = {0};
+    speller out = {.is_cuda = family == FAMILY_PTX};
     write_node(&out, condition, LEVEL_OR);
-    return bytes_move_to_arena(&out, mem).data;
+    return bytes_move_to_arena(&out.text, mem).data;
 }

@@ -24,7 +24,7 @@ static bool summarise(analysis *self)
     for (size_t i = 0; ok && i < task->code->objects.count; i++)
         may_race[i] = is_distrusted(&task->code->objects.items[i], self->setting.trust);
     for (size_t i = 0; ok && i < owner->forced.count; i++)
-        ok = LIST_ADD(self->mem, clauses, owner->forced.items[i]);
+        ok = LIST_ADD(self->mem, clauses, owner->forced.items[i].clause);
     for (size_t i = 0; ok && i < self->setting.clauses.count; i++)
         ok = LIST_ADD(self->mem, clauses, self->setting.clauses.items[i]);
     if (!prover_check(owner, ok))

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_CASES = 8 }; /* in a clause that `and` or `or` joins */
+
 static const contract_node *make(prover *owner, contract_node node)
 {
     const contract_node *made = arena_copy(owner->task->mem, &node, 1, sizeof node);
@@ -175,10 +177,18 @@ static const contract_node *of_symbol(analysis *on, const term_node *node)
     }
 }
 
-/* A choice is written only if it is the lesser or the greater of its two sides. */
+/* A choice is written only if it is a signed division, or the lesser or the greater of its sides.
+ */
 static const contract_node *of_choice(analysis *on, const term_node *node)
 {
     term a = node->operands[1], b = node->operands[2], condition = node->operands[0];
+    const term_node *first = term_at(on->terms, a);
+    if ((first->kind == TERM_QUOTIENT || first->kind == TERM_REMAINDER) &&
+        on->kernel.request.code->family == FAMILY_PTX &&
+        node->self ==
+            (first->kind == TERM_QUOTIENT ? term_truncated_quotient : term_truncated_remainder)(
+                on->terms, first->operands[0], first->operands[1]))
+        return clause_of_term(on, a);
     bool is_min =
         condition == term_less(on->terms, a, b) || condition == term_at_most(on->terms, a, b);
     bool is_max =
@@ -355,6 +365,48 @@ const contract_node *clause_at_least_zero(analysis *on, term integer)
     return clause_binary(on->owner, clause_of_term(on, greater),
                          is_strict ? CONTRACT_GREATER : CONTRACT_GREATER_EQUAL,
                          clause_of_term(on, lesser));
+}
+
+static const contract_node *of_equation(analysis *on, term integer, contract_operator op)
+{
+    term_polynomial parts = term_as_polynomial(on->terms, integer);
+    return clause_binary(on->owner, clause_of_term(on, side_of(on->terms, parts, 1)), op,
+                         clause_of_term(on, side_of(on->terms, parts, -1)));
+}
+
+/* `x & (x - 1)` has become a list of the powers of two. */
+static const contract_node *of_powers(analysis *on, term condition)
+{
+    term_list inputs = {0};
+    term_collect(on->terms, condition, UINT32_MAX, &(term_map){0}, &inputs);
+    term is_power =
+        inputs.count == 1 ? term_is_power_of_two(on->terms, inputs.items[0]) : TERM_FALSE;
+    if (is_power == TERM_FALSE ||
+        term_and(on->terms, term_not(on->terms, condition), is_power) != TERM_FALSE)
+        return NULL;
+    return clause_unary(on->owner, CONTRACT_POWER_OF_TWO, clause_of_term(on, inputs.items[0]));
+}
+
+const contract_node *clause_of_condition(analysis *on, term condition)
+{
+    const term_node *node = term_at(on->terms, condition);
+    bool is_denied = node->kind == TERM_NOT;
+    node = is_denied ? term_at(on->terms, node->operands[0]) : node;
+    if (node->kind == TERM_AT_LEAST_ZERO)
+        return clause_at_least_zero(on, node->operands[0]);
+    if (node->kind == TERM_IS_ZERO)
+        return of_equation(on, node->operands[0], is_denied ? CONTRACT_NOT_EQUAL : CONTRACT_EQUAL);
+    const contract_node *made =
+        is_denied && node->count > MOST_CASES ? of_powers(on, condition) : NULL;
+    if (node->count > MOST_CASES)
+        return made;
+    for (uint32_t i = 0; i < node->count && (i == 0 || made); i++) {
+        const contract_node *part = clause_of_condition(
+            on, is_denied ? term_not(on->terms, node->operands[i]) : node->operands[i]);
+        made =
+            i ? clause_binary(on->owner, made, is_denied ? CONTRACT_OR : CONTRACT_AND, part) : part;
+    }
+    return made;
 }
 
 uint64_t clause_parameters(const contract_node *node)

@@ -33,6 +33,8 @@ const contract_node *clause_of_term(analysis *on, term integer);
 /* That the integer is not negative. NULL also if that is always or never so. */
 const contract_node *clause_at_least_zero(analysis *on, term integer);
 
+/* NULL if a contract cannot say it. */
+const contract_node *clause_of_condition(analysis *on, term condition);
 /* That a work-group has no more than this many sub-groups. */
 const contract_node *clause_most_sub_groups(analysis *on, wide count);
 

@@ -100,7 +100,9 @@ void lengths_find(prover *owner, contract clauses, proof *made)
         analysis_close(on);
     }
     for (uint32_t i = 0; lengths && i < task->bound->parameter_count; i++) {
-        const char *text = lengths[i] ? contract_spell(lengths[i], task->mem) : NULL;
+        const char *text =
+            lengths[i] ? contract_spell(lengths[i], task->bound->base.code.family, task->mem)
+                       : NULL;
         if (lengths[i])
             prover_check(owner,
                          text && LIST_ADD(task->mem, made->lengths, (proof_length){i, text}));

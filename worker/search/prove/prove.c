@@ -1,6 +1,7 @@
 #include "worker/search/prove/prove.h"
 
 #include "worker/search/prove/clauses.h"
+#include "worker/search/prove/forced.h"
 #include "worker/search/prove/gaps.h"
 #include "worker/search/prove/group_sizes.h"
 #include "worker/search/prove/infer.h"
@@ -25,6 +26,7 @@ static const char *const ASSUMPTIONS[] = {
     "each __builtin_assume holds",
     "loops that wait for no other item end",
     "in every order of the inserts, each probe of a table comes to a free slot or to its key",
+    "each assert about floating-point inputs or null pointers holds",
 };
 
 static bool is_met_with(prover *owner, const binding *bound, size_t clause_count)
@@ -56,7 +58,7 @@ static bool blame_contract(prover *owner, error_info *err)
             err, ERROR_USAGE, bound->request.kernel->at,
             "no launch and inputs meet the kernel's __builtin_assume and what is stated");
     const contract_clause *clause = &bound->requires.items[count - 1];
-    const char *text = contract_spell(clause->condition, owner->mem);
+    const char *text = contract_spell(clause->condition, bound->base.code.family, owner->mem);
     if (!text)
         return error_no_memory(err);
     return error_set(err, ERROR_USAGE, clause->at,
@@ -116,32 +118,6 @@ static decision list_sub_groups(prover *owner)
     return is_met;
 }
 
-static void force_shader_size(prover *owner)
-{
-    const kernel_entry *kernel = owner->task->bound->request.kernel;
-    for (uint32_t d = 0; d < 3; d++)
-        if (kernel->open_local[d])
-            clauses_add(owner, &owner->forced,
-                        clause_local_size(owner, d, CONTRACT_EQUAL, kernel->required_local[d]));
-}
-
-static void require_shader_size(prover *owner, proof *made)
-{
-    const contract *stated = &owner->task->bound->requires;
-    proof_gap without = {FINDING_DATA_RACE, NO_INDEX,
-                         .reason = "the shader is proved for one size of group at a time"};
-    for (size_t i = 0; i < owner->forced.count; i++) {
-        bool is_stated = false;
-        for (size_t k = 0; k < stated->count; k++)
-            is_stated |=
-                contract_equal(stated->items[k].condition, owner->forced.items[i].condition);
-        if (!is_stated)
-            prover_check(owner,
-                         LIST_ADD(owner->task->mem, made->requires,
-                                  (proof_requirement){owner->forced.items[i], .without = without}));
-    }
-}
-
 static bool has_gap(const proof *made, finding_kind kind)
 {
     for (size_t i = 0; i < made->gaps.count; i++)
@@ -186,10 +162,11 @@ static void conclude(prover *owner, const verification *found, proof *made)
         lengths_find(owner, infer_clauses(owner, made), made);
     }
     if (made->kinds)
-        require_shader_size(owner, made);
+        forced_require(owner, made);
     for (size_t i = 0; i < made->requires.count; i++) {
         proof_requirement *each = &made->requires.items[i];
-        each->text = contract_spell(each->clause.condition, mem);
+        each->text =
+            contract_spell(each->clause.condition, owner->task->bound->base.code.family, mem);
         prover_check(owner, each->text);
     }
     for (size_t i = 0; made->kinds && i < sizeof ASSUMPTIONS / sizeof *ASSUMPTIONS; i++)
@@ -230,7 +207,7 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
 {
     if (owner->kinds & (RACES | VALUES))
         owner->kinds |= LOCAL_RACES | DIVERGENCE;
-    force_shader_size(owner);
+    forced_add_shader_size(owner);
     prover_allow(owner, WORK_WITHOUT_CONTRACT);
     if (states_nothing(owner))
         owner->question_work = WORK_OF_FIRST_QUESTIONS;
@@ -242,6 +219,8 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
     if (is_met == DECISION_IMPOSSIBLE && !prover_has_failed(owner) &&
         (owner->forced.count == 0 || !is_met_with(owner, bound, bound->requires.count)))
         return blame_contract(owner, err);
+    if (is_met == DECISION_POSSIBLE && !owner->task->run)
+        forced_add_assertions(owner);
     if (is_met == DECISION_POSSIBLE)
         found = owner->task->run ? stated_verify(owner) : prove_kinds(owner, made);
     conclude(owner, &found, made);

@@ -27,8 +27,10 @@ typedef struct {
     arena *mem;
     error_info failure; /* set once time or memory is out, after which nothing may be concluded */
     uint64_t own_work, work_limit, question_work;
-    unsigned kinds;               /* the task's, and those that they rest on */
-    contract forced;              /* the size of group that a shader was lowered for */
+    unsigned kinds; /* the task's, and those that they rest on */
+    /* Clauses of every summary: the size of group that a shader was lowered for, and what the
+     * kernel asserts of its launch and arguments. */
+    LIST(proof_requirement) forced;
     LIST(uint32_t) sub_groups;    /* that the stated contract allows, likeliest first; or just 0 */
     LIST(struct analysis *) kept; /* those with no inferred clause */
     struct analysis *spare;       /* the last of the others to be closed, or NULL */

@@ -66,8 +66,10 @@ reasonable reasonable_start(analysis *on, analysis *base)
     list_plural_sizes(&on->kernel, has_sub_groups, own);
     list_plural_sizes(&base->kernel, has_sub_groups, others);
     const binding *bound = base->owner->task->bound;
-    bool is_free = bound->requires.count == 0 && bound->global.dimensions == 0 &&
-                   !(base->kernel.assumes & ASSUMES_SOURCE);
+    bool is_free =
+        bound->requires.count == 0 && bound->global.dimensions == 0 &&
+        !(base->kernel.assumes & ASSUMES_SOURCE) &&
+        !(base->owner->kinds >> FINDING_ASSERTION_FAILURE & 1 && base->owner->forced.count);
     for (size_t i = 0; i < PLURAL_SIZES; i++) {
         term more = term_and(base->terms, possible, term_less(base->terms, TERM_ONE, others[i]));
         if (more == TERM_FALSE || (more != possible && !is_free &&

@@ -3,6 +3,7 @@
 
 #include "worker/search/prove/obligations/exclusion.h"
 #include "worker/search/prove/obligations/lane_order.h"
+#include "worker/search/prove/obligations/meetings.h"
 #include "worker/search/prove/summary/relations.h"
 
 enum { MOST_PAIRS = 1000000 };
@@ -43,7 +44,8 @@ static bool are_alike(const summary_access *a, const summary_access *b)
     return a->asyncs_before == b->asyncs_before && lane_order_is_alike(a, b) &&
            async_order_is_copy(a) == async_order_is_copy(b) && a->guard == b->guard &&
            a->loop == b->loop && a->in_group.items == b->in_group.items &&
-           a->in_sub_group.items == b->in_sub_group.items &&
+           a->in_sub_group.items == b->in_sub_group.items && a->in_grid.items == b->in_grid.items &&
+           (!relation_is_atomic(a) || a->step->type == b->step->type) &&
            relation_is_atomic(a) == relation_is_atomic(b) && scope_of(a) == scope_of(b) &&
            program_is_private(a->step) == program_is_private(b->step);
 }
@@ -151,6 +153,7 @@ typedef struct {
     term_level shared;
     term collide;         /* the two items are apart, and their accesses overlap */
     bool may_be_one_item; /* as with a copy, which is apart from every item */
+    bool is_across_exit;  /* the two intervals differ, and the first is its item's last */
 } conflict;
 
 static void add_violation(pairing *self, const conflict *pair, const interval_start *own,
@@ -159,7 +162,8 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
     term_store *terms = self->terms;
     const summary_access *a = &pair->a->access, *b = &pair->b->access;
     term together = pair->collide;
-    for (uint32_t i = 0; own && i < term_at(terms, own->barrier)->count; i++)
+    for (uint32_t i = 0; own && !pair->is_across_exit && i < term_at(terms, own->barrier)->count;
+         i++)
         together = term_and(
             terms, together,
             term_equal(terms, term_at(terms, own->barrier)->operands[i],
@@ -169,6 +173,7 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
     term left = side_of(self, a, own), right = side_of(self, b, other);
     term violation =
         term_all(terms, (term[]){together, left, second(self, right, pair->shared)}, 3);
+    violation = meetings_name_partners(self->kernel, violation, pair->shared);
     item_pair items = {self->kernel, pair->shared, &self->copies[pair->shared]};
     if (pair->kind == FINDING_DATA_RACE && !pair->may_be_one_item)
         violation = exclusion_apply(&items, violation, (term_span){(term[]){a->offset, left}, 2},
@@ -185,8 +190,8 @@ static void add_violation(pairing *self, const conflict *pair, const interval_st
 static void add_in_one_interval(pairing *self, const conflict *pair)
 {
     const summary_access *a = &pair->a->access, *b = &pair->b->access;
-    interval_starts ours = pair->shared == LEVEL_GROUP ? a->in_group : a->in_sub_group;
-    interval_starts theirs = pair->shared == LEVEL_GROUP ? b->in_group : b->in_sub_group;
+    interval_starts ours = relation_starts(a, pair->shared),
+                    theirs = relation_starts(b, pair->shared);
     for (uint32_t i = 0; i < ours.count; i++)
         for (uint32_t j = 0; j < theirs.count; j++)
             if (term_at(self->terms, ours.items[i].barrier)->detail ==
@@ -226,29 +231,70 @@ static term store_same_value(pairing *self, const summary_access *a, const summa
                     term_equal(terms, a->same_value, second(self, b->same_value, shared)));
 }
 
+static term collide(pairing *self, const summary_access *a, const summary_access *b,
+                    term_level shared)
+{
+    term_store *terms = self->terms;
+    term all = are_distinct(self, shared);
+    if (shared == LEVEL_SUB_GROUP)
+        all = term_and(terms, all, lane_order_is_missing(self->kernel, a, b));
+    if (all != TERM_FALSE)
+        all = term_and(terms, all, overlap(self, a, b, shared));
+    return all == TERM_FALSE
+               ? all
+               : term_and(terms, all, term_not(terms, store_same_value(self, a, b, shared)));
+}
+
+/* The first item exits with no barrier after its access, and the second goes on to pass one. */
+static void add_across_exit(pairing *self, const access_class *first, const access_class *last,
+                            term_level shared)
+{
+    if (!relation_follows_exit(self->kernel, &last->access, shared))
+        return;
+    interval_starts ours = relation_starts(&first->access, shared);
+    interval_starts theirs = relation_starts(&last->access, shared);
+    term meet = collide(self, &first->access, &last->access, shared);
+    conflict pair = {FINDING_DATA_RACE, first, last, shared, .is_across_exit = true};
+    for (uint32_t i = 0; meet != TERM_FALSE && i < ours.count * theirs.count; i++) {
+        const interval_start *own = &ours.items[i % ours.count],
+                             *other = &theirs.items[i / ours.count];
+        pair.collide =
+            term_and(self->terms, meet, meetings_exits_before(self->kernel, own, other, shared));
+        add_violation(self, &pair, own, other);
+    }
+}
+
+/* Whether both are atomic for each other. OpenCL wants one scope, and PTX one size. */
+static bool are_atomic_together(const pairing *self, const summary_access *a,
+                                const summary_access *b, term_level shared)
+{
+    static const memory_scope needed[] = {SCOPE_DEVICE, SCOPE_WORK_GROUP, SCOPE_SUB_GROUP};
+    if (scope_of(a) < needed[shared] || scope_of(b) < needed[shared])
+        return false;
+    return self->kernel->request.code->family == FAMILY_PTX
+               ? program_type_size(a->step->type) == program_type_size(b->step->type)
+               : scope_of(a) == scope_of(b);
+}
+
 static void add_race(pairing *self, const access_class *first, const access_class *last,
                      term_level shared)
 {
-    static const memory_scope needed[] = {SCOPE_DEVICE, SCOPE_WORK_GROUP, SCOPE_SUB_GROUP};
     const summary_access *a = &first->access, *b = &last->access;
-    if (scope_of(a) >= needed[shared] && scope_of(a) == scope_of(b))
+    if (are_atomic_together(self, a, b, shared))
         return;
-    conflict pair = {FINDING_DATA_RACE, first, last, shared, are_distinct(self, shared)};
-    if (shared == LEVEL_SUB_GROUP)
-        pair.collide =
-            term_and(self->terms, pair.collide, lane_order_is_missing(self->kernel, a, b));
-    if (pair.collide != TERM_FALSE)
-        pair.collide = term_and(self->terms, pair.collide, overlap(self, a, b, shared));
-    if (pair.collide != TERM_FALSE)
-        pair.collide = term_and(self->terms, pair.collide,
-                                term_not(self->terms, store_same_value(self, a, b, shared)));
+    conflict pair = {FINDING_DATA_RACE, first, last, shared, collide(self, a, b, shared)};
     if (pair.collide == TERM_FALSE)
         return;
-    if (shared == LEVEL_LAUNCH || program_is_private(a->step) || program_is_private(b->step)) {
+    if (program_is_private(a->step) || program_is_private(b->step) ||
+        (shared == LEVEL_LAUNCH && a->in_grid.count == 1 && a->in_grid.items == b->in_grid.items &&
+         term_at(self->terms, a->in_grid.items[0].barrier)->count == 0)) {
         add_violation(self, &pair, NULL, NULL);
         return;
     }
     add_in_one_interval(self, &pair);
+    add_across_exit(self, first, last, shared);
+    if (first != last)
+        add_across_exit(self, last, first, shared);
 }
 
 static void add_pair(pairing *self, const access_class *a, const access_class *b, unsigned kinds)

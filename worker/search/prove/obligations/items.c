@@ -1,6 +1,8 @@
 /* Divergence, and the faults that one item commits by itself. */
 #include "worker/search/prove/obligations/async_order.h"
 
+#include "worker/search/prove/obligations/meetings.h"
+
 /* Two items are at the head of the same iteration of each loop, and only one goes on to the place,
  * or both do with different arguments. */
 static term diverges(summary *kernel, const summary_rendezvous *place)
@@ -52,6 +54,8 @@ bool obligations_of_items(obligation_list *list, summary *kernel, unsigned kinds
                          each->level,
                          diverges(kernel, each)});
     }
+    if (kinds >> FINDING_BARRIER_DIVERGENCE & 1)
+        meetings_add_obligations(list, kernel);
     for (uint32_t i = 0; kinds >> FINDING_UNAWAITED_COPY & 1 && i < kernel->asyncs.count; i++) {
         const summary_async *each = &kernel->asyncs.items[i];
         if (each->step->op == OP_ASYNC_COPY &&

@@ -5,6 +5,8 @@
  * no copy can be the first, none happens, and each load depends only on whether it was written. */
 #include "worker/search/prove/obligations/values_parts.h"
 
+#include "worker/search/prove/obligations/meetings.h"
+
 #define MARKS ROLE_BIT(ROLE_MARK)
 
 enum { MOST_WORK = 3000000 }; /* in the unit of decider_work */
@@ -87,6 +89,21 @@ static term violation_of(value_analysis *self, const summary_use *use, mark_mean
     return violation == TERM_FALSE ? violation : summary_close(self->search->kernel, violation);
 }
 
+/* Most warps are whole, and one question about the warp then settles all the marks of a shuffle. */
+static term lacks_source(value_analysis *self, term applied)
+{
+    summary *kernel = self->search->kernel;
+    term_store *terms = kernel->terms;
+    term any = meetings_lacks_any(kernel, applied);
+    const term_node *mark = term_at(terms, applied);
+    term_range source = term_range_of(terms, mark->operands[mark->count - 1]);
+    if (source.least < 0 || source.most >= summary_sub_group_size(kernel))
+        return meetings_lacks_source(kernel, applied);
+    return values_are_impossible(self->search, summary_close(kernel, any))
+               ? TERM_FALSE
+               : term_and(terms, any, meetings_lacks_source(kernel, applied));
+}
+
 static term is_origin(value_analysis *self, term applied, const summary_access *store)
 {
     (void)store;
@@ -96,7 +113,7 @@ static term is_origin(value_analysis *self, term applied, const summary_access *
     if (mark->kind != self->kind || (self->excuses && launch_allows(stated, mark->kind, named)))
         return TERM_FALSE;
     if (mark->access == NO_INDEX)
-        return TERM_TRUE;
+        return mark->shuffle ? lacks_source(self, applied) : TERM_TRUE;
     if (!self->unwritten[mark->access] && work_of(self) > self->work_limit)
         return TERM_TRUE;
     if (!self->unwritten[mark->access])

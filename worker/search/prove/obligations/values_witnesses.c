@@ -2,6 +2,8 @@
  * Its condition says that it exists, makes the write, comes before the load, and covers it. */
 #include "worker/search/prove/obligations/values_parts.h"
 
+#include "worker/search/prove/summary/relations.h"
+
 #define ID_ROLES (ROLE_BIT(ROLE_LOCAL_ID) | ROLE_BIT(ROLE_SUB_GROUP_ID) | ROLE_BIT(ROLE_LANE))
 
 enum { SUB_GROUP_ID = 3, LANE, ID_COUNT };
@@ -102,7 +104,10 @@ static term are_separated(witness_search *self, const witness *writer, term_map 
     const summary_access *accesses = self->search->kernel->accesses.items;
     interval_starts ours = accesses[self->piece->access].in_group;
     interval_starts theirs = accesses[self->write->access].in_group;
-    term together = ours.count && theirs.count ? TERM_FALSE : TERM_TRUE;
+    bool may_exit =
+        relation_follows_exit(self->search->kernel, &accesses[self->piece->access], LEVEL_GROUP) ||
+        relation_follows_exit(self->search->kernel, &accesses[self->write->access], LEVEL_GROUP);
+    term together = ours.count && theirs.count && !may_exit ? TERM_FALSE : TERM_TRUE;
     for (uint32_t i = 0; i < ours.count; i++) {
         for (uint32_t j = 0; j < theirs.count; j++) {
             const term_node *a = term_at(terms, ours.items[i].barrier);

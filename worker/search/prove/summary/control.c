@@ -132,10 +132,12 @@ static symbolic compute(executor *self, state *at, const instruction *step)
     case OP_QUERY:
         return group_query(self, at);
     case OP_COLLECTIVE:
-        return collective_result(self, at);
+        return step->meeting ? meeting_collective(self, at) : collective_result(self, at);
     default:
-        assert(opcode_has(step->op, OPCODE_BINARY));
-        return arithmetic_binary(self, step, registers[step->a], registers[step->b]);
+        if (opcode_has(step->op, OPCODE_BINARY))
+            return arithmetic_binary(self, step, registers[step->a], registers[step->b]);
+        record_unsupported(self, at->way->guard, opcode_table[step->op].name);
+        return value_opaque(self, LEVEL_ITEM);
     }
 }
 
@@ -151,7 +153,10 @@ static bool perform(executor *self, state *at, const instruction *step)
     case OP_PRINT:
         return true;
     case OP_BARRIER:
-        group_barrier(self, at);
+        (step->meeting ? meeting_barrier : group_barrier)(self, at);
+        return true;
+    case OP_SYNCHRONIZE:
+        meeting_synchronize(self, at);
         return true;
     case OP_CALL:
         return call(self, at, step);
@@ -175,7 +180,10 @@ static bool perform(executor *self, state *at, const instruction *step)
         async_wait(self, at);
         return true;
     case OP_UNREACHABLE:
-        record_unsupported(self, at->way->guard, "code that is marked as unreachable");
+        if (instruction_fails_assertion(step))
+            definedness_assert(self, at, TERM_FALSE, false);
+        else
+            record_unsupported(self, at->way->guard, "code that is marked as unreachable");
         return false;
     default:
         at->registers[step->result] = group_name_lanes(self, compute(self, at, step));
@@ -221,6 +229,20 @@ static void send(executor *self, region *where, state *at, uint32_t target, uint
     }
 }
 
+/* The failed assertion that is all that the block leads to, or NULL. */
+static const instruction *failure_at(const routine *code, uint32_t index)
+{
+    const flow_block *block = &code->graph.blocks[index];
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const instruction *step = &code->function->code[i];
+        if (instruction_fails_assertion(step))
+            return step;
+        if (!opcode_has(step->op, OPCODE_PURE | OPCODE_CONSTANT))
+            break;
+    }
+    return NULL;
+}
+
 static void branch(executor *self, region *where, state *at, const flow_block *block)
 {
     term_store *terms = self->terms;
@@ -229,6 +251,14 @@ static void branch(executor *self, region *where, state *at, const flow_block *b
     term test = path_test(self, at->way, value_is_true(self, tested));
     bool may_stay = term_and(terms, at->way->guard, test) != TERM_FALSE;
     bool may_jump = term_and(terms, at->way->guard, term_not(terms, test)) != TERM_FALSE;
+    for (int side = 0; may_stay && may_jump && side < 2; side++) {
+        const instruction *failure = failure_at(where->call->code, block->successors[side]);
+        if (!failure)
+            continue;
+        self->step = failure;
+        definedness_assert(self, at, side ? test : term_not(terms, test), tested.is_open);
+        *(side ? &may_jump : &may_stay) = false;
+    }
     state *other = may_stay && may_jump ? state_copy(self, where->call->code, at) : NULL;
     if (other) {
         other->way = path_extend(self, at->way, term_not(terms, test));
@@ -334,5 +364,5 @@ state *executor_call(executor *self, routine *code, state *entry, uint32_t resul
         return NULL;
     self->calls++;
     state *ends = executor_run_region(self, &own, NO_INDEX, NO_TERM, entry).exits;
-    return --self->calls > 0 ? state_merge(self, &own, ends) : NULL;
+    return --self->calls > 0 ? state_merge(self, &own, ends) : ends;
 }

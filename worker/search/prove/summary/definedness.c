@@ -2,6 +2,7 @@
 #include "worker/search/prove/summary/executor.h"
 
 #include "worker/ir/fault.h"
+#include "worker/ir/number.h"
 
 enum { DEEPEST_DIVISOR = 6 };
 
@@ -166,4 +167,38 @@ void definedness_assume(executor *self, const state *at, symbolic promise)
     if (at->way->guard == TERM_TRUE && self->depth == 0 && !self->is_tentative &&
         term_at(self->terms, condition)->level == LEVEL_LAUNCH)
         self->promised = term_and(self->terms, self->promised, condition);
+}
+
+/* Whether only floats and pointers as the host has given them decide the test. */
+static bool is_beyond_contracts(executor *self, term test, bool is_open)
+{
+    term_list symbols = {0};
+    for (size_t i = 0; i < self->code->objects.count; i++)
+        if (self->objects[i].was_stored)
+            return false;
+    term_collect(self->terms, test, ~ROLE_BIT(ROLE_COUNTER), &(term_map){0}, &symbols);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const term_symbol *symbol = term_symbol_of(self->terms, symbols.items[i]);
+        if (symbol->role != ROLE_UNKNOWN ||
+            (symbol->step && (!is_open || symbol->step->op != OP_FUNCTION ||
+                              !number_is_float(symbol->step->operand_type))))
+            return false;
+    }
+    return symbols.count > 0;
+}
+
+/* A run ends at its first failed assertion, so what follows may take the test for granted. As part
+ * of the guard, it would make the items seem to part ways. */
+void definedness_assert(executor *self, const state *at, term test, bool is_open)
+{
+    term_store *terms = self->terms;
+    if (self->probing)
+        return;
+    if (!self->made->request.run && is_beyond_contracts(self, test, is_open))
+        self->made->assumes |= ASSUMES_ASSERTIONS;
+    else
+        record_fault(self, at->way->guard, FINDING_ASSERTION_FAILURE, NO_INDEX,
+                     term_not(terms, test));
+    if (test != TERM_FALSE)
+        self->assumed = term_and(terms, self->assumed, term_implies(terms, at->way->guard, test));
 }

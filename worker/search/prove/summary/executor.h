@@ -41,8 +41,9 @@ typedef struct {
     uint32_t owner;
 } cell_block;
 
-/* The last barrier is tracked for each region, among those of the group and of the sub-group. */
-enum { REGION_COUNT = 3, TRACK_COUNT = 2 * REGION_COUNT };
+/* The last barrier is tracked for each region, among those of the group and of the sub-group. One
+ * more track has those of the whole launch. */
+enum { REGION_COUNT = 3, TRACK_OF_GRID = 2 * REGION_COUNT, TRACK_COUNT };
 
 typedef struct state {
     const path *way;
@@ -122,7 +123,7 @@ typedef struct {
 } assumption;
 
 typedef struct {
-    term barriers[2]; /* of the group, and of the sub-group */
+    term barriers[3]; /* of the group, the sub-group and the launch */
 } access_barriers;
 
 /* The range of a counter's cell, or of all the cells of an object that no number picks. */
@@ -162,6 +163,7 @@ typedef struct {
     term_map copied_values, carried_values;
 
     uint32_t pass;
+    bool has_lanes;  /* some pass has needed them */
     bool has_learnt; /* in this pass, so that another must follow */
     uint64_t steps;
     uint32_t serials, calls;
@@ -183,6 +185,7 @@ typedef struct {
     term promised;                  /* by the source, of the launch and the arguments */
     bool is_tentative;              /* a belief that may be corrected has been used */
     LIST(access_barriers) barriers; /* for each access */
+    const state *ends;              /* the list of those in which the kernel returns */
     term_level meets;               /* of the widest rendezvous in this loop; LEVEL_ITEM for none */
     uint32_t polls;                 /* counts the atomic reads on which a loop may wait */
     uint32_t first_stores;          /* counts the objects that `was_stored` */
@@ -260,6 +263,8 @@ symbolic arithmetic_function(executor *self, const instruction *step, const symb
 
 symbolic definedness_none(executor *self, const instruction *step);
 symbolic definedness_test(executor *self, const state *at, const instruction *step);
+/* `step` is where the item stops unless the test holds. */
+void definedness_assert(executor *self, const state *at, term test, bool is_open);
 void definedness_assume(executor *self, const state *at, symbolic promise);
 
 /* paths.c */
@@ -282,7 +287,8 @@ const register_list *routine_live(executor *self, routine *code, uint32_t block)
 /* control.c */
 
 routine *executor_routine(executor *self, uint32_t function);
-/* Takes the state. Gives one with the results in its first registers, or NULL if none returns. */
+/* Takes the state. Gives one with the results in its first registers, or NULL if none returns. Of
+ * the kernel itself, it gives a list of states. */
 state *executor_call(executor *self, routine *code, state *entry, uint32_t result_count);
 /* Runs that turn of a loop, or with NO_INDEX the function. It takes the state. */
 region_ends executor_run_region(executor *self, const frame *call, uint32_t loop, term turn,
@@ -338,7 +344,7 @@ void record_fact(executor *self, term formal, term fact);
 
 /* The lengths of the summary's lists, to undo or to amend what a loop's body adds. */
 typedef struct {
-    size_t loops, accesses, rendezvous, faults, marks, uses, assumptions, asyncs;
+    size_t loops, accesses, rendezvous, faults, marks, uses, assumptions, asyncs, meetings;
     term assumed;
 } record_counts;
 
@@ -388,13 +394,20 @@ term cells_undefined(executor *self, const state *at, uint32_t variable, wide of
 void image_access(executor *self, state *at);
 symbolic group_query(executor *self, const state *at);
 void group_assume_lock_step(executor *self);
-/* In a stated launch under --lock-step, names the lane and the sub-group where code computes them
- * from the local id, as with `lid & 31` and `lid / 32`. */
+/* In CUDA, and in a stated launch under --lock-step, names the lane and the sub-group where code
+ * computes them from the local id, as with `lid & 31` and `lid / 32`. */
 symbolic group_name_lanes(executor *self, symbolic value);
 void group_barrier(executor *self, state *at);
+/* Begins an interval. Within a sub-group, it does so only where the condition holds. */
+void group_pass_barrier(executor *self, state *at, term passed, term_level level, term condition);
 term_level group_level(executor *self, const instruction *step);
-term group_linear_id(summary *made, bool is_global);
+
 symbolic collective_result(executor *self, const state *at);
+/* meetings.c, for CUDA's barriers and collectives, and OP_SYNCHRONIZE */
+void meeting_barrier(executor *self, state *at);
+symbolic meeting_collective(executor *self, const state *at);
+void meeting_synchronize(executor *self, state *at);
+
 void async_start(executor *self, state *at);
 void async_wait(executor *self, const state *at);
 bool async_is_event(executor *self, symbolic any); /* whether a copy may have given it */

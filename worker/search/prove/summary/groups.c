@@ -101,6 +101,17 @@ static term start_sub_groups(executor *self)
     made->lane = term_apply(terms, term_declare(terms, lane), NULL, 0);
     term same = term_add(terms, term_scale(terms, made->sub_group_id, stated), made->lane);
     made->item_facts = term_and(terms, made->item_facts, term_equal(terms, linear, same));
+    if (self->code->family != FAMILY_PTX)
+        return size;
+    /* What came before has not had its lanes named. */
+    self->has_learnt |= !self->has_lanes;
+    self->has_lanes = true;
+    term_symbol other = {ROLE_UNKNOWN, LEVEL_ITEM, {0, stated - 1}, "partner"};
+    made->partner = term_apply(terms, term_declare(terms, other), NULL, 0);
+    for (int i = 0; i < 2; i++) {
+        other = (term_symbol){ROLE_UNKNOWN, LEVEL_SUB_GROUP, other.range, "any_lane"};
+        made->any_lanes[i] = term_apply(terms, term_declare(terms, other), NULL, 0);
+    }
     return size;
 }
 
@@ -124,6 +135,9 @@ static term ask_sub_group(executor *self, work_item_query query)
 {
     summary *made = self->made;
     term_store *terms = self->terms;
+    if (query == QUERY_MAX_SUB_GROUP_SIZE && self->code->family == FAMILY_PTX &&
+        summary_sub_group_size(made))
+        return term_number(terms, summary_sub_group_size(made));
     term size = start_sub_groups(self), volume = group_volume(made);
     switch (query) {
     case QUERY_SUB_GROUP_SIZE:
@@ -216,10 +230,13 @@ symbolic group_name_lanes(executor *self, symbolic value)
     summary *made = self->made;
     term_store *terms = self->terms;
     term id = made->local_id[0];
-    if (!value.bits || !made->request.run || !made->request.bound->base.lanes_converge ||
+    bool is_wanted =
+        made->partner || (made->request.run && made->request.bound->base.lanes_converge);
+    if (!value.bits || !is_wanted ||
         !(term_at(terms, value.bits)->roles & ROLE_BIT(ROLE_LOCAL_ID)) ||
-        group_linear_id(made, false) != id)
+        (!made->partner && group_linear_id(made, false) != id))
         return value;
+    id = group_linear_id(made, false);
     term size = start_sub_groups(self);
     term quotient = term_quotient(terms, id, size), rest = term_remainder(terms, id, size);
     if (term_at(terms, quotient)->kind == TERM_QUOTIENT)
@@ -229,17 +246,23 @@ symbolic group_name_lanes(executor *self, symbolic value)
     return value;
 }
 
-void group_barrier(executor *self, state *at)
+void group_pass_barrier(executor *self, state *at, term passed, term_level level, term condition)
 {
     const instruction *step = self->step;
-    term_level level = group_level(self, step);
-    term passed = record_barrier(self);
-    record_rendezvous(self, at->way, level, NULL, 0);
     for (int region = 0; region < REGION_COUNT; region++) {
         if (!((step->regions & ~step->narrowed) >> region & 1))
             continue;
-        at->barriers[REGION_COUNT + region] = passed;
+        term *among_lanes = &at->barriers[REGION_COUNT + region];
+        *among_lanes = term_choice(self->terms, condition, passed, *among_lanes);
         if (level == LEVEL_GROUP)
             at->barriers[region] = passed;
     }
+}
+
+void group_barrier(executor *self, state *at)
+{
+    term_level level = group_level(self, self->step);
+    term passed = record_barrier(self);
+    record_rendezvous(self, at->way, level, NULL, 0);
+    group_pass_barrier(self, at, passed, level, TERM_TRUE);
 }

@@ -5,6 +5,11 @@
 
 #include <assert.h>
 
+#include "worker/search/prove/summary/leaders.h"
+
+/* CUDA's limits. */
+enum { LARGEST_BLOCK = 1024, DEEPEST_BLOCK = 64, TALLEST_GRID = 65535 };
+
 static const term_range SIZES = {1, INDEX_LIMIT - 1};
 
 /* Declares the symbol once in each pass, within what earlier passes have learnt of its range. */
@@ -56,6 +61,27 @@ static term id_below(summary *self, term_symbol symbol, term count)
     return id;
 }
 
+/* The most items that a device lets a group of the kernel have. */
+static wide largest_group(const summary *self)
+{
+    uint32_t stated = self->request.bound->base.kernel->largest_group;
+    if (self->request.code->family != FAMILY_PTX)
+        return SIZES.most;
+    return stated ? wide_min(stated, LARGEST_BLOCK) : LARGEST_BLOCK;
+}
+
+/* The sizes that a device allows in one dimension, up to `global` unless that is 0. */
+static term_range side_range(const summary *self, symbol_role role, uint32_t d, wide global)
+{
+    const program *code = self->request.code;
+    bool is_nvidia = code->family == FAMILY_PTX && code->language != LANGUAGE_HIP;
+    wide most = global ? global : SIZES.most;
+    if (role == ROLE_GROUP_COUNT)
+        return (term_range){1, is_nvidia && d > 0 ? wide_min(most, TALLEST_GRID) : most};
+    most = wide_min(most, largest_group(self));
+    return (term_range){1, is_nvidia && d == 2 ? wide_min(most, DEEPEST_BLOCK) : most};
+}
+
 static void make_sizes(summary *self, uint32_t d)
 {
     static const char *const names[][3] = {{"L0", "L1", "L2"}, {"N0", "N1", "N2"}};
@@ -70,14 +96,15 @@ static void make_sizes(summary *self, uint32_t d)
         global = local = local ? local : 1;
         self->assumes |= ASSUMES_UNUSED_DIMENSIONS;
     }
-    term_range range = global ? (term_range){1, global} : SIZES;
+    term_range range = side_range(self, ROLE_LOCAL_SIZE, d, global);
     term size = local ? term_number(terms, local)
                       : variable(self, (term_symbol){ROLE_LOCAL_SIZE, .range = range,
                                                      .name = names[0][d], .subject = d});
     if (global && local) {
         self->group_count[d] = term_number(terms, ((wide)global + local - 1) / local);
     } else {
-        range.most = wide_max(range.most / wide_max(local, 1), 1);
+        range = side_range(self, ROLE_GROUP_COUNT, d,
+                           wide_max((global ? global : SIZES.most) / wide_max(local, 1), 1));
         self->group_count[d] = variable(self, (term_symbol){ROLE_GROUP_COUNT, .range = range,
                                                             .name = names[1][d], .subject = d});
     }
@@ -89,7 +116,7 @@ static void make_sizes(summary *self, uint32_t d)
     require(self, &self->launch_facts,
             global ? term_equal(terms, whole, self->global_size[d])
                    : term_less(terms, whole, term_number(terms, INDEX_LIMIT)));
-    if (size != TERM_ONE && bound->base.code.family != FAMILY_VULKAN &&
+    if (size != TERM_ONE && bound->base.code.family == FAMILY_OPENCL &&
         !bound->request.module->uniform_groups_reason)
         self->assumes |= ASSUMES_WHOLE_GROUPS;
 }
@@ -117,7 +144,7 @@ void inputs_start_pass(summary *self)
         *each = (summary_input){each->range, each->is_exact, NO_INDEX};
     }
     self->item_facts = self->launch_facts = TERM_TRUE;
-    self->sub_group_id = self->lane = NO_TERM;
+    self->sub_group_id = self->lane = self->partner = NO_TERM;
     self->assumes = 0;
     self->dimensions =
         bound->global.dimensions ? bound->global.dimensions : bound->local.dimensions;
@@ -127,6 +154,10 @@ void inputs_start_pass(summary *self)
         if (d >= self->dimensions && (d == 0 || self->global_size[d] != TERM_ONE))
             self->dimensions = d + 1;
     }
+    if (self->request.code->family == FAMILY_PTX && !bound->local.dimensions)
+        require(self, &self->launch_facts,
+                term_at_most(self->terms, group_item_count(self, LEVEL_GROUP),
+                             term_number(self->terms, largest_group(self))));
     require(self, &self->launch_facts, clauses_condition(self));
     for (uint32_t i = 0; i < self->request.code->objects.count; i++) {
         const bound_parameter *parameter = inputs_parameter_of(self, i);

@@ -20,6 +20,7 @@ term leader_view_of(summary *kernel, term id, term_level level, term made);
 /* groups.c: the item's place in its group or sub-group, and the number of items there. */
 term group_position(summary *made, term_level level);
 term group_item_count(summary *made, term_level level);
+term group_linear_id(summary *made, bool is_global);
 term group_own_size(const summary *made, uint32_t d);
 
 #endif

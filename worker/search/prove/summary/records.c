@@ -148,7 +148,8 @@ uint32_t record_access(executor *self, const state *at, summary_access access)
     access.assumed = term_and(self->terms, self->assumed, access.assumed);
     EXECUTOR_ADD(self, self->made->accesses, access);
     EXECUTOR_ADD(self, self->barriers,
-                 (access_barriers){{at->barriers[region], at->barriers[REGION_COUNT + region]}});
+                 (access_barriers){{at->barriers[region], at->barriers[REGION_COUNT + region],
+                                    at->barriers[TRACK_OF_GRID]}});
     return self->terms->failed ? NO_INDEX : (uint32_t)self->made->accesses.count - 1;
 }
 
@@ -178,9 +179,10 @@ void record_fact(executor *self, term formal, term fact)
 record_counts records_count(const executor *self)
 {
     const summary *made = self->made;
-    return (record_counts){made->loops.count,       made->accesses.count, made->rendezvous.count,
-                           made->faults.count,      made->marks.count,    made->uses.count,
-                           self->assumptions.count, made->asyncs.count,   self->assumed};
+    return (record_counts){
+        made->loops.count,    made->accesses.count, made->rendezvous.count,  made->faults.count,
+        made->marks.count,    made->uses.count,     self->assumptions.count, made->asyncs.count,
+        made->meetings.count, self->assumed};
 }
 
 /* Marks stay, since a variable's initial cells may have been made with some. */
@@ -191,10 +193,13 @@ void records_undo(executor *self, const record_counts *since)
     made->accesses.count = self->barriers.count = since->accesses;
     made->rendezvous.count = since->rendezvous;
     made->asyncs.count = since->asyncs;
+    made->meetings.count = since->meetings;
     made->faults.count = since->faults;
     made->uses.count = since->uses;
-    for (size_t i = since->marks; i < made->marks.count; i++)
+    for (size_t i = since->marks; i < made->marks.count; i++) {
         made->marks.items[i].access = NO_INDEX;
+        made->marks.items[i].shuffle = 0;
+    }
     self->assumptions.count = since->assumptions;
     self->assumed = since->assumed;
 }
@@ -212,9 +217,11 @@ void records_amend(executor *self, const record_counts *since, term condition, t
     for (size_t i = since->accesses; i < made->accesses.count && !terms->failed; i++) {
         term *barriers = self->barriers.items[i].barriers;
         made->accesses.items[i].guard = term_and(terms, made->accesses.items[i].guard, condition);
-        barriers[0] = term_replace(terms, barriers[0], carried, roles);
-        barriers[1] = term_replace(terms, barriers[1], carried, roles);
+        for (int k = 0; k < 3; k++)
+            barriers[k] = term_replace(terms, barriers[k], carried, roles);
     }
+    for (size_t i = since->meetings; i < made->meetings.count; i++)
+        made->meetings.items[i].guard = term_and(terms, made->meetings.items[i].guard, condition);
     for (size_t i = since->rendezvous; i < made->rendezvous.count; i++)
         made->rendezvous.items[i].reached =
             term_and(terms, made->rendezvous.items[i].reached, condition);
@@ -299,13 +306,35 @@ static void bound_by_counter(executor *self, const summary_access *add)
                               term_at_most(terms, left, term_number(terms, range.most)))));
 }
 
+/* CUDA's barriers order all memory alike, so one region stands for the others. */
+static interval_starts last_starts(start_finder *finder, term_level level)
+{
+    executor *self = finder->run;
+    int track = (level == LEVEL_SUB_GROUP ? REGION_COUNT : 0) + __builtin_ctz(REGION_LOCAL);
+    start_list list = {0};
+    for (const state *end = self->ends; end; end = end->next) {
+        interval_starts own = starts_of(finder, end->barriers[track]);
+        for (uint32_t i = 0; i < own.count; i++)
+            add_start(
+                self, &list,
+                (interval_start){term_and(self->terms, end->way->guard, own.items[i].condition),
+                                 own.items[i].barrier});
+    }
+    return (interval_starts){list.items, (uint32_t)list.count};
+}
+
 void records_finish(executor *self)
 {
     start_finder finder = {self};
+    if (self->made->meetings.count > 0) {
+        self->made->last_in_group = last_starts(&finder, LEVEL_GROUP);
+        self->made->last_in_sub_group = last_starts(&finder, LEVEL_SUB_GROUP);
+    }
     for (size_t i = 0; i < self->made->accesses.count && !self->terms->failed; i++) {
         summary_access *access = &self->made->accesses.items[i];
         access->in_group = starts_of(&finder, self->barriers.items[i].barriers[0]);
         access->in_sub_group = starts_of(&finder, self->barriers.items[i].barriers[1]);
+        access->in_grid = starts_of(&finder, self->barriers.items[i].barriers[2]);
         if (!access->found || !relation_is_atomic(access))
             continue;
         term_map_set(self->terms, &self->made->atomic_results,

@@ -45,6 +45,21 @@ bool relation_is_cell(summary *kernel, const summary_access *access)
            term_remainder(kernel->terms, access->offset, access->size) == TERM_ZERO;
 }
 
+bool relation_may_be_missed(const summary *kernel, term barrier, term_level level)
+{
+    uint32_t index = term_symbol_of(kernel->terms, barrier)->subject;
+    return index && term_at(kernel->terms, kernel->meetings.items[index - 1].guard)->level > level;
+}
+
+bool relation_follows_exit(const summary *kernel, const summary_access *access, term_level level)
+{
+    interval_starts starts = relation_starts(access, level);
+    for (uint32_t i = 0; kernel->meetings.count > 0 && i < starts.count; i++)
+        if (relation_may_be_missed(kernel, starts.items[i].barrier, level))
+            return true;
+    return false;
+}
+
 bool relation_shares_interval(const summary *kernel, const summary_access *a,
                               const summary_access *b, term_level level)
 {
@@ -54,7 +69,8 @@ bool relation_shares_interval(const summary *kernel, const summary_access *a,
         if (term_at(kernel->terms, ours.items[i % ours.count].barrier)->detail ==
             term_at(kernel->terms, theirs.items[i / ours.count].barrier)->detail)
             return true;
-    return program_is_private(a->step) || program_is_private(b->step);
+    return program_is_private(a->step) || program_is_private(b->step) ||
+           relation_follows_exit(kernel, a, level) || relation_follows_exit(kernel, b, level);
 }
 
 bool relation_is_ordered(const summary *kernel, const summary_access *a, const summary_access *b)

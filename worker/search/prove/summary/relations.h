@@ -34,6 +34,18 @@ bool relation_may_change(summary *kernel, const summary_access *write, const sum
 /* Whether it has a scalar's size, and an offset that is a multiple of that. */
 bool relation_is_cell(summary *kernel, const summary_access *access);
 
+/* Whether an item may exit without passing a barrier that another of its group or sub-group passes,
+ * and whether any such barrier may begin the access's interval. */
+bool relation_may_be_missed(const summary *kernel, term barrier, term_level level);
+bool relation_follows_exit(const summary *kernel, const summary_access *access, term_level level);
+
+static inline interval_starts relation_starts(const summary_access *access, term_level level)
+{
+    return level == LEVEL_SUB_GROUP ? access->in_sub_group
+           : level == LEVEL_GROUP   ? access->in_group
+                                    : access->in_grid;
+}
+
 /* Whether no barrier of a group, or of a sub-group, need lie between them. */
 bool relation_shares_interval(const summary *kernel, const summary_access *a,
                               const summary_access *b, term_level level);

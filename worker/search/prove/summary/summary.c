@@ -38,7 +38,8 @@ static void start_pass(executor *self)
     summary *made = self->made;
     made->loops.count = made->accesses.count = made->rendezvous.count = made->faults.count = 0;
     made->marks.count = made->uses.count = self->barriers.count = self->assumptions.count = 0;
-    made->asyncs.count = made->sums.count = 0;
+    made->asyncs.count = made->sums.count = made->meetings.count = made->votes.count = 0;
+    made->lane_functions = (term_map){0};
     made->atomic_results = self->copied_values = self->carried_values = (term_map){0};
     made->asks_local_id = made->asks_group_id = made->asks_global_id = made->asks_anything = 0;
     for (size_t i = 0; i < self->code->objects.count; i++)
@@ -77,9 +78,9 @@ static void run_pass(executor *self)
         for (uint32_t j = 0; !declared->variable && j < count; j++)
             entry->registers[declared->first_register + j] = argument(self, i, j);
     }
-    if (bound->base.lanes_converge)
+    if (bound->base.lanes_converge || (self->code->family == FAMILY_PTX && self->has_lanes))
         group_assume_lock_step(self);
-    executor_call(self, code, entry, 0);
+    self->ends = executor_call(self, code, entry, 0);
 }
 
 /* What is known of the inputs has grown, so weaker beliefs may no longer be needed. */

@@ -126,6 +126,7 @@ typedef struct {
     uint32_t counts_since;
     /* Among the barriers that order its region for the work-group, and for the sub-group. */
     interval_starts in_group, in_sub_group;
+    interval_starts in_grid; /* among the barriers of the whole launch */
     /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
      */
     uint32_t asyncs_before;
@@ -152,6 +153,26 @@ typedef struct {
     term arguments[5]; /* on which the items must agree; NO_TERM where there are fewer */
 } summary_rendezvous;
 
+/* A barrier or a collective of CUDA. Unlike a rendezvous, it waits for no item that exits. */
+typedef struct {
+    const instruction *step;
+    term_level level;
+    uint32_t loop;
+    term guard, assumed;
+    term has_partner; /* whether its mask has the summary's `partner` */
+    term key;         /* equal keys mean equal masks */
+} summary_meeting;
+
+/* A ballot or a match. */
+typedef struct {
+    const instruction *step;
+    term result;
+    term operand; /* of a ballot, a condition */
+    term mask;    /* NO_TERM if all the lanes take part that come to it */
+    term guard;
+    uint32_t depth, loop; /* of its path, and the innermost around it */
+} summary_vote;
+
 /* A fault that an item commits by itself if `violation` holds. */
 typedef struct {
     finding_kind kind;
@@ -172,6 +193,9 @@ typedef struct {
     uint32_t access;   /* the load, or NO_INDEX */
     uint32_t object;   /* or NO_INDEX */
     const instruction *step;
+    /* If not 0, 1 plus a meeting. The mark is then 1 where the lane that is its last operand does
+     * not come there. */
+    uint32_t shuffle;
 } undefined_mark;
 
 /* The use of such a value. */
@@ -195,6 +219,7 @@ enum {
     ASSUMES_SOURCE = 1 << 6,       /* a __builtin_assume */
     ASSUMES_LOOPS_END = 1 << 7,    /* those that wait for no other item */
     ASSUMES_PROBES_END = 1 << 8,   /* those that seek a place in a table */
+    ASSUMES_ASSERTIONS = 1 << 9,   /* those about inputs of which no contract can speak */
 };
 
 typedef struct {
@@ -205,6 +230,10 @@ typedef struct {
     uint32_t dimensions;
     term local_id[3], group_id[3], local_size[3], group_count[3], global_size[3];
     term sub_group_id, lane; /* NO_TERM unless the kernel uses sub-groups */
+    /* Only where CUDA uses warps. Of two lanes, only the barriers whose mask has both begin an
+     * interval, so an item's intervals depend on `partner`, the other's lane. `any_lanes` are free
+     * for a claim that some lanes exist. */
+    term partner, any_lanes[2];
     /* A bit for each dimension in which the kernel asks for that id, or for any id or size. */
     unsigned asks_local_id, asks_group_id, asks_global_id, asks_anything;
 
@@ -214,6 +243,11 @@ typedef struct {
     LIST(summary_loop) loops;
     LIST(summary_access) accesses; /* in program order */
     LIST(summary_rendezvous) rendezvous;
+    LIST(summary_meeting) meetings; /* in program order */
+    LIST(summary_vote) votes;
+    /* If there are meetings, the intervals in which an item may end. */
+    interval_starts last_in_group, last_in_sub_group;
+    term_map lane_functions;    /* from an item's symbol to a function of the lane, each plus 1 */
     LIST(summary_async) asyncs; /* in program order */
     LIST(summary_fault) faults;
     LIST(undefined_mark) marks;

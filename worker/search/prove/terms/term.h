@@ -76,7 +76,9 @@ typedef enum {
     ROLE_UNKNOWN, /* such as a float's bits, or a value from memory that the kernel writes */
     ROLE_TICKET,  /* the result of the atomic update that is the summary's access `subject` */
     ROLE_MARK,    /* 0 or 1; see `undefined_mark` in summary.h */
-    ROLE_BARRIER, /* names the start of a barrier interval, and is in no formula */
+    /* Names the start of a barrier interval, and is in no formula. If it is one of the summary's
+     * meetings, `subject` is 1 plus that. */
+    ROLE_BARRIER,
     ROLE_CARRIED, /* a value at the head of a loop while that is analysed; in no formula */
 } symbol_role;
 
