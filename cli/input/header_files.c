@@ -1,6 +1,7 @@
 #include "cli/input/header_files.h"
 
 #include "common/base/index_map.h"
+#include "common/options/per_file.h"
 #include "worker/checker.h"
 
 #include <limits.h>
@@ -22,6 +23,13 @@ static bool may_read(const header_files *headers, const char *name)
          (folder = options_next_text(&headers->load->options, TEXT_INCLUDE, folder));)
         if (lies_below(name, folder, strlen(folder)))
             return true;
+    for (const char *value = NULL;
+         (value = per_file_next(&headers->load->options, headers->input->source.name, value));) {
+        byte_span line;
+        for (const char *rest = value; per_file_next_line(&rest, &line);)
+            if (strncmp(line.data, "-I", 2) == 0 && lies_below(name, line.data + 2, line.size - 2))
+                return true;
+    }
     if (headers->input->archive)
         return false;
     for (size_t i = 0; i < from->paths.count; i++)

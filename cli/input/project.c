@@ -2,6 +2,7 @@
  * may end in parts `[kernel: NAME in FILE]`, whose lines become a --requires for that kernel. */
 #include "cli/input/project.h"
 
+#include "cli/input/compile_commands.h"
 #include "cli/input/lines.h"
 #include "common/options/kernel_scope.h"
 
@@ -56,7 +57,9 @@ static bool check_one_launch(const section *each, const char *name, const char *
                              error_info *err)
 {
     bool is_size = strcmp(name, "global") == 0 || strcmp(name, "local") == 0 ||
-                   strcmp(name, "subgroup") == 0 || strcmp(name, "resident") == 0;
+                   strcmp(name, "grid") == 0 || strcmp(name, "block") == 0 ||
+                   strcmp(name, "shared") == 0 || strcmp(name, "subgroup") == 0 ||
+                   strcmp(name, "resident") == 0;
     for (size_t i = 0; is_size && i < each->settings.count; i++) {
         const option_setting *earlier = &each->settings.items[i];
         if (strcmp(earlier->name, name) == 0 && strcmp(earlier->value, value) != 0)
@@ -69,14 +72,15 @@ static bool check_one_launch(const section *each, const char *name, const char *
 
 static bool add_setting(reader *in, section *into, const char *name, const char *value)
 {
-    if (strcmp(name, "include") == 0 || strcmp(name, "I") == 0)
+    bool is_database = strcmp(name, COMPILE_COMMANDS) == 0;
+    if (is_database || strcmp(name, "include") == 0 || strcmp(name, "I") == 0)
         value = lines_path(in->source->name, value, in->mem);
     else if (strcmp(name, "exclude") == 0)
         value = pattern_from_here(in, value);
     if (!value)
         return error_no_memory(in->err);
     in->trial.texts_size = 0;
-    return options_set(&in->trial, name, value, in->err) &&
+    return (is_database || options_set(&in->trial, name, value, in->err)) &&
            check_one_launch(into, name, value, in->err) &&
            (LIST_ADD(in->mem, into->settings, (option_setting){name, value}) ||
             error_no_memory(in->err));

@@ -1,5 +1,6 @@
 #include "cli/input/request.h"
 
+#include "cli/input/compile_commands.h"
 #include "common/os/process.h"
 #include "worker/checker.h"
 
@@ -20,8 +21,8 @@ static const char *const command_names[] = {
 /* Abbreviations that scripts may use, and that would otherwise fit two options. */
 static const struct {
     const char *abbreviation, *name;
-} aliases[] = {{"cl", "cl-std"}, {"ex", "expect"}, {"fi", "filter"},
-               {"g", "global"},  {"la", "label"},  {"pa", "patience"}};
+} aliases[] = {{"cl", "cl-std"}, {"co", "count"}, {"ex", "expect"},  {"fi", "filter"},
+               {"g", "global"},  {"la", "label"}, {"pa", "patience"}};
 
 /* An option of the command line alone. Those of a check are in options.c. */
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
         TAKE_NAME,
         TAKE_SWITCH,
         TAKE_TOOL,
+        TAKE_SETTING,
         TAKE_MODELS,
         TAKE_FORMAT,
         TAKE_THREADS,
@@ -51,6 +53,8 @@ static const own_option own_options[] = {
     {{"threads", "N", NULL, "threads to use (default: the cores available)"}, TAKE_THREADS},
     {{"project", "FILE", NULL, "what to check, and how (default with no PATH: phasecheck.ini)"},
      FIELD(TEXT, project)},
+    {{COMPILE_COMMANDS, "FILE", NULL, "take macros and folders from a compile_commands.json"},
+     TAKE_SETTING},
     {{"expect", "FILE", NULL, "expected verdicts, as a table or herd's kinds"},
      FIELD(NAME, expectations)},
     {{"baseline", "FILE", NULL, "an earlier JSON report, or with a server a job's id"},
@@ -184,6 +188,9 @@ static bool take_own_option(parser *p, const own_option *option, const char *val
     case TAKE_TOOL:
         p->has_tool_option = true;
         return setenv(option->variable, value, 1) == 0 || error_no_memory(p->err);
+    case TAKE_SETTING:
+        return LIST_ADD(p->mem, asked->settings, (option_setting){name, value}) ||
+               error_no_memory(p->err);
     case TAKE_MODELS:
         return request_split_models(&asked->models, value, p->mem, p->err);
     case TAKE_FORMAT:

@@ -1,5 +1,6 @@
 #include "cli/input/workload.h"
 
+#include "cli/input/compile_commands.h"
 #include "cli/input/fragments.h"
 #include "cli/input/header_files.h"
 #include "common/options/kernel_scope.h"
@@ -86,7 +87,11 @@ static bool apply_settings(workload *load, const request *asked, name_list *cont
         }
         if (!takes_directives && is_directive(name))
             continue;
-        if (!is_refinement && goes_with_file(load, name, value)) {
+        if (strcmp(name, COMPILE_COMMANDS) == 0) {
+            if (!compile_commands_apply(&load->options, load->models.files, value, load->models.mem,
+                                        err))
+                return false;
+        } else if (!is_refinement && goes_with_file(load, name, value)) {
             if (!LIST_ADD(load->models.mem, *contracts, value))
                 return error_no_memory(err);
         } else if (!options_set(&load->options, name, value, err)) {

@@ -33,8 +33,9 @@ bool kernel_scope_read(kernel_scope *scope, const char *text)
     while (end > at && isblank((unsigned char)end[-1]))
         end--;
     *scope = (kernel_scope){{at}, .conditions = colon + 1};
-    while (at < end && !isblank((unsigned char)*at))
-        at++;
+    /* A name in C++ may have blanks between its brackets. */
+    for (int depth = 0; at < end && (depth > 0 || !isblank((unsigned char)*at)); at++)
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
     scope->kernel.size = (size_t)(at - scope->kernel.data);
     take_launch(scope);
     if (at == end)

@@ -82,6 +82,8 @@ static const option_row table[] = {
      offsetof(check_options, checks)},
     {{"define", "NAME[=VALUE]", NULL, "a macro for the compiler; also -D"}, .text = TEXT_DEFINE},
     {{"include", "FOLDER", NULL, "a folder of headers; also -I"}, .text = TEXT_INCLUDE},
+    {{"per-file", "LINES", NULL, "compiler options, and the files that get them, one to a line"},
+     .text = TEXT_PER_FILE},
     {{"cl-std", "VERSION", NULL, "the version of OpenCL C, as in CL2.0"}, .text = TEXT_CL_STD},
     {{"buffers", NULL, NULL, "add a kernel's final buffers to its JSON result"},
      FIELD(wants_buffers)},

@@ -42,7 +42,7 @@ typedef enum {
     TEXT_GRID,
     TEXT_BLOCK,
     TEXT_SHARED,
-    TEXT_FILE_OPTIONS,
+    TEXT_PER_FILE,
 } option_text;
 
 enum { OPTIONS_TEXT_BYTES = 64 << 10 };

@@ -60,7 +60,7 @@ function freeName(draft, stem, extension, owner) {
 
 /** @param {Draft} draft @param {DraftFile} file @param {string} stem */
 function nameAfterText(draft, file, stem) {
-  const extension = extensionFor(file.text) ?? file.name.match(/\.(litmus|comp|spvasm|ll)$/)?.[0] ?? ".cl";
+  const extension = extensionFor(file.text) ?? file.name.match(/\.(litmus|cu|hip|ptx|comp|spvasm|ll)$/)?.[0] ?? ".cl";
   file.name = freeName(draft, stem, extension, file);
 }
 

@@ -3,7 +3,7 @@
 export const isArchive = (/** @type {string} */ name) => /\.(zip|tar\.gz|tgz|tar|pcbundle)$/i.test(name);
 export const isModel = (/** @type {string} */ name) => /\.cat$/i.test(name);
 export const isInput = (/** @type {string} */ name) =>
-  /\.(litmus|cl|comp|spv|spvasm|ll|bc)$/i.test(name) || isArchive(name);
+  /\.(litmus|cl|cu|hip|ptx|comp|spv|spvasm|ll|bc)$/i.test(name) || isArchive(name);
 
 /** Whether the text has the file's name as an include spells it, with any folder.
  * @param {string} text @param {string} name
@@ -33,6 +33,9 @@ const SIGNS = [
   [/^[ \t]*Op(Capability|MemoryModel)\b/m, ".spvasm"],
   [/^(define .*@|target triple\b)/m, ".ll"],
   [/^[ \t]*#[ \t]*version\b|\blayout\s*\(\s*local_size_/m, ".comp"],
+  [/^[ \t]*\.(version|target|address_size)\b/m, ".ptx"],
+  [/<hip\/|\bhip[A-Z]/, ".hip"],
+  [/\b__global__\b/, ".cu"],
   [/\b(__)?kernel\b/, ".cl"],
 ];
 

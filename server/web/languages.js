@@ -25,7 +25,8 @@ const C_LIKE = {
     [
       words(`if else for while do switch case default break continue return goto sizeof typedef struct union enum
         const static inline extern volatile restrict (?:__)?(?:kernel|global|local|private|constant|generic)
-        layout buffer uniform shared coherent readonly writeonly __attribute__`),
+        layout buffer uniform shared coherent readonly writeonly __attribute__ template typename class namespace
+        using auto constexpr __(?:global|device|host|shared|constant|restrict|forceinline)__`),
       "keyword",
     ],
     [
@@ -33,7 +34,7 @@ const C_LIKE = {
         atomic_(?:u?int|u?long|flag|float|double) u?image\\d\\w+ sampler_t event_t`),
       "typeName",
     ],
-    [/^(?:\w*[bB]arrier|atom(?:ic)?[_A-Z]|\w*mem_fence|memory_(?:order|scope)_|CLK_|gl_)\w*/, "atom"],
+    [/^(?:\w*[bB]arrier|atom(?:ic)?[_A-Z]|\w*mem_fence|memory_(?:order|scope)_|CLK_|gl_|__(?:sync|threadfence|shfl|ballot))\w*/, "atom"],
     [/^\w+/, null],
   ],
 };
@@ -79,6 +80,19 @@ const ASSEMBLY = {
   ],
 };
 
+/** @type {Syntax} */
+const PTX = {
+  line: "//",
+  blocks: C_LIKE.blocks,
+  rules: [
+    ...LITERALS,
+    [/^\.\w+/, "keyword"],
+    [/^%[\w.$]+/, "typeName"],
+    [/^(?:atom|red|fence|membar|bar|barrier|mbarrier|shfl|vote)(?:\.[\w:]+)+/, "atom"],
+    [/^[\w.$]+/, null],
+  ],
+};
+
 /** @param {Syntax} syntax */
 const define = ({ line, blocks, rules }) =>
   StreamLanguage.define({
@@ -102,11 +116,12 @@ const define = ({ line, blocks, rules }) =>
     },
   });
 
-const [cLike, litmus, cat, assembly] = [C_LIKE, LITMUS, CAT, ASSEMBLY].map(define);
+const [cLike, litmus, cat, assembly, ptx] = [C_LIKE, LITMUS, CAT, ASSEMBLY, PTX].map(define);
 
 /** @param {string} name */
 export function languageOf(name) {
   if (/\.litmus$/i.test(name)) return litmus;
   if (/\.cat$/i.test(name)) return cat;
+  if (/\.ptx$/i.test(name)) return ptx;
   return /\.(spvasm|ll)$/i.test(name) ? assembly : cLike;
 }

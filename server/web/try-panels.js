@@ -78,7 +78,7 @@ export function cautionsOf(draft, rename) {
         "p",
         "caution",
         `Not checked: ${unused.join(", ")}. A file is checked if another includes it, or if its name ends in ` +
-          ".cl, .comp, .litmus, .spv, .spvasm, .ll or .bc.",
+          ".cl, .cu, .hip, .ptx, .comp, .litmus, .spv, .spvasm, .ll or .bc.",
       ),
     suited &&
       h(

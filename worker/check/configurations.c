@@ -216,6 +216,7 @@ static configuration *unlisted_configuration(const finder *self, const configura
     if (!config)
         return NULL;
     config->at.file = common->at.file;
+    config->per_file = common->per_file;
     config->kernel = common->at.line == 0 ? common->kernel : NULL;
     for (size_t i = 0; i < common->lines.count; i++)
         if (!is_own_line(&common->lines.items[i]) &&
@@ -311,8 +312,12 @@ static bool add_all(finder *self, const configuration_list *configs)
                                                         : add_configuration(self, config)))
             return false;
     }
-    return !may_have_unlisted || options_last_text(self->maker->options, TEXT_KERNEL) ||
-           add_unlisted(self, configs->items);
+    may_have_unlisted &= !options_last_text(self->maker->options, TEXT_KERNEL);
+    for (size_t i = 0; may_have_unlisted && i < configs->count; i++)
+        if ((i == 0 || configs->items[i].per_file != configs->items[i - 1].per_file) &&
+            !add_unlisted(self, &configs->items[i]))
+            return false;
+    return true;
 }
 
 static bool note_names(compilation_unit_maker *maker, const configuration_list *configs)

@@ -140,8 +140,8 @@ def test_an_included_file_with_directives_is_checked_by_itself(everywhere):
     assert fates(everywhere(files, exclude=["whole.cl"])[1])["main.cl"] == "error"
 
 
-FOREIGN = [f"a.{kind}" for kind in ("cu", "hip", "ptx", "hlsl", "wgsl", "metal", "ocl", "clcpp")]
-FOREIGN += ["B.CU", ".hidden/a.Slang"]
+FOREIGN = [f"a.{kind}" for kind in ("hlsl", "wgsl", "metal", "ocl", "clcpp")]
+FOREIGN += ["B.WGSL", ".hidden/a.Slang"]
 MIXED = dict.fromkeys(FOREIGN, "") | {
     "compute.glsl": "layout(local_size_x = 8) in;\n",
     "colour.glsl": "void main() { gl_FragDepth = 0; }\n",
@@ -153,8 +153,8 @@ def test_a_kernel_in_another_language_is_an_error_unless_it_is_excluded(everywhe
     unread = [*FOREIGN, "compute.glsl"]
     status, report = everywhere(MIXED)
     assert (status, fates(report)) == (2, dict.fromkeys(unread, "error") | {"t.litmus": "pass"})
-    assert "CUDA" in report["results"][1]["error"]["message"]
-    status, report = everywhere(MIXED, exclude=["*.cu", "a.*", "compute.glsl", "*.zig"])
+    assert "WGSL" in report["results"][1]["error"]["message"]
+    status, report = everywhere(MIXED, exclude=["*.wgsl", "a.*", "compute.glsl", "*.zig"])
     assert (status, fates(report)) == (0, dict.fromkeys(unread, "excluded") | {"t.litmus": "pass"})
     assert report["warnings"] == ["--exclude '*.zig' matches no kernel file or test"]
     status, report = everywhere(MIXED, exclude=["s"])

@@ -1,11 +1,12 @@
 /* Sorts a file's directives, and the options that stand for them, into configurations. */
+#include "common/options/per_file.h"
 #include "worker/front/directives/kernel_names.h"
 #include "worker/front/directives/reader.h"
 
 #include <string.h>
 
 typedef struct {
-    const char *file;
+    const char *file, *per_file;
     directive_list lines;
     arena *mem;
     error_info *err;
@@ -51,6 +52,7 @@ static bool add_configuration(const finder *find, configuration_list *found, con
 {
     const char *chosen = options_next_text(options, TEXT_KERNEL, NULL);
     bool has_several = !chosen || options_next_text(options, TEXT_KERNEL, chosen);
+    config.per_file = find->per_file;
     bool ok = add_section(find, &config, 0, options) &&
               (!own || add_section(find, &config, own, options));
     for (size_t i = 0; i < OPTION_LINE_COUNT; i++)
@@ -104,14 +106,17 @@ static bool add_configurations(const finder *find, configuration_list *found, co
 bool directives_find(configuration_list *found, const source_text *source,
                      const check_options *options, arena *mem, error_info *err)
 {
-    finder find = {source->name, {0}, mem, err};
+    finder find = {source->name, per_file_next(options, source->name, NULL), {0}, mem, err};
     if (!directives_in_comments(&find.lines, source, mem, err))
         return false;
-    const char *wanted = options_next_text(options, TEXT_KERNEL, NULL);
     do {
-        if (!add_configurations(&find, found, wanted, options))
-            return false;
-    } while (wanted && (wanted = options_next_text(options, TEXT_KERNEL, wanted)));
+        const char *wanted = options_next_text(options, TEXT_KERNEL, NULL);
+        do {
+            if (!add_configurations(&find, found, wanted, options))
+                return false;
+        } while (wanted && (wanted = options_next_text(options, TEXT_KERNEL, wanted)));
+    } while (find.per_file &&
+             (find.per_file = per_file_next(options, source->name, find.per_file)));
     return true;
 }
 

@@ -62,6 +62,7 @@ typedef struct {
      * over those before it, except that every @Requires holds. */
     directive_list lines;
     const specialization_list *constants; /* if not NULL, in place of those that the lines give */
+    const char *per_file; /* the value of that option with which it is compiled, or NULL */
 } configuration;
 
 typedef LIST(configuration) configuration_list;

@@ -1,4 +1,5 @@
 /* Turns @Options, and the options that win over it, into words for the compiler. */
+#include "common/options/per_file.h"
 #include "worker/front/directives/forms.h"
 #include "worker/front/directives/reader.h"
 #include "worker/front/toolchain/compiler.h"
@@ -118,6 +119,16 @@ static bool add_options(word_list *words, const check_options *options, option_t
     return true;
 }
 
+/* The file's own lines win over these, so its macros come later and its folders earlier. */
+static bool add_per_file(word_list *words, const char *rest, bool wants_folders, arena *mem)
+{
+    for (byte_span line; per_file_next_line(&rest, &line);)
+        if (line.data[0] == '-' && (line.data[1] == 'I') == wants_folders &&
+            !add_word(words, arena_string(mem, line.data, line.size), mem))
+            return false;
+    return true;
+}
+
 /* Before each folder of the other version's tree, from the word `first` on, puts this version's. */
 static bool add_own_folders(word_list *words, size_t first, version_names versions, arena *mem,
                             error_info *err)
@@ -145,6 +156,8 @@ bool directives_compiler_words(word_list *words, const configuration *config,
     if (!add_options(words, options, TEXT_INCLUDE, "-I", mem, err) ||
         !add_own_folders(words, 0, versions, mem, err))
         return false;
+    if (!add_per_file(words, config->per_file, false, mem))
+        return error_no_memory(err);
     word_list shared = {0};
     word_list own = {0};
     for (size_t i = 0; i < config->lines.count; i++) {
@@ -157,7 +170,8 @@ bool directives_compiler_words(word_list *words, const configuration *config,
             (is_borrowed && !add_own_folders(words, first, versions, mem, err)))
             return false;
     }
-    return add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
+    return (add_per_file(words, config->per_file, true, mem) || error_no_memory(err)) &&
+           add_options(words, options, TEXT_DEFINE, "-D", mem, err) &&
            add_options(words, options, TEXT_CL_STD, "-cl-std=", mem, err);
 }
 

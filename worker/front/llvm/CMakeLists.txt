@@ -1,6 +1,6 @@
 # A reader for each LLVM that is installed with its headers. LLVM's C API keeps its binary interface,
 # so only version.c is compiled more than once.
-set(PHASECHECK_LLVM_VERSIONS "19;20;21;22" CACHE STRING "The versions of LLVM to build a reader for")
+set(PHASECHECK_LLVM_VERSIONS "19;22" CACHE STRING "The versions of LLVM to build a reader for")
 
 # A reader's address space is limited, which no sanitizer can live with. So in such a build it has
 # its own copy of the libraries.
@@ -23,7 +23,7 @@ list(FILTER sources EXCLUDE REGEX "/llvm/version\\.c$")
 add_custom_target(llvm_readers)
 foreach(version IN LISTS PHASECHECK_LLVM_VERSIONS)
   find_program(LLVM_CONFIG_${version} llvm-config-${version})
-  if(NOT LLVM_CONFIG_${version} OR NOT sources)
+  if(NOT LLVM_CONFIG_${version})
     continue()
   endif()
   execute_process(COMMAND ${LLVM_CONFIG_${version}} --includedir --libdir
@@ -40,9 +40,6 @@ foreach(version IN LISTS PHASECHECK_LLVM_VERSIONS)
     target_include_directories(llvm_reader SYSTEM PRIVATE ${headers})
     target_link_libraries(llvm_reader PUBLIC llvm_support)
   endif()
-  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-    continue()
-  endif()
   add_executable(phasecheck-llvm-${version} version.c)
   target_include_directories(phasecheck-llvm-${version} SYSTEM PRIVATE ${headers})
   target_link_libraries(phasecheck-llvm-${version} PRIVATE llvm_reader ${LLVM_LIBRARY_${version}})
@@ -52,6 +49,6 @@ foreach(version IN LISTS PHASECHECK_LLVM_VERSIONS)
   add_dependencies(llvm_readers phasecheck-llvm-${version})
 endforeach()
 if(NOT TARGET llvm_reader)
-  message(WARNING "No LLVM from 19 to 22 has its headers here, so OpenCL C, CUDA, HIP and LLVM IR "
+  message(WARNING "Neither LLVM 19 nor 22 has its headers here, so OpenCL C, CUDA, HIP and LLVM IR "
                   "will be refused. On Debian, install clang-19 and llvm-19-dev.")
 endif()

@@ -95,6 +95,9 @@ static bool is_toolkit(compilation *job, const char *folder)
 static bool read_option(compilation *job, word_list *options, const char *word)
 {
     static const char *const standards[] = {"11", "14", "17", "20"};
+    if (starts_with(word, "-I/usr/include") && !strstr(word, ".."))
+        return compiler_add_word(job, options, "-idirafter") &&
+               compiler_add_word(job, options, word + 2);
     if (compiler_is_preprocessor_option(word))
         return (word[1] == 'I' && is_toolkit(job, word + 2)) ||
                compiler_add_preprocessor_option(job, options, word);

@@ -195,6 +195,20 @@ static bool list_cuda_roots(compilation *job, json_t *roots)
     return ok;
 }
 
+/* Two paths may lead to one header, and `#pragma once` holds only if they lead to one input. */
+static size_t first_copy(const compilation *job, size_t index)
+{
+    const job_file *file = &job->files.items[index];
+    size_t first = 0;
+    for (const job_file *each = job->files.items; each < file; each++, first++)
+        if (each->source.size == file->source.size &&
+            strcmp(basename(each->path), basename(file->path)) == 0 &&
+            memcmp(each->source.text, file->source.text, file->source.size) == 0 &&
+            memmem(file->source.text, file->source.size, "once", strlen("once")))
+            break;
+    return first;
+}
+
 static bool list_roots(compilation *job, json_t *roots)
 {
     bool ok =
@@ -203,7 +217,8 @@ static bool list_roots(compilation *job, json_t *roots)
             : list_file(roots, BUILTIN_FOLDER "/opencl-c-base.h", job->tools.builtin_header) &&
                   list_file(roots, PRELUDE_PATH, input_path(job, PRELUDE_INPUT));
     for (size_t i = 0; ok && i < job->files.count; i++)
-        ok = list_file(roots, job->files.items[i].path, input_path(job, FIRST_FILE_INPUT + i));
+        ok = list_file(roots, job->files.items[i].path,
+                       input_path(job, FIRST_FILE_INPUT + first_copy(job, i)));
     /* Clang drops a folder that does not exist, and with it the names that leave it by `..`. */
     for (size_t i = 0; ok && i < job->folders.count; i++)
         ok = json_array_append_new(roots, json_pack("{ss ss s[]}", "type", "directory", "name",

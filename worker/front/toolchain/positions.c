@@ -217,6 +217,12 @@ source_pos compiler_user_position(compilation *job, source_pos at)
                 : whole_input(job);
 }
 
+static void restore_problem(compilation *job, const error_info *problem)
+{
+    if (problem)
+        ((error_info *)problem)->at = compiler_user_position(job, problem->at);
+}
+
 bool compiler_restore_module(compilation *job, kernel_module *module)
 {
     program *code = &module->code;
@@ -229,16 +235,17 @@ bool compiler_restore_module(compilation *job, kernel_module *module)
         if (!code->headers.items[i])
             return error_no_memory(job->err);
     }
-    for (size_t f = 0; f < code->functions.count; f++)
+    for (size_t f = 0; f < code->functions.count; f++) {
+        restore_problem(job, code->functions.items[f].problem);
         for (uint32_t i = 0; i < code->functions.items[f].length; i++) {
             instruction *step = (instruction *)&code->functions.items[f].code[i];
             step->column = character_column(job, files[step->file], step->line, step->column);
         }
+    }
     for (size_t i = 0; i < module->kernels.count; i++) {
         kernel_entry *kernel = &module->kernels.items[i];
         kernel->at = compiler_user_position(job, kernel->at);
-        if (kernel->problem)
-            ((error_info *)kernel->problem)->at = compiler_user_position(job, kernel->problem->at);
+        restore_problem(job, kernel->problem);
     }
     return true;
 }

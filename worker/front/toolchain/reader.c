@@ -24,6 +24,7 @@ static bool find_reader(compilation *job, unsigned version)
 
 static bool lacks_reader(compilation *job, unsigned version)
 {
+    version = version > OLDEST_LLVM ? NEWEST_LLVM : OLDEST_LLVM;
     return error_set(job->err, ERROR_SYSTEM, whole_input(job),
                      "cannot find phasecheck-llvm-%u beside phasecheck; install llvm-%u-dev and "
                      "build phasecheck again",

@@ -169,9 +169,13 @@ static void move_program(codec *self, program *code)
     for (size_t i = 0; i < code->functions.count; i++) {
         program_function *function = &code->functions.items[i];
         move_name(self, &function->name);
+        move_error(self, &function->problem);
         move_array(self, &function->code, function->length, sizeof *function->code);
     }
     MOVE_LIST(self, code->undefined_sources);
+    MOVE_LIST(self, code->assertions);
+    for (size_t i = 0; i < code->assertions.count; i++)
+        move_text(self, &code->assertions.items[i]);
 }
 
 static void move_kernel(codec *self, kernel_entry *kernel)
