@@ -46,15 +46,9 @@ static bool choose_model(checker *check, chosen_model *model, const char *name,
     const cat_model *built_in = check->kernel_default.compiled;
     model->suits_explore =
         model->compiled && built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
-    if (model->compiled && cat_family(model->compiled) == FAMILY_VULKAN) {
-        built_in = models_source(name)
-                       ? model->compiled
-                       : models_compile(models_default(DIALECT_VULKAN), NULL,
-                                        options_default().max_nesting, check->mem, err);
-        model->is_vulkan = built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
-    }
-    if (model->compiled ||
-        (model->mistake.code != ERROR_USAGE && model->mistake.code != ERROR_MEMORY))
+    if (model->compiled)
+        return models_recognize(model, check->mem, err);
+    if (model->mistake.code != ERROR_USAGE && model->mistake.code != ERROR_MEMORY)
         return true;
     *err = model->mistake;
     return false;
@@ -247,7 +241,7 @@ static file_report *check_kernels(const checker *check, const checker_input *inp
     return kernels_check(&(kernels_request){
         input->source, input->headers, input->may_lack_kernels,
         check->uses_defaults ? &check->kernel_default : check->models, check->model_count, options,
-        spare_cores, check->uses_defaults ? &check->models[DIALECT_VULKAN] : NULL});
+        spare_cores, check->uses_defaults ? check->models : NULL});
 }
 
 static file_report *refuse_usage(const checker *check, const checker_input *input, const char *text)

@@ -45,7 +45,7 @@ static void label(const file_check *self, const configured_kernel *checked,
     result->file = self->maker.source.name;
     result->name = checked->name;
     result->model = model->name;
-    result->model_hash = model->compiled ? model->compiled->hash : NULL;
+    result->model_hash = model->compiled ? models_for_kernels(model)->hash : NULL;
     result->compilers = checked->unit ? checked->unit->compilers : NULL;
     result->is_kernel = true;
 }
@@ -93,9 +93,10 @@ static bool check_configuration(void *context, size_t index, double deadline, vo
     check_result *result = found;
     configured_kernel *checked = &self->configured.items[index / self->request->model_count];
     const chosen_model *models = self->request->models;
-    if (self->request->shader_model && checked->unit &&
-        checked->unit->module.code.family == FAMILY_VULKAN)
-        models = self->request->shader_model;
+    litmus_dialect dialect =
+        checked->unit ? models_dialect_of(checked->unit->module.code.family) : DIALECT_UNKNOWN;
+    if (self->request->dialect_models && dialect != DIALECT_UNKNOWN)
+        models = &self->request->dialect_models[dialect];
     const chosen_model *model = &models[index % self->request->model_count];
     binding bound;
     shared_accesses shared;

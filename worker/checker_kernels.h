@@ -13,7 +13,8 @@ typedef struct {
     size_t model_count;
     const check_options *options;
     atomic_int *spare_cores;
-    const chosen_model *shader_model; /* if not NULL, a shader takes this one instead */
+    /* If not NULL, a kernel that is not OpenCL's takes its dialect's model from here instead. */
+    const chosen_model *dialect_models;
 } kernels_request;
 
 /* NULL only if the machine's memory is out. */

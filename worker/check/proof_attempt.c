@@ -1,4 +1,5 @@
 #include "worker/check/proof_attempt.h"
+#include "worker/search/ptx/rules.h"
 
 #include "worker/check/guess/clauses.h"
 #include "worker/check/guess/open_groups.h"
@@ -86,11 +87,13 @@ static bool heed_model(proof_attempt *self, const kernel_case *job, program *cod
         self->obstacle = arena_format(
             job->work,
             "there is no proof under the model %s, since the prover has only the rules of the "
-            "built-in OpenCL models, sc and vulkan",
+            "built-in OpenCL and PTX models, sc and vulkan",
             job->chosen->name);
         return self->obstacle != NULL;
     }
     restated_shader restated;
+    if (job->chosen->for_kernels)
+        return ptx_rules_unify_scopes(code, job->work);
     if (!job->chosen->is_vulkan)
         return true;
     if (!vulkan_to_opencl(&restated, code, job->shared, job->work))

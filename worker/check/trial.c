@@ -31,10 +31,10 @@ static bool admits_lock_step(const kernel_case *job, const chosen_model *model, 
     if (job->options->engine == ENGINE_ENUMERATE)
         return error_set(err, ERROR_UNSUPPORTED, at,
                          "lock-step is not supported with --engine enumerate");
-    if (!model->suits_explore && !model->is_vulkan)
+    if (!model->suits_explore && !model->is_vulkan && !model->for_fast_search)
         return error_set(err, ERROR_UNSUPPORTED, at,
                          "lock-step is not supported under the model %s, but only under "
-                         "opencl-phased and vulkan",
+                         "opencl-phased, vulkan and the PTX models",
                          model->name);
     if (model->is_vulkan && !job->restates)
         return error_set(err, ERROR_UNSUPPORTED, at, TRIAL_NO_LOCK_STEP);
@@ -72,15 +72,16 @@ bool trial_choose_model(kernel_case *job, const chosen_model *model, error_info 
     job->restates = restated.functions != NULL;
     if (job->bound->base.lanes_converge && !admits_lock_step(job, model, err))
         return false;
-    bool may_explore = model->suits_explore || job->restates;
+    bool may_explore = model->suits_explore || job->restates || model->for_fast_search;
     if (engine == ENGINE_EXPLORE && !may_explore)
-        return error_set(err, ERROR_USAGE, NO_POS,
-                         "the engine explore has the rules of opencl-phased built in, and of "
-                         "vulkan for barriers and relaxed atomics, and cannot "
-                         "check this kernel under %s; use --engine enumerate",
-                         model->name);
+        return error_set(
+            err, ERROR_USAGE, NO_POS,
+            "the engine explore has the rules of opencl-phased and PTX built in, and of "
+            "vulkan for barriers and relaxed atomics, and cannot "
+            "check this kernel under %s; use --engine enumerate",
+            model->name);
     job->chosen = model;
-    job->model = model->compiled;
+    job->model = models_for_kernels(model);
     job->is_general = engine == ENGINE_ENUMERATE || !may_explore;
     return true;
 }

@@ -1,12 +1,18 @@
 /* Decides which search runs a launch. Under `vulkan`, the fast search runs the shader restated in
- * OpenCL's terms, and the general search decides wherever that may have changed the answer. */
+ * OpenCL's terms, and under a PTX model it runs with PTX's rules. The general search decides
+ * wherever that may have changed the answer. */
 #include "worker/check/trial.h"
+
+#include "worker/search/ptx/rules.h"
 
 #include <assert.h>
 #include <string.h>
 
 /* The general search is quick on launches of these sizes. */
 enum { TINY_LAUNCH = 4, SMALL_LAUNCH = 16 };
+
+/* For a second opinion on a kernel that has failed. */
+enum { STEPS_TO_CONFIRM = 20000000 };
 
 static bool has_race_in(const check_result *result, unsigned regions)
 {
@@ -21,7 +27,7 @@ static bool has_race_in(const check_result *result, unsigned regions)
     return false;
 }
 
-/* Vulkan lets a plain read that races take more values than the fast search tries. */
+/* Vulkan and PTX let a plain read that races take more values than the fast search tries. */
 static bool has_racing_read(const check_result *result)
 {
     for (size_t i = 0; i < result->finding_count; i++) {
@@ -53,7 +59,7 @@ static bool may_be_spurious(const restated_shader *restated, const launch *kerne
            (restated->atomic_regions & restated->lossy_regions && !ends_alike);
 }
 
-/* Makes the result incomplete if it may lack executions that `vulkan` allows, and returns whether
+/* Makes the result incomplete if it may lack executions that the model allows, and returns whether
  * the general search could supply them. */
 static bool admit_gaps(check_result *found)
 {
@@ -62,7 +68,7 @@ static bool admit_gaps(check_result *found)
         found->shortcut == SHORTCUT_LOCKSTEP)
         return found->limit == LIMIT_LOAD_BUFFERING;
     result_set_limit(found, LIMIT_RACE,
-                     "the fast search does not try every value that Vulkan allows an access "
+                     "the fast search does not try every value that the model allows an access "
                      "that races, so there may be further findings");
     if (!result_has_false_claim(found) || found->condition.quantifier == QUANTIFIER_EXISTS)
         found->condition.holds = ANSWER_UNKNOWN;
@@ -170,9 +176,66 @@ static bool search_in_lock_step(const kernel_task *task, const restated_shader *
     return true;
 }
 
+static bool search_ptx_fast(const kernel_case *job, const kernel_task *task, check_result *found)
+{
+    launch *unified = arena_copy(task->work, task->kernel, 1, sizeof *unified);
+    if (!unified || !ptx_rules_unify_scopes(&unified->code, task->work))
+        return false;
+    unified->observes_updates = true;
+    kernel_task fast = *task;
+    fast.kernel = unified;
+    fast.model = job->chosen->for_fast_search;
+    return explore_kernel(&fast, found);
+}
+
+/* The fast search takes no order from the order of fence.sc itself, but only rules out the
+ * executions that have none. So it may see a race that every such order prevents, and with fences
+ * of several scopes an outcome. */
+static bool may_rest_on_fence_order(const kernel_case *job, const kernel_task *task,
+                                    const check_result *found)
+{
+    const program *code = &task->kernel->code;
+    bool is_same_code = code->functions.items == job->bound->base.code.functions.items;
+    unsigned scopes = 0;
+    for (size_t f = 0; f < code->functions.count; f++) {
+        const program_function *body = &code->functions.items[f];
+        for (uint32_t i = 0; (!is_same_code || job->shared->is_shared[f]) && i < body->length; i++)
+            scopes |= body->code[i].order == ORDER_SEQ_CST ? 1U << body->code[i].scope : 0;
+    }
+    return (scopes && has_race_in(found, REGION_GLOBAL | REGION_LOCAL)) ||
+           (scopes & (scopes - 1) && (found->finding_count > 0 || found->outcome_count > 1));
+}
+
+static bool search_ptx(const kernel_case *job, const kernel_task *task, check_result *result)
+{
+    check_result found = {.file = result->file, .engine = ENGINE_EXPLORE};
+    if (!search_ptx_fast(job, task, &found))
+        return false;
+    bool has_gaps = admit_gaps(&found);
+    bool is_small = launch_item_count(&task->kernel->sizes) <= SMALL_LAUNCH;
+    bool wants_general = (has_gaps && !has_failed(&found)) ||
+                         (is_small && job->options->engine != ENGINE_EXPLORE &&
+                          (has_gaps || may_rest_on_fence_order(job, task, &found)));
+    if (wants_general && found.status != STATUS_ERROR && !task->kernel->lanes_converge) {
+        kernel_task general = *task;
+        step_budget steps = {STEPS_TO_CONFIRM};
+        if (has_failed(&found) && steps_left(task->limits.steps) > STEPS_TO_CONFIRM)
+            general.limits.steps = &steps;
+        if (!search_in_general(&general, result))
+            return false;
+        if (result->status != STATUS_ERROR &&
+            (result_is_complete(result) || (has_failed(result) && !has_failed(&found))))
+            return true;
+    }
+    *result = found;
+    return true;
+}
+
 bool trial_search_fast(const kernel_case *job, const kernel_task *task, check_result *result)
 {
     assert(!job->is_general);
+    if (job->chosen->for_fast_search)
+        return search_ptx_fast(job, task, result);
     restated_shader restated;
     return job->restates ? restate(task, &restated) && search_restated(task, &restated, result)
                          : explore_kernel(task, result);
@@ -180,6 +243,8 @@ bool trial_search_fast(const kernel_case *job, const kernel_task *task, check_re
 
 bool trial_search(const kernel_case *job, const kernel_task *task, check_result *result)
 {
+    if (!job->is_general && job->chosen->for_fast_search)
+        return search_ptx(job, task, result);
     if (!job->restates)
         return job->is_general ? enumerate_kernel(task, result) : explore_kernel(task, result);
     restated_shader restated;

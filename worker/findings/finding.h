@@ -8,7 +8,10 @@
 #include "worker/ir/fault.h"
 
 /* These kinds already explain why no execution finishes, or why some code is never reached. */
-enum { FINDINGS_STUCK = 1U << FINDING_DEADLOCK | 1U << FINDING_BARRIER_DIVERGENCE };
+enum {
+    FINDINGS_STUCK =
+        1U << FINDING_DEADLOCK | 1U << FINDING_BARRIER_DIVERGENCE | 1U << FINDING_ASSERTION_FAILURE
+};
 
 /* Why no execution finishes. */
 typedef enum {

@@ -164,6 +164,19 @@ static void word_unawaited_copy(explainer *out, const item_fault *fault, result_
     finding->fix = "pass the copy's event to wait_group_events before the kernel ends";
 }
 
+static void word_assertion(explainer *out, const instruction *step, result_finding *finding)
+{
+    const result_event *at = &finding->accesses[0];
+    if (step->immediate == STOP_AT_TRAP)
+        finding->message = EXPLAIN(out, "on line %u, %s traps", at->at.line, at->thread);
+    else
+        finding->message =
+            EXPLAIN(out, "on line %u, %s fails the assertion `%s`", at->at.line, at->thread,
+                    out->code->assertions.items[step->immediate - STOP_FIRST_ASSERTION]);
+    finding->why = "that ends the kernel, and the host gets an error";
+    finding->fix = "correct the code, or the launch and inputs, so that no thread comes to this";
+}
+
 void kernel_fault_word(explainer *out, const finding_record *record, const launch *kernel,
                        result_finding *finding)
 {
@@ -174,6 +187,8 @@ void kernel_fault_word(explainer *out, const finding_record *record, const launc
     finding->leaves_untested = fault_steers(fault);
     if (fault_is_use(fault)) {
         word_use(out, fault, finding);
+    } else if (fault->kind == FAULT_ASSERTION) {
+        word_assertion(out, record->steps[0], finding);
     } else if (fault->kind == FAULT_UNAWAITED_COPY) {
         finding->leaves_untested = kernel->asked.term_count > 0;
         word_unawaited_copy(out, fault, finding);

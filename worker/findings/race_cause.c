@@ -43,11 +43,17 @@ static const char *noun(const event *e)
     return e->in_update ? "update" : (e->kind == EVENT_READ ? "load" : "store");
 }
 
+static bool is_in_ptx(const race_context *q)
+{
+    return q->out->model && cat_family(q->out->model) == FAMILY_PTX;
+}
+
 static bool blame_scopes(const race_context *q, const event *a, const event *b)
 {
     memory_scope needed = scope_needed(q, a, b);
     const event *narrow = a->scope <= b->scope ? a : b;
-    if (!q->out->code->has_placement || (narrow->scope >= needed && a->scope == b->scope))
+    if (!q->out->code->has_placement ||
+        (narrow->scope >= needed && (a->scope == b->scope || is_in_ptx(q))))
         return false;
     const char *fix = advice_to_widen(&q->race, a, b, needed);
     if (narrow->scope < needed)
@@ -170,6 +176,8 @@ static bool blame_message(const race_context *q, const event *early, const event
         return blame_order(q, write, read, release != NULL, acquire != NULL);
     if (blame_scopes(q, release, acquire))
         return true;
+    if (is_in_ptx(q))
+        return blame_scopes(q, write, read);
     if (release->regions & acquire->regions & write->regions & early->regions)
         return false;
     return conclude(q, CAUSE_OTHER_REGION,

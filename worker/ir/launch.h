@@ -56,6 +56,9 @@ typedef struct {
     /* The model allows load buffering, so the fast search is not complete where there may be any.
      */
     bool may_buffer_loads;
+    /* As in PTX, what follows an update comes after the earlier ones, if it is of their location.
+     */
+    bool observes_updates;
     /* If not NULL, an outcome. An execution that has it becomes a FINDING_NEW_BEHAVIOUR, about the
      * last write to one of its terms. */
     const int64_t *exhibited;

@@ -211,8 +211,6 @@ typedef struct {
     uint8_t meeting;    /* meeting_kind */
     /* A copy or store that takes place at any time until a SYNC_COPY_WAIT covers it. */
     bool is_asynchronous;
-    /* Set only in a restated kernel: an atomic read that a later atomic write may overtake. */
-    bool may_be_overtaken;
 } instruction;
 
 /* Whether two barriers or collectives are of one kind, as a meeting across instructions needs. */

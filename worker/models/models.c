@@ -82,6 +82,43 @@ const cat_model *models_compile(const char *name, const source_finder *files, ui
     return cat_compile(source, &(cat_sources){files, &models_library, max_nesting}, mem, err);
 }
 
+static const cat_model *compile_embedded(const char *file, arena *mem, error_info *err)
+{
+    return cat_compile(find_embedded(NULL, file),
+                       &(cat_sources){NULL, &models_library, options_default().max_nesting}, mem,
+                       err);
+}
+
+static bool compare_with(const chosen_model *model, const char *name, bool *is_same, arena *mem,
+                         error_info *err)
+{
+    if (models_source(model->name)) {
+        *is_same = strcmp(model->name, name) == 0;
+        return true;
+    }
+    const cat_model *built_in = models_compile(name, NULL, options_default().max_nesting, mem, err);
+    *is_same = built_in && strcmp(model->compiled->hash, built_in->hash) == 0;
+    return built_in != NULL;
+}
+
+bool models_recognize(chosen_model *model, arena *mem, error_info *err)
+{
+    static const char *const forms[][2] = {{"ptx-7.5", "ptx-7.5-kernels.cat"},
+                                           {"ptx-6.0", "ptx-6.0-kernels.cat"}};
+    program_family family = cat_family(model->compiled);
+    if (family == FAMILY_VULKAN)
+        return compare_with(model, "vulkan", &model->is_vulkan, mem, err);
+    for (size_t i = 0; family == FAMILY_PTX && i < sizeof forms / sizeof *forms; i++) {
+        bool is_same = false;
+        if (!compare_with(model, forms[i][0], &is_same, mem, err))
+            return false;
+        if (is_same)
+            return (model->for_kernels = compile_embedded(forms[i][1], mem, err)) &&
+                   (model->for_fast_search = compile_embedded("ptx-fast-search.cat", mem, err));
+    }
+    return true;
+}
+
 bool models_suit(const chosen_model *model, program_family family, const char *file,
                  error_info *err)
 {
@@ -101,7 +138,7 @@ bool models_suit(const chosen_model *model, program_family family, const char *f
 bool models_admit_proofs(const chosen_model *model, arena *mem)
 {
     static const char *const alike[] = {"opencl", "opencl-paa", "ropencl", "sc"};
-    bool admits = model->suits_explore || model->is_vulkan;
+    bool admits = model->suits_explore || model->is_vulkan || model->for_kernels;
     for (size_t i = 0; !admits && i < sizeof alike / sizeof *alike; i++) {
         error_info ignored;
         const cat_model *built_in =

@@ -30,9 +30,9 @@ static const chosen_model *model_of(const pair_task *self, size_t side)
 {
     const refine_request *request = self->files->request;
     const compilation_unit *unit = self->first->unit ? self->first->unit : self->second->unit;
-    return request->dialect_models && unit && unit->module.code.family == FAMILY_VULKAN
-               ? &request->dialect_models[DIALECT_VULKAN]
-               : request->sides[side].model;
+    litmus_dialect dialect = unit ? models_dialect_of(unit->module.code.family) : DIALECT_UNKNOWN;
+    return request->dialect_models && dialect != DIALECT_UNKNOWN ? &request->dialect_models[dialect]
+                                                                 : request->sides[side].model;
 }
 
 static bool bind_first(pair_task *self, arena *work)
@@ -108,7 +108,7 @@ static void label(const pair_task *self, check_result *result)
     result->file = self->files->makers[AFTER].source.name;
     result->name = self->first->name ? self->first->name : self->second->name;
     result->model = model->name;
-    result->model_hash = model->compiled ? model->compiled->hash : NULL;
+    result->model_hash = model->compiled ? models_for_kernels(model)->hash : NULL;
     result->compilers = unit ? unit->compilers : NULL;
     result->is_kernel = true;
     result->refinement = summary;

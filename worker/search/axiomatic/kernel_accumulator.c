@@ -103,7 +103,7 @@ static bool is_stuck(const execution *found)
     for (uint32_t t = 0; t < found->shape->graph.thread_count; t++) {
         path_end end = found->shape->paths[t]->end;
         if (end == PATH_WAITS ? !waits_for_ever(found, t)
-                              : end != PATH_FINISHES && end != PATH_BLOCKS)
+                              : end != PATH_FINISHES && end != PATH_BLOCKS && end != PATH_TRAPS)
             return false;
     }
     return true;
@@ -141,6 +141,9 @@ static bool group_diverges(const pre_execution *shape, uint32_t thread)
 static bool add_stops(accumulator *self, const execution *found)
 {
     const pre_execution *shape = found->shape;
+    for (uint32_t t = 0; t < shape->graph.thread_count; t++)
+        if (shape->paths[t]->end == PATH_TRAPS)
+            return true;
     bool stuck = is_stuck(found);
     bool ok = true;
     for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {

@@ -84,6 +84,9 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
                           : (object_facts){sizeof(int64_t), true, true};
     }
     setting->facts = facts;
+    if (cat_family(setting->model) == FAMILY_PTX &&
+        !(setting->ptx = ptx_rules_find(setting->plan, mem)))
+        return NULL;
     survey_code(setting);
     setting->merges_tries &= kernel && !kernel->tracks_racy_loads && !kernel->lanes_converge;
     setting->group_count = kernel ? (uint32_t)launch_group_count(&kernel->sizes) : 1;

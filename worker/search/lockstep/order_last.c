@@ -100,13 +100,17 @@ static const order_counter *released_to(const order_launch *order, uint32_t grou
 }
 
 /* The updates of its own counter come before its own in their order, so an atomic access follows
- * them. A plain one needs each of them to be a release. */
-static bool may_take_counter(const order_access *what, const order_lane *task)
+ * them. A plain one needs each of them to be a release, except in PTX, where the task has
+ * observed them. */
+static bool may_take_counter(const order_launch *order, const order_access *what,
+                             const order_lane *task)
 {
     const instruction *update = task->site->step, *step = what->op->step;
     const order_counter *held = what->memory->links[what->cells - what->memory->cells];
     if (held != task->counter || step->type != update->type || update->op != OP_UPDATE)
         return false;
+    if (order->code.kernel.observes_updates)
+        return task->holds || task->has_acquired;
     return (task->has_acquired && releases(update->order)) ||
            (task->holds && what->site->atomic && step->scope == update->scope);
 }
@@ -116,7 +120,7 @@ static bool may_take(lockstep_machine *self, const order_access *what, const ord
     order_thread *thread = self->order;
     const order_lane *task = &thread->lanes[what->lane];
     if (shadow->flags & CELL_COUNTS)
-        return what->site != task->site && may_take_counter(what, task);
+        return what->site != task->site && may_take_counter(thread->order, what, task);
     if (!task->has_acquired || shadow->flags & CELL_TAKEN)
         return false;
     if (shadow->owner != SEVERAL_OWNERS)
@@ -142,7 +146,7 @@ bool order_last_take(lockstep_machine *self, const order_access *what, order_cel
         /* Each later access must follow the earlier holders as the first one did. */
         bool is_counter = what->memory->links[what->cells - what->memory->cells] == task->counter;
         return !(shadow->flags & CELL_TAKEN) ||
-               (is_counter ? may_take_counter(what, task) : task->has_acquired) ||
+               (is_counter ? may_take_counter(order, what, task) : task->has_acquired) ||
                order_blame_conflict(self, what, shadow);
     }
     if (!may_take(self, what, shadow))

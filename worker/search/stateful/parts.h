@@ -155,6 +155,9 @@ void stateful_note_store(state_search *self, const item_point *at);
 void stateful_note_choices(state_search *self, const uint32_t *choices, uint32_t count,
                            bool are_groups_alike);
 
+/* load_buffering.c: whether PTX may allow a cycle of `sb` and `rf` among the points */
+bool stateful_may_buffer_loads(const state_search *self);
+
 /* held_lanes.c; `choices` are the items that can update next */
 void stateful_note_wait(state_search *self, uint32_t point);
 void stateful_note_blocked(state_search *self, const uint32_t *choices, uint32_t count);

@@ -61,9 +61,10 @@ static uint32_t find_location(state_search *self, const machine_request *request
     }
     machine_value initial =
         memory_initial(self->setting, request->object, request->offset, request->size);
-    state_location fresh = {request->object, request->size,
-                            request->offset, stateful_value(self, initial, request->size),
-                            NO_INDEX,        is_local ? REGION_LOCAL : REGION_GLOBAL};
+    state_location fresh = {
+        request->object, request->size,
+        request->offset, stateful_value(self, initial, request->size),
+        NO_INDEX,        is_local && !self->setting->ptx ? REGION_LOCAL : REGION_GLOBAL};
     if (fresh.initial == NO_INDEX || !claim_bytes(self, first, request->size) ||
         !LIST_ADD(self->mem, self->locations, fresh))
         return NO_INDEX;

@@ -304,6 +304,7 @@ static bool attempt(state_search *start, run_accumulator *totals)
     self.search.mem = arena_create(&budget);
     bool is_clean = self.search.mem && self.layers[0].mem && self.layers[1].mem && prepare(&self) &&
                     walk_layers(&self) && covers_all_locations(&self.search, totals) &&
+                    !stateful_may_buffer_loads(&self.search) &&
                     stateful_suits_lock_step(&self.search, self.outcomes.counts.count);
     if (is_clean)
         publish(&self, totals);

@@ -27,6 +27,7 @@ graph_event *graph_add_event(run_state *run, run_thread *self, const trace *what
                            .previous = self->last_event,
                            .index = (uint32_t)run->now.events.count - 1,
                            .group_barriers = self->group->whole.barriers_passed,
+                           .known = self->knows.clocks[0],
                            .choice = NO_INDEX};
     self->last_event = added;
     run->now.seq_cst_count += what->order == ORDER_SEQ_CST;
@@ -422,7 +423,7 @@ bool graph_access(run_state *run, run_thread *self, trace access, machine_value 
         looks_back = add_write(run, self, location, access, *value, NULL, 0);
     else if (!read_or_update(run, self, location, access, value, wrote, &looks_back))
         return false;
-    if (looks_back && (run->now.seq_cst_count > 1 || !access.regions) &&
+    if (looks_back && (run->now.seq_cst_count > 1 || !access.regions) && !model_check_defers(run) &&
         run->now.choices_made >= run->unit.replayed)
         model_check_graph(run);
     return run->now.status == RUN_GOING;

@@ -12,6 +12,7 @@ struct graph_event {
     struct graph_event *previous; /* of its item */
     uint32_t index;               /* in the run's list; NO_INDEX for an initial write */
     uint32_t group_barriers;      /* that its whole group had passed */
+    const vector_clock *known;    /* to its item, in global memory */
     /* A write. */
     machine_value value;
     const message *messages;
@@ -66,6 +67,10 @@ void retry_give_up(run_state *run);
 void model_check_graph(run_state *run);
 /* Whether that can still be done once the graph has this many more events. */
 bool model_check_has_room(const run_state *run, size_t more);
+/* In PTX, where every __threadfence is seq_cst, a graph that is too large goes unchecked. That only
+ * adds executions, so at its end the run is dropped if it has anything to show. */
+bool model_check_defers(run_state *run);
+void model_check_end_run(run_state *run);
 
 /* load_buffering.c: leaves a gap if the model may allow a cycle of `sb` and `rf` here */
 void load_buffering_check(run_state *run);

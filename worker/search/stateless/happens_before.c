@@ -6,16 +6,9 @@
 
 enum { FREE_CLOCK_ENTRIES = 64, FUEL_PER_CLOCK_ENTRY = 2 };
 
-static bool precedes_in(const trace *earlier, const run_thread *self, int region)
+static bool is_in_clock(const trace *earlier, const vector_clock *clock, const clock_chains *chains,
+                        int region)
 {
-    const group_state *group = self->group;
-    if (earlier->group == group->id &&
-        (earlier->item == self->item || earlier->epochs[region] < group->whole.epochs[region] ||
-         (earlier->sub_group == self->sub_group && self->item < FIRST_COPIER &&
-          earlier->sub_epochs[region] < group->sub_groups[self->sub_group].epochs[region])))
-        return true;
-    const vector_clock *clock = self->knows.clocks[region];
-    const clock_chains *chains = group->chains;
     return clock &&
            (clock_reaches(clock, chains, clock_key(CLOCK_ITEM, earlier->group, earlier->item),
                           earlier->tick) ||
@@ -26,6 +19,17 @@ static bool precedes_in(const trace *earlier, const run_thread *self, int region
                           earlier->sub_epochs[region] + UINT64_C(1)));
 }
 
+static bool precedes_in(const trace *earlier, const run_thread *self, int region)
+{
+    const group_state *group = self->group;
+    if (earlier->group == group->id &&
+        (earlier->item == self->item || earlier->epochs[region] < group->whole.epochs[region] ||
+         (earlier->sub_group == self->sub_group && self->item < FIRST_COPIER &&
+          earlier->sub_epochs[region] < group->sub_groups[self->sub_group].epochs[region])))
+        return true;
+    return is_in_clock(earlier, self->knows.clocks[region], group->chains, region);
+}
+
 /* Whether an access happens before whatever the item does next in the same regions. */
 bool happens_before_precedes(const trace *earlier, const run_thread *self)
 {
@@ -33,6 +37,62 @@ bool happens_before_precedes(const trace *earlier, const run_thread *self)
     return (earlier->regions & REGION_GLOBAL && precedes_in(earlier, self, 0)) ||
            (earlier->regions & REGION_LOCAL && precedes_in(earlier, self, 1)) ||
            (earlier->regions & REGION_IMAGE && precedes_in(earlier, self, 2));
+}
+
+bool happens_before_leads_to(const trace *earlier, const graph_event *later)
+{
+    const trace *what = &later->what;
+    return (earlier->group == what->group &&
+            (earlier->item == what->item || earlier->epochs[0] < what->epochs[0] ||
+             (earlier->sub_group == what->sub_group &&
+              earlier->sub_epochs[0] < what->sub_epochs[0]))) ||
+           is_in_clock(earlier, later->known, NULL, 0);
+}
+
+bool happens_before_observes(const run_state *run, const run_thread *self, const trace *write,
+                             const graph_location *location)
+{
+    bool is_next_observed = false;
+    for (size_t position = location->writes.count; position-- > 1;) {
+        const graph_event *each = location->writes.items[position];
+        bool is_observed = false;
+        for (const graph_event *read = each->readers; read; read = read->next_reader) {
+            bool is_present = read->what.tick == self->tick && read->what.item == self->item &&
+                              read->what.group == self->group->id;
+            is_observed |= !is_present &&
+                           trace_are_inclusive(run->setting, &each->what, &read->what) &&
+                           ((read->what.in_update && is_next_observed) ||
+                            happens_before_precedes(&read->what, self));
+        }
+        if (trace_same_item(&each->what, write) && each->what.tick == write->tick)
+            return is_observed;
+        is_next_observed = is_observed;
+    }
+    return false;
+}
+
+/* The regions that an access or a fence orders. */
+static uint8_t regions_of(const run_state *run, const trace *end)
+{
+    return run->setting->ptx ? BOTH_REGIONS : end->regions;
+}
+
+static uint64_t instance_at(const run_state *run, trace end, memory_scope scope)
+{
+    end.scope = scope;
+    return trace_scope_instance(run->setting, &end);
+}
+
+/* In PTX an acquire also takes what was released to a narrower scope that holds its item. */
+static bool is_addressed_to(const run_state *run, const message *sent, const trace *end)
+{
+    if (!run->setting->ptx)
+        return sent->scope_instance == trace_scope_instance(run->setting, end);
+    for (memory_scope scope = SCOPE_SUB_GROUP; scope <= end->scope && scope <= SCOPE_DEVICE;
+         scope++)
+        if (sent->scope_instance == instance_at(run, *end, scope))
+            return !sent->place || sent->place == pointer_make(end->object, end->offset);
+    return false;
 }
 
 /* Each copy of a large clock takes time and memory, which a budget must bound. */
@@ -45,7 +105,7 @@ static void charge_for(run_state *run, const vector_clock *clock)
 static bool is_alike(const message *a, const message *b)
 {
     return a->scope_instance == b->scope_instance && a->regions == b->regions && a->via == b->via &&
-           a->is_seq_cst == b->is_seq_cst;
+           a->is_seq_cst == b->is_seq_cst && a->place == b->place;
 }
 
 static const message *prepend(run_state *run, const message *list, const message *added)
@@ -100,17 +160,17 @@ void happens_before_acquire(run_state *run, run_thread *self, const trace *end, 
 {
     if (end->order != ORDER_ACQUIRE && end->order < ORDER_ACQ_REL)
         return;
-    uint64_t scope_instance = trace_scope_instance(run->setting, end);
+    uint8_t regions = regions_of(run, end);
     for (; list; list = list->next) {
-        uint8_t via = list->via & end->regions;
-        if (!scope_instance || list->scope_instance != scope_instance || !via)
+        uint8_t via = list->via & regions;
+        if (!via || !is_addressed_to(run, list, end))
             continue;
         if ((list->is_seq_cst && end->order == ORDER_SEQ_CST) ||
-            (list->regions == BOTH_REGIONS && (end->regions & BOTH_REGIONS) == BOTH_REGIONS))
+            (list->regions == BOTH_REGIONS && (regions & BOTH_REGIONS) == BOTH_REGIONS))
             via = BOTH_REGIONS;
         self->last_acquire = end->step;
         for (int region = 0; region < FENCED_REGION_COUNT; region++) {
-            bool is_inside = end->regions >> region & 1;
+            bool is_inside = regions >> region & 1;
             if (via >> region & 1 && (is_inside || relayed))
                 run_allocated(run,
                               clock_join(is_inside ? &self->knows.clocks[region] : &relayed[region],
@@ -122,14 +182,15 @@ void happens_before_acquire(run_state *run, run_thread *self, const trace *end, 
 const message *happens_before_release(run_state *run, const run_thread *self, const trace *end,
                                       const message *list, const vector_clock *const *relayed)
 {
+    uint8_t regions = regions_of(run, end);
     message sent = {.scope_instance = trace_scope_instance(run->setting, end),
-                    .regions = end->regions & BOTH_REGIONS,
-                    .via = end->regions & BOTH_REGIONS,
+                    .regions = regions & BOTH_REGIONS,
+                    .via = regions & BOTH_REGIONS,
                     .is_seq_cst = end->order == ORDER_SEQ_CST};
     if (end->order < ORDER_RELEASE || !sent.scope_instance || !sent.via)
         return list;
     for (int region = 0; region < FENCED_REGION_COUNT; region++) {
-        if (!(end->regions >> region & 1)) {
+        if (!(regions >> region & 1)) {
             sent.clocks[region] = relayed ? relayed[region] : NULL;
             continue;
         }
@@ -145,17 +206,56 @@ const message *happens_before_release(run_state *run, const run_thread *self, co
         run_allocated(run, clock_raise(&sent.clocks[region], own, count, run->now.view_mem));
         charge_for(run, sent.clocks[region]);
     }
-    return with_message(run, list, sent);
+    if (!run->setting->ptx)
+        return with_message(run, list, sent);
+    /* The narrower of its scope and the acquire's must hold both items. */
+    for (memory_scope scope = SCOPE_SUB_GROUP; scope <= SCOPE_DEVICE; scope++) {
+        sent.scope_instance = instance_at(run, *end, scope < end->scope ? scope : end->scope);
+        if (run->setting->ptx->acquire_scopes >> scope & 1)
+            list = with_message(run, list, sent);
+    }
+    return list;
+}
+
+/* Adds the messages of `more` that have the place `from`, with the place `to`. */
+static const message *with_moved(run_state *run, const message *list, const message *more,
+                                 int64_t from, int64_t to)
+{
+    for (; more; more = more->next) {
+        message moved = *more;
+        moved.place = to;
+        if (more->place == from)
+            list = with_message(run, list, moved);
+        run->fuel_used++;
+    }
+    return list;
+}
+
+/* In PTX they pass only between accesses that are morally strong. A serial run does not keep the
+ * write, and takes them to be. */
+static const message *messages_to(const run_state *run, const graph_event *read)
+{
+    const trace *write = &read->source->what;
+    bool passes =
+        !run->setting->ptx || !write->step || trace_are_inclusive(run->setting, write, &read->what);
+    return passes ? read->source->messages : NULL;
 }
 
 void happens_before_read(run_state *run, run_thread *self, const graph_event *read)
 {
     if (read->what.order == ORDER_NONE)
         return;
-    happens_before_acquire(run, self, &read->what, read->source->messages, NULL);
+    const trace *what = &read->what;
+    const message *received = messages_to(run, read);
+    happens_before_acquire(run, self, what, received, NULL);
     if (run->setting->has_fences)
-        self->knows.heard =
-            with_messages(run, self->knows.heard, read->source->messages, read->what.regions);
+        self->knows.heard = with_messages(run, self->knows.heard, received, regions_of(run, what));
+    if (!run->setting->ptx || !run->setting->ptx->acquires_late)
+        return;
+    happens_before_acquire(run, self, what, self->knows.heard_at, NULL);
+    if (!program_order_acquires(what->order) || what->scope < SCOPE_DEVICE)
+        self->knows.heard_at = with_moved(run, self->knows.heard_at, received, 0,
+                                          pointer_make(what->object, what->offset));
 }
 
 static const message *own_sequence_head(const graph_event *write)
@@ -172,14 +272,20 @@ void happens_before_write(run_state *run, run_thread *self, graph_event *write,
 {
     const trace *what = &write->what;
     assert(!read || write->previous == read);
-    const message *inherited = read ? read->source->messages : NULL;
+    const message *inherited = read ? messages_to(run, read) : NULL;
     if (run->setting->is_c11) {
         write->sequence_head =
             happens_before_release(run, self, what, own_sequence_head(write), NULL);
         inherited = with_messages(run, inherited, write->sequence_head, what->regions);
+    } else if (run->setting->ptx && run->setting->ptx->releases_early) {
+        int64_t place = pointer_make(what->object, what->offset);
+        self->knows.released_at =
+            with_moved(run, self->knows.released_at,
+                       happens_before_release(run, self, what, NULL, NULL), 0, place);
+        inherited = with_moved(run, inherited, self->knows.released_at, place, 0);
     } else {
         inherited = happens_before_release(run, self, what, inherited, NULL);
     }
     if (what->order != ORDER_NONE)
-        write->messages = with_messages(run, inherited, self->knows.fenced, what->regions);
+        write->messages = with_messages(run, inherited, self->knows.fenced, regions_of(run, what));
 }

@@ -1,5 +1,6 @@
-/* Happens-before as opencl-phased.cat and rc11.cat define it, one relation for each region. It is
- * kept as barrier epochs, and as vector clocks that releases pass to acquires. */
+/* Happens-before as opencl-phased.cat and rc11.cat define it, one relation for each region. Under
+ * PTX's rules the relations of global and local memory are equal. It is kept as barrier epochs, and
+ * as vector clocks that releases pass to acquires. */
 #ifndef WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
 #define WORKER_SEARCH_STATELESS_HAPPENS_BEFORE_H
 
@@ -11,6 +12,7 @@
 typedef struct message {
     const struct message *next;
     uint64_t scope_instance;
+    int64_t place;   /* in PTX, the one address through which an access may use it; or 0 */
     uint8_t regions; /* of the release */
     uint8_t via;     /* the regions of all the locations that it has passed through */
     bool is_seq_cst;
@@ -21,9 +23,17 @@ typedef struct {
     const vector_clock *clocks[REGION_COUNT]; /* besides what its own group's barriers give */
     const message *heard;                     /* by its reads, for a later fence to acquire */
     const message *fenced;                    /* by its fences, for a later write to release */
+    /* In PTX: by its reads and by its releasing accesses, for a later access of the same place. */
+    const message *heard_at, *released_at;
 } view;
 
 bool happens_before_precedes(const trace *earlier, const run_thread *self);
+/* In PTX: whether an atomic write was read, perhaps through updates, by an access that happens
+ * before the item's present one. That orders the write before accesses of its own location. */
+bool happens_before_observes(const run_state *run, const run_thread *self, const trace *write,
+                             const graph_location *location);
+/* Whether an access happens before an event of the graph. */
+bool happens_before_leads_to(const trace *earlier, const graph_event *later);
 void happens_before_read(run_state *run, run_thread *self, const graph_event *read);
 void happens_before_write(run_state *run, run_thread *self, graph_event *write,
                           const graph_event *read);

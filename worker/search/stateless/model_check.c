@@ -143,3 +143,25 @@ void model_check_graph(run_state *run)
     run->fuel_used += cost;
     run->now.fuel_at_last_group += cost;
 }
+
+bool model_check_defers(run_state *run)
+{
+    if (!run->setting->ptx)
+        return false;
+    if (run->now.location_count == 1) /* then coherence implies the rest */
+        return true;
+    if (model_check_has_room(run, 0))
+        return false;
+    run->now.unchecked = run->now.events.items[run->now.events.count - 1]->what.step;
+    return true;
+}
+
+void model_check_end_run(run_state *run)
+{
+    bool has_outcome = run->setting->asked->term_count > 0 && run->now.status == RUN_FINISHED;
+    if (run->now.unchecked && (run->now.sightings.count > 0 || has_outcome)) {
+        run_leave_gap(run, GAP_SEQ_CST, run->now.unchecked);
+        run->now.sightings.count = 0;
+        run_stop(run, RUN_INCONSISTENT);
+    }
+}

@@ -223,6 +223,19 @@ static void yield(run_state *run, run_thread *self)
     shuffles_run_complete(run);
 }
 
+/* The other items may get any distance further before a trap ends the kernel, so they go on. */
+static void stop_thread(run_state *run, run_thread *self)
+{
+    const instruction *step = self->request->step;
+    if (!instruction_fails_assertion(step)) {
+        run_refuse(run, step, program_stop_message(step));
+        return;
+    }
+    run_report_fault(run, self, &(item_fault){FAULT_ASSERTION, NO_INDEX, NO_INDEX});
+    self->state = THREAD_STOPPED;
+    run->now.has_trapped = true;
+}
+
 /* Returns whether the item goes straight on. */
 static bool serve(run_state *run, run_thread *self)
 {
@@ -250,7 +263,7 @@ static bool serve(run_state *run, run_thread *self)
                    "an integer that does not fit in 64 bits is not supported");
         return false;
     case FAULT_UNREACHABLE:
-        run_refuse(run, self->request->step, program_stop_message(self->request->step));
+        stop_thread(run, self);
         return false;
     case OUT_OF_FUEL:
         yield(run, self);
@@ -384,13 +397,14 @@ static run_status final_status(run_state *run)
             if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
                 is_prefix |= !spinloop_is_deadlocked(self);
         }
-        diverges |= run->setting->kernel && rendezvous_find_divergence(run, group);
+        diverges |=
+            run->setting->kernel && !run->now.has_trapped && rendezvous_find_divergence(run, group);
     }
     if (is_prefix)
         return RUN_DEAD_END;
     /* A loop that polls a racy plain location is woken only once that location is in the graph.
      * Until then it looks like a deadlock, as does a wait for a group that is left out. */
-    if (!diverges && !run->now.has_loose_race && !run_is_partial(run))
+    if (!diverges && !run->now.has_trapped && !run->now.has_loose_race && !run_is_partial(run))
         report_deadlock(run);
     if (run->now.cut_loop)
         run_leave_gap(run, GAP_BOUND, run->now.cut_loop);
@@ -419,10 +433,13 @@ void run_execute(run_state *run)
     if (run->now.commuted_after_fence && run->now.location_count > 0)
         shadow_order_all_updates(run);
     const launch *kernel = run->setting->kernel;
-    if (run->now.status == RUN_GOING && kernel && kernel->may_buffer_loads)
+    const ptx_rules *ptx = run->setting->ptx;
+    if (run->now.status == RUN_GOING &&
+        (ptx ? ptx->may_buffer_loads : kernel && kernel->may_buffer_loads))
         load_buffering_check(run);
     if (run->now.status == RUN_GOING)
         run_stop(run, final_status(run));
+    model_check_end_run(run);
     shuffles_end_run(run);
     if (starts)
         starts->end_run(run);

@@ -137,8 +137,10 @@ struct run_state {
         enum { SIDES_SEARCHED, SIDES_AT_RANDOM, SIDES_IN_ORDER, SIDES_LAST_FIRST } sides;
         uint32_t cohort_count;
         size_t sightings_before_guess;
-        bool has_unknown_global;     /* an unwritten or undefined value went to global memory */
-        const instruction *cut_loop; /* where the bound stopped more than a wait */
+        bool has_unknown_global;      /* an unwritten or undefined value went to global memory */
+        bool has_trapped;             /* an item has failed an assertion, which ends the kernel */
+        const instruction *unchecked; /* see model_check_defers */
+        const instruction *cut_loop;  /* where the bound stopped more than a wait */
         group_state *spare_groups;
         LIST(group_state *) groups; /* that have unfinished items */
         LIST(run_thread *) ready;

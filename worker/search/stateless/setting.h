@@ -6,6 +6,7 @@
 #include "worker/cat/model.h"
 #include "worker/interp/machine.h"
 #include "worker/search/coverage.h"
+#include "worker/search/ptx/rules.h"
 
 /* Guesses that save work. A run that disproves one starts the round again. */
 typedef struct {
@@ -37,8 +38,9 @@ typedef struct {
     const machine_plan *plan;
     const final_condition *asked;
     const cat_model *model;
-    bool is_c11;    /* rc11, and not opencl-phased */
-    uint32_t bound; /* for a litmus test's loops */
+    bool is_c11;          /* rc11, and not opencl-phased */
+    const ptx_rules *ptx; /* NULL unless the model is PTX's */
+    uint32_t bound;       /* for a litmus test's loops */
     uint32_t group_count, sub_group_size;
     size_t subject_count; /* of trace_subject */
     uint64_t item_count;

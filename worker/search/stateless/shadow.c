@@ -98,6 +98,26 @@ static comparison report_race(const cell_visit *visit, const trace *earlier)
     return is_allowed ? ALLOWED_STORES : RACE;
 }
 
+/* A serial run keeps no readers, but there every later atomic read has seen the write. */
+static bool is_observed(const cell_visit *visit, const trace *write)
+{
+    const run_state *run = visit->run;
+    if (!run->setting->ptx || write->order == ORDER_NONE || write->kind != EVENT_WRITE)
+        return false;
+    const graph_location *location = visit->place->location;
+    if (!run->order)
+        return location && happens_before_observes(run, visit->self, write, location);
+    for (const shadow_entry *entry = visit->place->lists[LIST_ATOMICS]; &entry->what != write;
+         entry = entry->next) {
+        const trace *read = &entry->what;
+        if ((read->kind == EVENT_READ || read->in_update) && read->scope > SCOPE_WORK_ITEM &&
+            write->scope >= trace_distance(write, read) &&
+            happens_before_precedes(read, visit->self))
+            return true;
+    }
+    return run->now.shadow_entries > MOST_SERIAL_ENTRIES; /* so that the read may be forgotten */
+}
+
 static comparison compare(const cell_visit *visit, const trace *earlier)
 {
     run_state *run = visit->run;
@@ -111,9 +131,9 @@ static comparison compare(const cell_visit *visit, const trace *earlier)
     if (happens_before_precedes(earlier, visit->self) && !program_is_private(earlier->step) &&
         !program_is_private(access->step))
         return NO_RACE;
-    uint64_t scope_instance = trace_scope_instance(run->setting, access);
-    bool are_inclusive =
-        scope_instance && scope_instance == trace_scope_instance(run->setting, earlier);
+    bool are_inclusive = trace_are_inclusive(run->setting, earlier, access);
+    if (!are_inclusive && is_observed(visit, earlier))
+        return NO_RACE;
     if (earlier->is_probe || access->is_probe) {
         if (!are_inclusive)
             retry_give_up(run);
@@ -187,7 +207,8 @@ static bool all_happen_before(const cell *place, const run_thread *self)
 static void forget(const run_state *run, const run_thread *self, memory_space *space, cell *place)
 {
     assert(!COSTLY_CHECKS || all_happen_before(place, self) || run->now.has_loose_race ||
-           run->now.has_new_racy_load || run->order || run->now.status != RUN_GOING);
+           run->now.has_new_racy_load || run->order || run->setting->ptx ||
+           run->now.status != RUN_GOING);
     for (int list = 0; list < LIST_COUNT; list++) {
         while (place->lists[list]) {
             shadow_entry *entry = place->lists[list];

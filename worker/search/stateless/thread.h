@@ -12,7 +12,7 @@ typedef enum {
     THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
     THREAD_AT_RENDEZVOUS,
     THREAD_HELD,    /* at a join, under --lock-step */
-    THREAD_STOPPED, /* by a litmus test's loop bound, or an access out of its array */
+    THREAD_STOPPED, /* by a trap, a litmus test's loop bound, or an access out of its array */
     THREAD_FINISHED,
 } thread_state;
 

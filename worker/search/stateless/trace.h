@@ -77,6 +77,27 @@ static inline uint64_t trace_scope_instance(const explore_setting *setting, cons
     return (outer << 31 | inner) << 2 | (uint64_t)(at->scope - SCOPE_SUB_GROUP) | 1ULL << 63;
 }
 
+/* The narrowest scope that holds the items of both events, in a kernel. */
+static inline memory_scope trace_distance(const trace *a, const trace *b)
+{
+    if (a->group != b->group)
+        return SCOPE_DEVICE;
+    if (a->item == b->item)
+        return SCOPE_NONE;
+    return a->sub_group == b->sub_group ? SCOPE_SUB_GROUP : SCOPE_WORK_GROUP;
+}
+
+/* Whether two accesses are atomic towards each other. PTX calls that morally strong, and asks only
+ * that the scope of each holds the other's item. */
+static inline bool trace_are_inclusive(const explore_setting *setting, const trace *a,
+                                       const trace *b)
+{
+    if (setting->ptx)
+        return a->scope >= trace_distance(a, b) && b->scope >= trace_distance(a, b);
+    uint64_t scope_instance = trace_scope_instance(setting, a);
+    return scope_instance && scope_instance == trace_scope_instance(setting, b);
+}
+
 /* Which location's phases an access belongs to: a litmus test's element, or a kernel's variable. */
 static inline uint32_t trace_subject(const explore_setting *setting, const trace *at)
 {

@@ -165,6 +165,16 @@ static void assume(item_run *run, item_value test)
     run->skips_assumption = false;
 }
 
+static void stop(item_run *run, const instruction *step)
+{
+    if (!instruction_fails_assertion(step)) {
+        item_refuse(run, program_stop_message(step));
+        return;
+    }
+    item_add_note(run, (path_note){.fault = {FAULT_ASSERTION, NO_INDEX, NO_INDEX}});
+    item_end(run, PATH_TRAPS);
+}
+
 /* Returns whether the instruction jumps. */
 static bool execute(item_run *run, item_value *registers, const instruction *step)
 {
@@ -208,7 +218,11 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_access_image(run);
         break;
     case OP_UNREACHABLE:
-        item_refuse(run, program_stop_message(run->frame->step));
+        stop(run, step);
+        break;
+    case OP_SYNCHRONIZE:
+        item_refuse(run, "only the fast search follows the grid's barrier, named barriers, "
+                         "mbarriers and cp.async, under ptx-7.5, ptx-6.0 or opencl-phased");
         break;
     case OP_ASSUME:
         assume(run, registers[step->a]);

@@ -64,6 +64,7 @@ typedef enum {
     PATH_WAITS,       /* after a turn of a loop that changed nothing */
     PATH_UNEXPLORED,  /* at a choice that no execution had made when it was traced */
     PATH_OUT_OF_FUEL, /* in a long computation */
+    PATH_TRAPS,       /* or fails an assertion, which ends the kernel */
     PATH_FAILS,       /* at an instruction that cannot be run */
 } path_end;
 
