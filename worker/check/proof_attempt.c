@@ -168,11 +168,13 @@ static const char *gap_text(explainer *out, const program *code, const proof_gap
                                       : EXPLAIN(out, "%s at %s and %s", text, first, second);
 }
 
-static const char *harm_text(explainer *out, const proof_gap *gap, const char *object)
+static const char *harm_text(explainer *out, const program *code, const proof_gap *gap,
+                             const char *object)
 {
+    bool is_cuda = code->family == FAMILY_PTX;
     switch (gap->kind) {
     case FINDING_DATA_RACE:
-        return EXPLAIN(out, "two items may race on %s", object);
+        return EXPLAIN(out, "two %s may race on %s", is_cuda ? "threads" : "items", object);
     case FINDING_OUT_OF_BOUNDS:
         return EXPLAIN(out, "an access to %s may be out of bounds", object);
     case FINDING_MISALIGNED_ACCESS:
@@ -182,9 +184,10 @@ static const char *harm_text(explainer *out, const proof_gap *gap, const char *o
     case FINDING_MIXED_ATOMICITY:
         return EXPLAIN(out, "a part of %s may have both plain and atomic accesses", object);
     case FINDING_BARRIER_DIVERGENCE:
-        return "some items may miss a barrier or a collective that others wait at";
+        return is_cuda ? "some threads may miss a barrier or a warp operation that others wait at"
+                       : "some items may miss a barrier or a collective that others wait at";
     case FINDING_DEADLOCK:
-        return "an item may loop for ever";
+        return is_cuda ? "a thread may loop for ever" : "an item may loop for ever";
     case FINDING_ASSERTION_FAILURE:
         return "an assertion may fail";
     case FINDING_UNAWAITED_COPY:
@@ -198,7 +201,7 @@ static const char *harm_text(explainer *out, const proof_gap *gap, const char *o
 static const char *without_text(explainer *out, const program *code, const proof_gap *gap)
 {
     const char *name = gap->object == NO_INDEX ? NULL : code->objects.items[gap->object].name;
-    const char *text = harm_text(out, gap, name ? EXPLAIN(out, "`%s`", name) : "memory");
+    const char *text = harm_text(out, code, gap, name ? EXPLAIN(out, "`%s`", name) : "memory");
     const char *second = gap->steps[1] ? place_text(out, code, gap->steps[1]) : NULL;
     if (gap->kind != FINDING_DATA_RACE || !second ||
         strcmp(second, place_text(out, code, gap->steps[0])) == 0)

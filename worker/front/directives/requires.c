@@ -2,6 +2,8 @@
  * each operator checks what its operands are. A function that gives NULL has failed the reader. */
 #include "worker/front/directives/requires.h"
 
+#include "worker/ir/data.h"
+
 #include <ctype.h>
 
 #define LARGEST_NUMBER ((__int128)1 << 64)
@@ -56,6 +58,7 @@ static const spelling FUNCTIONS[] = {{"local_size", CONTRACT_LOCAL_SIZE},
 static const spelling CUDA_SIZES[] = {{"blockDim", CONTRACT_LOCAL_SIZE},
                                       {"gridDim", CONTRACT_GROUP_COUNT},
                                       {"warpSize", CONTRACT_SUB_GROUP_SIZE},
+                                      {"shared_bytes", CONTRACT_LENGTH},
                                       {NULL}};
 
 static const spelling *accept_any(line_reader *in, const spelling *table)
@@ -200,6 +203,24 @@ static const expression *read_cuda_size(parser *self, contract_operator op, cons
     return make(self, node, start);
 }
 
+static const expression *shared_bytes(parser *self, const char *start)
+{
+    const binding *bound = self->binder->bound;
+    for (uint32_t i = 0; i < bound->parameter_count; i++) {
+        const kernel_parameter *declared = bound->parameters[i].declared;
+        if (!parameter_is_dynamic_shared(declared))
+            continue;
+        contract_node length = {CONTRACT_LENGTH, .parameter = i,
+                                .type = data_pointee(declared->type),
+                                .name = bound->parameters[i].name};
+        return apply(self, CONTRACT_MULTIPLY, make_number(self, length.type->size, start),
+                     make(self, length, start), start);
+    }
+    reader_fail(self->in, start, "`%s` has no dynamic shared memory",
+                self->binder->request->kernel->name);
+    return NULL;
+}
+
 /* An argument may have the name of a function, which is then only meant before a bracket. */
 static const expression *read_named(parser *self)
 {
@@ -224,7 +245,8 @@ static const expression *read_named(parser *self)
     if (size && self->binder->request->module->code.family == FAMILY_PTX &&
         !binder_has_parameter(self->binder->request->kernel, size->text)) {
         *in = ahead;
-        return read_cuda_size(self, size->op, start);
+        return size->op == CONTRACT_LENGTH ? shared_bytes(self, start)
+                                           : read_cuda_size(self, size->op, start);
     }
     ahead = *in;
     int length = (int)reader_skip_name(&ahead);

@@ -1,5 +1,7 @@
 #include "worker/search/prove/gaps.h"
 
+#include "worker/search/prove/summary/inputs.h"
+
 static bool has_loaded_value(analysis *on, term made)
 {
     term_list found = {0};
@@ -46,7 +48,9 @@ static const char *reason_of(analysis *on, const goal *failed, answer given)
     if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
         return "a condition depends on a value that has no closed form";
     if (on->owner->task->run)
-        return "it may happen for some of the items";
+        return on->kernel.request.code->family == FAMILY_PTX
+                   ? "it may happen for some of the threads"
+                   : "it may happen for some of the items";
     if (roles & (ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH)))
         return "it may happen for some values of the inputs";
     return "it may happen in some launches";
@@ -79,8 +83,10 @@ static bool is_steered(analysis *on, const goal *failed)
 proof_gap gap_of_goal(analysis *on, const goal *failed, answer given)
 {
     const obligation *asked = &failed->asked;
+    const pointee *behind =
+        asked->object == NO_INDEX ? NULL : inputs_pointee(&on->kernel, asked->object);
     return (proof_gap){asked->kind,
-                       asked->object,
+                       behind ? NO_INDEX : asked->object,
                        {asked->steps[0], asked->steps[1]},
                        keep(on->owner, reason_of(on, failed, given)),
                        .is_steered = given.model && is_steered(on, failed)};

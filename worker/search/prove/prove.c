@@ -27,7 +27,15 @@ static const char *const ASSUMPTIONS[] = {
     "loops that wait for no other item end",
     "in every order of the inserts, each probe of a table comes to a free slot or to its key",
     "each assert about floating-point inputs or null pointers holds",
+    "pointers that the host has put in memory lead to buffers apart from all others",
 };
+
+static const char *assumption_text(const prover *owner, size_t bit)
+{
+    return owner->task->code->family == FAMILY_PTX && 1U << bit == ASSUMES_LOOPS_END
+               ? "loops that wait for no other thread end"
+               : ASSUMPTIONS[bit];
+}
 
 static bool is_met_with(prover *owner, const binding *bound, size_t clause_count)
 {
@@ -35,7 +43,7 @@ static bool is_met_with(prover *owner, const binding *bound, size_t clause_count
     fewer.requires.count = clause_count;
     proof_task task = *owner->task;
     task.bound = &fewer;
-    prover other = {&task, owner->solver, owner->mem};
+    prover other = {&task, owner->solver, owner->mem, .pointees = owner->pointees};
     prover_allow(&other, WORK_WITHOUT_CONTRACT);
     bool is_met = false;
     for (size_t i = 0; !is_met && i < (task.sub_group_count ? task.sub_group_count : 1); i++) {
@@ -171,7 +179,7 @@ static void conclude(prover *owner, const verification *found, proof *made)
     }
     for (size_t i = 0; made->kinds && i < sizeof ASSUMPTIONS / sizeof *ASSUMPTIONS; i++)
         if (found->assumes >> i & 1)
-            prover_check(owner, LIST_ADD(mem, made->assumes, ASSUMPTIONS[i]));
+            prover_check(owner, LIST_ADD(mem, made->assumes, assumption_text(owner, i)));
 }
 
 /* A goal that fails is then likelier to need a contract than more work. */
@@ -232,11 +240,17 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
 bool prove_kernel(proof *made, const proof_task *task, error_info *err)
 {
     *made = (proof){0};
-    prover owner = {task, .mem = arena_create(task->budget), .kinds = task->kinds};
+    program code = *task->code;
+    proof_task extended = *task;
+    extended.code = &code;
+    prover owner = {&extended, .mem = arena_create(task->budget), .kinds = task->kinds};
     if (!owner.mem)
         return error_no_memory(err);
     owner.solver = decider_create(task->deadline, task->memory_mib, owner.mem, err);
-    bool ok = owner.solver && prove_with(&owner, made, err);
+    bool ok =
+        owner.solver &&
+        (pointees_add(&owner.pointees, &code, task->bound, owner.mem) || error_no_memory(err)) &&
+        prove_with(&owner, made, err);
     analysis_close_kept(&owner);
     if (owner.solver)
         decider_destroy(owner.solver);

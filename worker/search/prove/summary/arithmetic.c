@@ -83,8 +83,14 @@ static term is_null(executor *self, symbolic pointer)
                         is_zero);
     for (uint32_t i = 0; i < self->code->objects.count; i++) {
         term is_there = term_equal(terms, pointer.object, term_number(terms, i));
-        if (is_there != TERM_FALSE)
-            any = term_or(terms, any, term_and(terms, is_there, inputs_is_null(self->made, i)));
+        if (is_there == TERM_FALSE)
+            continue;
+        /* Any of an array's pointers may be null. */
+        const pointee *behind = inputs_pointee(self->made, i);
+        term lacks = behind && behind->stride
+                         ? value_is_true(self, value_opaque(self, value_level(self, pointer)))
+                         : inputs_is_null(self->made, i);
+        any = term_or(terms, any, term_and(terms, is_there, lacks));
     }
     return any;
 }

@@ -165,7 +165,7 @@ void inputs_start_pass(summary *self)
         bool is_open = parameter && !parameter->is_stated &&
                        (type->kind == DATA_POINTER || type->is_open_ended);
         bool has_none = is_open ? !self->inputs->has_length[i] : type && type->kind == DATA_IMAGE;
-        self->sizes[i] = has_none ? NO_TERM : inputs_size(self, i);
+        self->sizes[i] = has_none || inputs_pointee(self, i) ? NO_TERM : inputs_size(self, i);
     }
 }
 
@@ -271,8 +271,16 @@ const bound_parameter *inputs_parameter_of(const summary *self, uint32_t object)
     return NULL;
 }
 
+const pointee *inputs_pointee(const summary *self, uint32_t object)
+{
+    size_t first = self->request.code->objects.count - self->request.pointees.count;
+    return object >= first ? &self->request.pointees.items[object - first] : NULL;
+}
+
 bool inputs_are_open(const summary *self, uint32_t object)
 {
+    if (inputs_pointee(self, object))
+        return true;
     const binding *bound = self->request.bound;
     for (size_t i = 0; i < bound->parameter_count; i++)
         if (bound->parameters[i].object == object && !bound->parameters[i].is_stated)
@@ -283,7 +291,10 @@ bool inputs_are_open(const summary *self, uint32_t object)
 term inputs_is_null(summary *self, uint32_t object)
 {
     const bound_parameter *owner = inputs_parameter_of(self, object);
-    if (!owner || owner->is_stated || owner->declared->type->kind != DATA_POINTER)
+    const pointee *behind = inputs_pointee(self, object);
+    if (behind ? behind->stride != 0
+               : !owner || owner->is_stated || owner->declared->type->kind != DATA_POINTER ||
+                     parameter_is_dynamic_shared(owner->declared))
         return TERM_FALSE;
     return term_less(
         self->terms, TERM_ZERO,

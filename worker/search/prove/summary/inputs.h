@@ -44,6 +44,8 @@ term inputs_argument(summary *self, uint32_t parameter, uint64_t offset, uint32_
 term inputs_content(summary *self, uint32_t object, term offset, uint32_t size, bool *is_open);
 bool inputs_are_open(const summary *self, uint32_t object);
 
+/* NULL if the object is one of the program's own. */
+const pointee *inputs_pointee(const summary *self, uint32_t object);
 /* Whether the host has passed NULL for the object. */
 term inputs_is_null(summary *self, uint32_t object);
 

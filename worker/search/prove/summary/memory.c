@@ -163,6 +163,25 @@ static symbolic written_value(executor *self, const destination *from, term offs
     return made;
 }
 
+/* The pointer that the host has put at the offset, or one with no `object`. */
+static symbolic open_pointer(executor *self, uint32_t holder, term offset)
+{
+    enum { ALIGNMENT = 16 };
+    term_store *terms = self->terms;
+    const pointee_list *all = &self->made->request.pointees;
+    uint32_t index = pointees_find(all, self->code, terms, holder, offset);
+    if (index == NO_INDEX)
+        return (symbolic){0};
+    self->made->assumes |= ASSUMES_POINTEES;
+    symbolic made =
+        value_pointer(self, (uint32_t)(self->code->objects.count - all->count) + index, TERM_ZERO);
+    if (all->items[index].stride) {
+        term place = inputs_content(self->made, holder, offset, sizeof(int32_t), &made.is_open);
+        made.bits = term_scale(terms, place, ALIGNMENT);
+    }
+    return made;
+}
+
 symbolic memory_value(executor *self, const destination *from, term offset, uint32_t size,
                       bool is_atomic)
 {
@@ -183,6 +202,10 @@ symbolic memory_value(executor *self, const destination *from, term offset, uint
     made.is_open = inputs_are_open(self->made, from->object);
     if (made.is_float && (made.is_open || !term_is_number(self->terms, offset, NULL)))
         return made;
+    symbolic pointer =
+        size == sizeof(int64_t) ? open_pointer(self, from->object, offset) : (symbolic){0};
+    if (pointer.object)
+        return pointer;
     bool is_open;
     made = value_bounded(self, inputs_content(self->made, from->object, offset, size, &is_open),
                          8 * size);

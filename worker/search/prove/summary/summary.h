@@ -9,6 +9,7 @@
 #include "worker/front/directives/binding.h"
 #include "worker/ir/contract/contract.h"
 #include "worker/ir/convergence/convergence.h"
+#include "worker/search/prove/summary/pointees.h"
 #include "worker/search/prove/terms/term.h"
 #include "worker/search/prove/variation/variation.h"
 
@@ -35,6 +36,7 @@ typedef struct {
     /* If not NULL, all is stated, and nothing is assumed not to overflow. */
     const summary_run *run;
     double deadline;
+    pointee_list pointees; /* whose objects are the last of `code` */
 } summary_request;
 
 typedef struct {
@@ -220,6 +222,7 @@ enum {
     ASSUMES_LOOPS_END = 1 << 7,    /* those that wait for no other item */
     ASSUMES_PROBES_END = 1 << 8,   /* those that seek a place in a table */
     ASSUMES_ASSERTIONS = 1 << 9,   /* those about inputs of which no contract can speak */
+    ASSUMES_POINTEES = 1 << 10,
 };
 
 typedef struct {
