@@ -1,0 +1,105 @@
+/* Hands a body to the builder, which tidies it and allocates its registers. */
+#include "worker/ir/builder/passes.h"
+#include "worker/ir/optimizer/parts.h"
+
+typedef struct {
+    optimizer *owner;
+    ir_builder ir;
+    index_map privates; /* numbers the objects */
+    LIST(uint32_t) private_registers;
+} exporter;
+
+static bool is_private(const exporter *self, operand any)
+{
+    const program_object *object = body_pointee(self->owner, any);
+    return object && object->space == SPACE_PRIVATE;
+}
+
+/* A private object gets its memory only if an OP_PRIVATE names it. */
+static uint32_t private_start(exporter *self, int64_t pointer)
+{
+    uint32_t object = pointer_object(pointer);
+    uint32_t index = index_map_add(&self->privates, self->ir.mem, &object, sizeof object);
+    if (index == NO_INDEX)
+        ir_allocated(&self->ir, NULL);
+    if (index == self->private_registers.count) {
+        instruction step = {OP_PRIVATE, .type = TYPE_POINTER, .immediate = object};
+        IR_ADD(&self->ir, self->private_registers, ir_compute(&self->ir, step));
+    }
+    return self->private_registers.items[index];
+}
+
+static uint32_t register_for(exporter *self, operand any)
+{
+    const known_value *value = body_constant(self->owner, any);
+    if (!value)
+        return any;
+    if (is_private(self, any))
+        return ir_advance(&self->ir, private_start(self, value->bits), pointer_offset(value->bits));
+    return (value->is_pointer ? ir_address : ir_constant)(&self->ir, value->bits);
+}
+
+static void export_operands(exporter *self, const node *source, instruction *step)
+{
+    const operand *next = source->operands;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        uint32_t count = instruction_reads(step, i).count;
+        if (ir_reads_one(step, i)) {
+            *ir_operand(step, i) = register_for(self, *next++);
+        } else if (count > 0) {
+            uint32_t first = *ir_operand(step, i) = ir_neighbours(&self->ir, count);
+            for (uint32_t k = 0; k < count; k++)
+                ir_move(&self->ir, TYPE_I64, first + k, register_for(self, *next++));
+        } else if (i == 0) {
+            step->a = 0;
+        }
+    }
+}
+
+static void export_node(exporter *self, const node *source, const uint32_t *numbers)
+{
+    instruction step = source->step;
+    if (source->is_label) {
+        ir_place_label(&self->ir, (uint32_t)step.immediate);
+        return;
+    }
+    self->ir.place = (ir_place){step.line, step.column, step.file};
+    export_operands(self, source, &step);
+    if (step.op == OP_CALL)
+        step.immediate = numbers[step.immediate];
+    const operand *results = source->operands + source->reads;
+    uint32_t count = instruction_writes(&step).count;
+    step.result = source->writes == 1 ? results[0] : ir_neighbours(&self->ir, count);
+    ir_emit(&self->ir, step);
+    for (uint32_t k = 0; source->writes > 1 && k < count; k++)
+        ir_move(&self->ir, TYPE_I64, results[k], step.result + k);
+}
+
+void body_export(optimizer *owner, const function_body *body, const uint32_t *numbers,
+                 bool converts_branches, program_function *function)
+{
+    arena_reset(owner->scratch);
+    exporter self = {owner, owner->ir};
+    ir_builder *ir = &self.ir;
+    ir->mem = owner->scratch;
+    ir_begin(ir);
+    for (uint32_t reg = 0; reg < body->parameter_count; reg++)
+        ir_register(ir);
+    ir_end_parameters(ir);
+    for (uint32_t reg = body->parameter_count; reg < body->register_count; reg++)
+        ir_register(ir);
+    ir->body.label_count = body->label_count;
+    const node *first = body->nodes.items, *end = first + body->nodes.count;
+    ir->place = (ir_place){first->step.line, first->step.column, first->step.file};
+    for (const node *each = first; each < end; each++)
+        for (uint32_t k = 0; k < each->reads; k++)
+            if (is_private(&self, each->operands[k]))
+                private_start(&self, body_constant(owner, each->operands[k])->bits);
+    for (const node *each = first; each < end; each++)
+        export_node(&self, each, numbers);
+    ir_simplify(ir, converts_branches);
+    ir_finish(ir, function);
+    function->code = ir_allocated(
+        ir, arena_copy(owner->ir.mem, function->code, function->length, sizeof(instruction)));
+    function->is_in_source_order = body->is_in_source_order;
+}
