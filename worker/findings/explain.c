@@ -124,21 +124,46 @@ result_event explain_event(explainer *out, const event *what, const program_thre
     return shown;
 }
 
+static const inlined_call *inlined_at(const program *code, uint32_t site)
+{
+    return site ? &code->inlined_calls.items[site - 1] : NULL;
+}
+
+/* Fills the frames for a step of a function and for the inlined calls around it, from the
+ * innermost, and gives the next. */
+static result_frame *add_frames(explainer *out, result_frame *frame, instruction step,
+                                const char *function)
+{
+    for (;;) {
+        const inlined_call *call = inlined_at(out->code, step.site);
+        const char *name = call ? call->callee : function;
+        *frame++ =
+            (result_frame){explain_text(out, name ? name : "?"), program_position(out->code, &step)};
+        if (!call)
+            return frame;
+        step = (instruction){
+            .site = call->site, .line = call->line, .column = call->column, .file = call->file};
+    }
+}
+
 const result_item *explain_item(explainer *out, const launch *kernel, result_item ids,
                                 call_path calls)
 {
+    size_t depth = calls.count;
+    for (size_t i = 0; i < calls.count; i++)
+        for (const inlined_call *call = inlined_at(out->code, calls.items[i]->site); call;
+             call = inlined_at(out->code, call->site))
+            depth++;
     result_item *item = explain_array(out, 1, sizeof *item);
-    result_frame *stack = explain_array(out, calls.count, sizeof *stack);
+    result_frame *stack = explain_array(out, depth, sizeof *stack), *next = stack;
     if (!item || !stack)
         return NULL;
-    for (size_t i = 0; i < calls.count; i++) {
+    for (size_t i = calls.count; i-- > 0;) {
         int64_t function = i > 0 ? calls.items[i - 1]->immediate : kernel->kernel->function;
-        const char *name = out->code->functions.items[function].name;
-        stack[calls.count - 1 - i] = (result_frame){explain_text(out, name ? name : "?"),
-                                                    program_position(out->code, calls.items[i])};
+        next = add_frames(out, next, *calls.items[i], out->code->functions.items[function].name);
     }
     *item = ids;
     item->stack = stack;
-    item->depth = calls.count;
+    item->depth = depth;
     return item;
 }
