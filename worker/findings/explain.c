@@ -137,8 +137,8 @@ static result_frame *add_frames(explainer *out, result_frame *frame, instruction
     for (;;) {
         const inlined_call *call = inlined_at(out->code, step.site);
         const char *name = call ? call->callee : function;
-        *frame++ =
-            (result_frame){explain_text(out, name ? name : "?"), program_position(out->code, &step)};
+        *frame++ = (result_frame){explain_text(out, name ? name : "?"),
+                                  program_position(out->code, &step)};
         if (!call)
             return frame;
         step = (instruction){

@@ -30,7 +30,8 @@ static void give_parameters(function_body *body, const kernel_entry *kernel, boo
     body->kernel = is_called || body->kernel ? NULL : kernel;
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         const kernel_parameter *each = &kernel->parameters.items[i];
-        uint32_t end = each->first_register + (each->type->kind == DATA_VECTOR ? each->type->count : 1);
+        uint32_t end =
+            each->first_register + (each->type->kind == DATA_VECTOR ? each->type->count : 1);
         if (!each->variable && end > body->parameter_count)
             body->parameter_count = end;
     }
@@ -134,7 +135,8 @@ static const error_info *problem_at_call(call_graph *graph, const instruction *c
     const error_info *problem = graph->summaries[call->immediate].problem;
     if (!problem || (problem->at.line && !self->code->functions.items[call->immediate].is_library))
         return problem;
-    error_info *moved = ir_allocated(&self->ir, arena_copy(self->ir.mem, problem, 1, sizeof *moved));
+    error_info *moved =
+        ir_allocated(&self->ir, arena_copy(self->ir.mem, problem, 1, sizeof *moved));
     moved->at = program_position(self->code, call);
     return moved;
 }
@@ -262,8 +264,8 @@ bool optimizer_run(kernel_module *module, double deadline, arena *mem, error_inf
                       arena_create(arena_budget(mem)),
                       arena_create(arena_budget(mem)),
                       arena_create(arena_budget(mem))};
-    bool ok = self.lasting && self.function_mem && self.scratch ? attempt(&self)
-                                                                : error_no_memory(err);
+    bool ok =
+        self.lasting && self.function_mem && self.scratch ? attempt(&self) : error_no_memory(err);
     arena_destroy(self.lasting);
     arena_destroy(self.function_mem);
     arena_destroy(self.scratch);

@@ -90,12 +90,14 @@ static instruction piece_of(const instruction *copy, opcode op, value_type type,
     return step;
 }
 
-static void copy_slot(optimizer *self, const node *at, slot_place to, slot_place from, uint32_t done)
+static void copy_slot(optimizer *self, const node *at, slot_place to, slot_place from,
+                      uint32_t done)
 {
     slot_place own = to.in ? to : from;
     const slot_byte *slot = &own.in->bytes[own.offset + done];
     if (to.in && from.in) {
-        body_add_move(self, &at->step, slot->type, slot->reg, from.in->bytes[from.offset + done].reg);
+        body_add_move(self, &at->step, slot->type, slot->reg,
+                      from.in->bytes[from.offset + done].reg);
         return;
     }
     instruction offset = body_step_at(&at->step, OP_OFFSET, TYPE_POINTER);

@@ -7,8 +7,7 @@
 #include <spirv/unified1/spirv.h>
 
 /* The node keeps its result, and reads no more operands than before. */
-static bool replace(node *at, instruction step, const uint32_t *values,
-                    uint32_t count)
+static bool replace(node *at, instruction step, const uint32_t *values, uint32_t count)
 {
     uint32_t result = at->values[at->reads];
     at->step = step;
@@ -31,7 +30,7 @@ static const node *maker_of(const ssa_view *view, uint32_t value)
 static bool is_number(const ssa_view *view, uint32_t value, int64_t wanted)
 {
     int64_t number = 0;
-    return facts_is_number(view, value, &number) && number == wanted;
+    return values_is_number(view, value, &number) && number == wanted;
 }
 
 static bool is_function(const node *at, int64_t function)
@@ -42,7 +41,7 @@ static bool is_function(const node *at, int64_t function)
 /* Whether the result is the operand on this side, given the other. */
 static bool is_neutral(const ssa_view *view, const node *at, uint32_t side)
 {
-    value_fact kept = facts_of(view, at->values[side]);
+    value_fact kept = values_fact(view, at->values[side]);
     uint32_t other = at->values[!side];
     bool is_boolean = kept.width == WIDTH_OF_BOOLEAN;
     if (kept.width > number_width(at->step.type) || number_is_float(at->step.type))
@@ -70,15 +69,14 @@ static bool is_neutral(const ssa_view *view, const node *at, uint32_t side)
 
 static bool drop_resize(const ssa_view *view, node *at)
 {
-    unsigned width = facts_of(view, at->values[0]).width, to = number_width(at->step.type);
+    unsigned width = values_fact(view, at->values[0]).width, to = number_width(at->step.type);
     if (to > number_width(at->step.operand_type))
         return width == WIDTH_OF_BOOLEAN && become_move(at, at->values[0]);
     const node *maker = maker_of(view, at->values[0]);
-    bool undoes = maker && facts_is_resize(&maker->step) &&
-                  number_width(maker->step.operand_type) == to &&
-                  number_width(maker->step.type) >= to &&
-                  facts_of(view, maker->values[0]).width <= to &&
-                  ssa_is_available(view, maker->values[0]);
+    bool undoes =
+        maker && values_is_resize(&maker->step) && number_width(maker->step.operand_type) == to &&
+        number_width(maker->step.type) >= to && values_fact(view, maker->values[0]).width <= to &&
+        ssa_is_available(view, maker->values[0]);
     return (undoes || width <= to) && become_move(at, (undoes ? maker : at)->values[0]);
 }
 
@@ -92,8 +90,8 @@ static instruction offset_step(const node *at, int64_t stride)
 /* A sum that is accessed has a pointer in it, and a number is not that pointer. */
 static bool add_as_offset(const ssa_view *view, node *at)
 {
-    bool is_first = facts_of(view, at->values[0]).kind == KIND_NUMBER;
-    bool is_second = facts_of(view, at->values[1]).kind == KIND_NUMBER;
+    bool is_first = values_fact(view, at->values[0]).kind == KIND_NUMBER;
+    bool is_second = values_fact(view, at->values[1]).kind == KIND_NUMBER;
     if (is_first == is_second || !view->values.items[at->values[2]].is_address ||
         (at->step.type != TYPE_I64 && at->step.type != TYPE_POINTER))
         return false;
@@ -107,10 +105,10 @@ static bool take_stride(const ssa_view *view, node *at)
     int64_t stride = 0;
     uint32_t index = 0;
     return at->step.immediate == 1 && product && product->step.type == TYPE_I64 &&
-           facts_scales(view, product, &index, &stride) &&
+           values_is_scaling(view, product, &index, &stride) &&
            ssa_is_available(view, product->values[index]) &&
-           replace(at, offset_step(at, stride),
-                   (uint32_t[]){at->values[0], product->values[index]}, 2);
+           replace(at, offset_step(at, stride), (uint32_t[]){at->values[0], product->values[index]},
+                   2);
 }
 
 /* atomicInc and atomicDec with the largest limit are additions, which commute. */
@@ -128,8 +126,8 @@ static bool unwrap_update(const ssa_view *view, node *at)
 static bool drop_check(const ssa_view *view, node *at)
 {
     int64_t index = 0, count = 0;
-    at->is_dropped = facts_is_number(view, at->values[1], &index) &&
-                     facts_is_number(view, at->values[2], &count) &&
+    at->is_dropped = values_is_number(view, at->values[1], &index) &&
+                     values_is_number(view, at->values[2], &count) &&
                      (uint64_t)index < (uint64_t)count;
     return at->is_dropped;
 }
@@ -138,12 +136,12 @@ static bool simplify_pure(const ssa_view *view, node *at)
 {
     int64_t test = 0;
     if (at->step.op == OP_SELECT)
-        return facts_is_number(view, at->values[0], &test) &&
+        return values_is_number(view, at->values[0], &test) &&
                become_move(at, at->values[test ? 1 : 2]);
     if (at->step.op == OP_DEFINED_IF)
-        return facts_is_number(view, at->values[1], &test) && test &&
+        return values_is_number(view, at->values[1], &test) && test &&
                become_move(at, at->values[0]);
-    if (facts_is_resize(&at->step))
+    if (values_is_resize(&at->step))
         return drop_resize(view, at);
     for (uint32_t side = 0; at->reads >= 2 && side < 2; side++)
         if (is_neutral(view, at, side))
@@ -157,7 +155,7 @@ bool rules_apply(const ssa_view *view, node *at)
 {
     if (at->step.op == OP_MOVE)
         return false;
-    operand constant = at->writes == 1 ? facts_of(view, at->values[at->reads]).constant : 0;
+    operand constant = at->writes == 1 ? values_fact(view, at->values[at->reads]).constant : 0;
     if (constant)
         return become_move(at, constant);
     if (at->step.op == OP_CHECK_INDEX)

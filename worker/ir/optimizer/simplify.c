@@ -8,7 +8,7 @@ typedef struct {
 
 static void mark(marker *self, uint32_t index, bool is_address)
 {
-    if (facts_of(self->view, index).constant)
+    if (values_fact(self->view, index).constant)
         return;
     ssa_value *value = &self->view->values.items[index];
     if (!value->is_live || (is_address && !value->is_address))
@@ -24,7 +24,7 @@ static bool leads_to_access(const ssa_view *view, const node *at, uint32_t k, bo
     if (opcode_has(op, OPCODE_ACCESS) || op == OP_COPY)
         return k == 0 || (op == OP_COPY && k == 1);
     if (op == OP_ADD)
-        return result_does && facts_of(view, at->values[!k]).kind == KIND_NUMBER;
+        return result_does && values_fact(view, at->values[!k]).kind == KIND_NUMBER;
     return result_does && (op == OP_SELECT ? k > 0 : k == 0 && (op == OP_MOVE || op == OP_OFFSET));
 }
 
@@ -57,7 +57,8 @@ static bool has_effect(const node *at)
 static void mark_live(ssa_view *view)
 {
     marker self = {view, OPTIMIZER_NEW(view->owner, scratch, uint32_t, 2 * view->values.count)};
-    for (ssa_value *each = view->values.items; each < view->values.items + view->values.count; each++)
+    for (ssa_value *each = view->values.items; each < view->values.items + view->values.count;
+         each++)
         each->is_live = each->is_address = each->feeds_phi = false;
     for (const ssa_block *block = view->blocks.items;
          block < view->blocks.items + view->blocks.count; block++)
@@ -76,7 +77,7 @@ static void mark_live(ssa_view *view)
 /* A move that a phi needs will stay, and to read past it would only keep two registers alive. */
 static uint32_t original_of(const ssa_view *view, uint32_t index)
 {
-    operand constant = facts_of(view, index).constant;
+    operand constant = values_fact(view, index).constant;
     if (constant)
         return constant;
     const ssa_value *value = &view->values.items[index];
@@ -136,15 +137,17 @@ static void rename_registers(const ssa_view *view)
 {
     function_body *body = view->owner->body;
     uint32_t *parents = find_webs(view);
-    uint32_t *names = OPTIMIZER_NEW(view->owner, scratch, uint32_t, view->values.count); /* plus 1 */
+    uint32_t *names =
+        OPTIMIZER_NEW(view->owner, scratch, uint32_t, view->values.count); /* plus 1 */
     for (uint32_t reg = 0; reg < body->parameter_count; reg++)
         names[reg] = reg + 1;
     body->register_count = body->parameter_count;
     for (const ssa_block *block = view->blocks.items;
          block < view->blocks.items + view->blocks.count; block++)
         for (node *at = view->nodes + block->first; at < view->nodes + block->end; at++) {
-            at->is_dropped |= !block->can_run || (!has_effect(at) &&
-                                                  !view->values.items[at->values[at->reads]].is_live);
+            at->is_dropped |=
+                !block->can_run ||
+                (!has_effect(at) && !view->values.items[at->values[at->reads]].is_live);
             for (uint32_t k = 0; !at->is_dropped && k < at->reads + at->writes; k++) {
                 at->operands[k] = at->values[k];
                 if (operand_is_constant(at->values[k]))
@@ -193,7 +196,7 @@ bool simplify_body(optimizer *self)
     ssa_view view;
     bool has_changed = false;
     ssa_build(&view, self);
-    facts_find(&view);
+    values_find_facts(&view);
     mark_live(&view);
     ssa_walk(&view, rewrite, &has_changed);
     mark_live(&view);

@@ -36,7 +36,8 @@ static candidate *candidate_for(survey *self, uint32_t index)
 slot_place slots_place(const optimizer *self, operand address)
 {
     const known_value *known = body_constant(self, address);
-    candidate *in = known && known->is_pointer ? self->candidates[pointer_object(known->bits)] : NULL;
+    candidate *in =
+        known && known->is_pointer ? self->candidates[pointer_object(known->bits)] : NULL;
     return (slot_place){in, in ? (uint32_t)pointer_offset(known->bits) : 0};
 }
 
@@ -58,7 +59,8 @@ static bool copy_can_split(const optimizer *self, const node *copy, uint32_t sid
     const known_value *to = body_constant(self, copy->operands[0]);
     const known_value *from = body_constant(self, copy->operands[1]);
     uint32_t length = slots_copy_length(self, copy);
-    if (to && from && to->bits != from->bits && pointer_object(to->bits) == pointer_object(from->bits))
+    if (to && from && to->bits != from->bits &&
+        pointer_object(to->bits) == pointer_object(from->bits))
         return llabs(pointer_offset(to->bits) - pointer_offset(from->bits)) >= length;
     return side == 0 || !copy->step.copies_padding || !may_be_shared(self, copy->operands[0]) ||
            data_holds_structs(body_pointee(self, copy->operands[1]));
@@ -68,7 +70,7 @@ static bool use_can_be_promoted(const optimizer *self, const node *at, uint32_t 
 {
     const instruction *step = &at->step;
     bool is_access = (step->op == OP_LOAD || step->op == OP_STORE) && k == 0;
-    uint32_t size = is_access                     ? program_type_size(step->type)
+    uint32_t size = is_access                      ? program_type_size(step->type)
                     : step->op == OP_COPY && k < 2 ? slots_copy_length(self, at)
                                                    : 0;
     return size > 0 && step->order == ORDER_NONE && !step->is_asynchronous &&
@@ -118,7 +120,8 @@ static void note_scalar(slot_place place, value_type type)
 static void note_copy(survey *self, const node *at)
 {
     optimizer *owner = self->owner;
-    slot_place sides[2] = {slots_place(owner, at->operands[0]), slots_place(owner, at->operands[1])};
+    slot_place sides[2] = {slots_place(owner, at->operands[0]),
+                           slots_place(owner, at->operands[1])};
     uint32_t length = slots_copy_length(owner, at);
     for (int side = 0; side < 2; side++)
         if (sides[side].in)

@@ -2,7 +2,8 @@
 
 static bool ends_block(const node *last)
 {
-    return !last->is_label && (node_jumps(last) || opcode_has(last->step.op, OPCODE_NO_FALL_THROUGH));
+    return !last->is_label &&
+           (node_jumps(last) || opcode_has(last->step.op, OPCODE_NO_FALL_THROUGH));
 }
 
 /* The first block is empty, so that no edge leads to it. */
@@ -21,7 +22,8 @@ static void split_blocks(ssa_view *view)
     }
     for (uint32_t i = 0; i < view->blocks.count; i++) {
         ssa_block *block = &view->blocks.items[i];
-        const node *last = i > 0 && ends_block(&nodes[block->end - 1]) ? &nodes[block->end - 1] : NULL;
+        const node *last =
+            i > 0 && ends_block(&nodes[block->end - 1]) ? &nodes[block->end - 1] : NULL;
         bool stops = last && opcode_has(last->step.op, OPCODE_NO_FALL_THROUGH);
         block->successors[0] = stops ? NO_INDEX : i + 1;
         block->successors[1] = last && node_jumps(last) ? labelled[last->step.immediate] : NO_INDEX;
@@ -102,7 +104,8 @@ static void find_frontiers(ssa_view *view)
         for (size_t i = 0; i < block->edges_in.count; i++) {
             ssa_block *above = &blocks[block->edges_in.items[i] / 2];
             for (; above != &blocks[block->dominator]; above = &blocks[above->dominator]) {
-                if (above->frontier.count && above->frontier.items[above->frontier.count - 1] == index)
+                if (above->frontier.count &&
+                    above->frontier.items[above->frontier.count - 1] == index)
                     break;
                 OPTIMIZER_ADD(view->owner, scratch, above->frontier, index);
             }
@@ -218,7 +221,8 @@ void ssa_walk(ssa_view *view, void (*visit)(ssa_view *view, node *at, void *cont
 {
     optimizer *owner = view->owner;
     const ssa_block *blocks = view->blocks.items;
-    walker walk = {view, visit, context, OPTIMIZER_NEW(owner, scratch, uint32_t, view->values.count)};
+    walker walk = {view, visit, context,
+                   OPTIMIZER_NEW(owner, scratch, uint32_t, view->values.count)};
     uint32_t *depths = OPTIMIZER_NEW(owner, scratch, uint32_t, view->blocks.count);
     uint32_t index = 0;
     do {

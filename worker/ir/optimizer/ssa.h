@@ -70,15 +70,15 @@ static inline bool ssa_can_take(const ssa_view *view, uint32_t edge)
     return view->blocks.items[edge / 2].can_leave[edge % 2];
 }
 
-/* facts.c: conditional constant propagation (Wegman and Zadeck, TOPLAS 1991). It fills each value's
- * `fact`, and each block's `can_run` and `can_leave`. */
-void facts_find(ssa_view *view);
-value_fact facts_of(const ssa_view *view, uint32_t value);
-bool facts_is_number(const ssa_view *view, uint32_t value, int64_t *number);
+/* values.c: conditional constant propagation (Wegman and Zadeck, TOPLAS 1991). It fills each
+ * value's `fact`, and each block's `can_run` and `can_leave`. */
+void values_find_facts(ssa_view *view);
+value_fact values_fact(const ssa_view *view, uint32_t value);
+bool values_is_number(const ssa_view *view, uint32_t value, int64_t *number);
 /* Whether the node multiplies its operand `*scaled` by a constant, as an index is multiplied. */
-bool facts_scales(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor);
+bool values_is_scaling(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor);
 /* Whether it is a plain conversion between integers. */
-bool facts_is_resize(const instruction *step);
+bool values_is_resize(const instruction *step);
 
 /* rules.c: puts a simpler instruction in the place of one, during a walk. Whether it did. */
 bool rules_apply(const ssa_view *view, node *at);

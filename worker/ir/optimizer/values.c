@@ -24,20 +24,20 @@ static value_fact constant_fact(const optimizer *owner, operand constant)
                         object ? object->space : NO_SPACE};
 }
 
-value_fact facts_of(const ssa_view *view, uint32_t value)
+value_fact values_fact(const ssa_view *view, uint32_t value)
 {
     return operand_is_constant(value) ? constant_fact(view->owner, value)
                                       : view->values.items[value].fact;
 }
 
-bool facts_is_number(const ssa_view *view, uint32_t value, int64_t *number)
+bool values_is_number(const ssa_view *view, uint32_t value, int64_t *number)
 {
-    const known_value *known = body_constant(view->owner, facts_of(view, value).constant);
+    const known_value *known = body_constant(view->owner, values_fact(view, value).constant);
     *number = known ? known->bits : 0;
     return known && !known->is_pointer;
 }
 
-bool facts_is_resize(const instruction *step)
+bool values_is_resize(const instruction *step)
 {
     return step->op == OP_FUNCTION && step->update == 0 &&
            (step->immediate == SpvOpUConvert || step->immediate == SpvOpSConvert);
@@ -80,10 +80,11 @@ static operand from_pointers(optimizer *owner, const instruction *step, const kn
                              const known_value *b, int64_t bits)
 {
     const known_value *pointer = a->is_pointer ? a : b, *other = a->is_pointer ? b : a;
-    bool is_same = a->is_pointer && b->is_pointer && pointer_object(a->bits) == pointer_object(b->bits);
+    bool is_same =
+        a->is_pointer && b->is_pointer && pointer_object(a->bits) == pointer_object(b->bits);
     bool masks = step->op == OP_AND && !other->is_pointer && (uint64_t)other->bits < NEAR_OFFSET;
-    bool is_remainder = step->op == OP_FUNCTION && step->immediate == SpvOpUMod &&
-                        !b->is_pointer && (uint64_t)b->bits < NEAR_OFFSET;
+    bool is_remainder = step->op == OP_FUNCTION && step->immediate == SpvOpUMod && !b->is_pointer &&
+                        (uint64_t)b->bits < NEAR_OFFSET;
     if (is_test(step) || masks || is_remainder || (step->op == OP_SUBTRACT && is_same))
         return body_number(owner, bits);
     return pointer_object(bits) == pointer_object(pointer->bits) ? body_pointer(owner, bits) : 0;
@@ -103,7 +104,8 @@ static operand fold(const ssa_view *view, const node *at)
     const instruction *step = &at->step;
     const known_value *known[OPERAND_COUNT];
     for (uint32_t k = 0; k < OPERAND_COUNT; k++)
-        if (!(known[k] = body_constant(owner, facts_of(view, at->values[k % at->reads]).constant)))
+        if (!(known[k] =
+                  body_constant(owner, values_fact(view, at->values[k % at->reads]).constant)))
             return 0;
     if (is_inexact(step))
         return 0;
@@ -122,19 +124,19 @@ static operand fold(const ssa_view *view, const node *at)
     return (widens ? body_pointer : body_number)(owner, bits);
 }
 
-bool facts_scales(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor)
+bool values_is_scaling(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor)
 {
     *scaled = 0;
     if (node_is(at, OP_FUNCTION) && at->step.immediate == SpvOpShiftLeftLogical) {
-        if (!facts_is_number(view, at->values[1], factor) || *factor <= 0 || *factor >= 31)
+        if (!values_is_number(view, at->values[1], factor) || *factor <= 0 || *factor >= 31)
             return false;
         *factor = 1LL << *factor;
         return true;
     }
     if (!node_is(at, OP_MULTIPLY))
         return false;
-    *scaled = !facts_is_number(view, at->values[1], factor);
-    return facts_is_number(view, at->values[!*scaled], factor) && *factor > 1 &&
+    *scaled = !values_is_number(view, at->values[1], factor);
+    return values_is_number(view, at->values[!*scaled], factor) && *factor > 1 &&
            *factor <= INT32_MAX;
 }
 
@@ -143,34 +145,35 @@ static value_kind computed_kind(const ssa_view *view, const node *at)
     const instruction *step = &at->step;
     value_kind most = KIND_NUMBER;
     for (uint32_t k = 0; k < at->reads; k++)
-        most = larger(most, facts_of(view, at->values[k]).kind);
+        most = larger(most, values_fact(view, at->values[k]).kind);
     uint32_t scaled = 0;
     int64_t factor = 0;
-    if (facts_scales(view, at, &scaled, &factor))
-        return facts_of(view, at->values[scaled]).kind == KIND_DERIVED ? KIND_DERIVED : KIND_NUMBER;
+    if (values_is_scaling(view, at, &scaled, &factor))
+        return values_fact(view, at->values[scaled]).kind == KIND_DERIVED ? KIND_DERIVED
+                                                                          : KIND_NUMBER;
     if (step->type == TYPE_POINTER)
         return larger(most, KIND_WHOLE);
-    if (step->op == OP_ADD || step->op == OP_SUBTRACT || facts_is_resize(step))
+    if (step->op == OP_ADD || step->op == OP_SUBTRACT || values_is_resize(step))
         return most;
     bool may_join_halves =
-        step->op == OP_FUNCTION && (step->immediate == SpvOpShiftLeftLogical ||
-                                    step->immediate == SCALAR_OPENCL + OpenCLstd_U_Upsample ||
-                                    step->immediate == SCALAR_OPENCL + OpenCLstd_S_Upsample ||
-                                    step->immediate == SpvOpConvertUToPtr ||
-                                    number_is_float(step->operand_type));
+        step->op == OP_FUNCTION &&
+        (step->immediate == SpvOpShiftLeftLogical ||
+         step->immediate == SCALAR_OPENCL + OpenCLstd_U_Upsample ||
+         step->immediate == SCALAR_OPENCL + OpenCLstd_S_Upsample ||
+         step->immediate == SpvOpConvertUToPtr || number_is_float(step->operand_type));
     return most == KIND_NUMBER && !may_join_halves ? KIND_NUMBER : KIND_DERIVED;
 }
 
 static unsigned computed_width(const ssa_view *view, const node *at)
 {
     const instruction *step = &at->step;
-    unsigned a = facts_of(view, at->values[0]).width, b = facts_of(view, at->values[1]).width;
+    unsigned a = values_fact(view, at->values[0]).width, b = values_fact(view, at->values[1]).width;
     unsigned whole = number_width(step->type), from = number_width(step->operand_type);
-    bool is_logic = step->op == OP_OR || step->op == OP_XOR || facts_is_resize(step);
+    bool is_logic = step->op == OP_OR || step->op == OP_XOR || values_is_resize(step);
     if (is_test(step) || (is_logic && a == WIDTH_OF_BOOLEAN && b == WIDTH_OF_BOOLEAN) ||
         (step->op == OP_AND && (a == WIDTH_OF_BOOLEAN || b == WIDTH_OF_BOOLEAN)))
         return WIDTH_OF_BOOLEAN;
-    if (!facts_is_resize(step) || from >= whole)
+    if (!values_is_resize(step) || from >= whole)
         return whole;
     return step->immediate == SpvOpUConvert ? from + 1 : a > whole ? whole : larger(a, from);
 }
@@ -184,7 +187,7 @@ static value_fact computed(const ssa_view *view, const node *at)
     if (fact.width == 64)
         fact.kind = computed_kind(view, at);
     if (at->step.op == OP_OFFSET)
-        fact.space = facts_of(view, at->values[0]).space;
+        fact.space = values_fact(view, at->values[0]).space;
     return fact;
 }
 
@@ -192,7 +195,7 @@ static value_fact computed(const ssa_view *view, const node *at)
 static value_fact loaded(const ssa_view *view, const node *at)
 {
     const instruction *step = &at->step;
-    operand address = facts_of(view, at->values[0]).constant;
+    operand address = values_fact(view, at->values[0]).constant;
     const program_object *object = body_pointee(view->owner, address);
     if (!object || object->space != SPACE_CONSTANT || !object->initial || object->symbol ||
         object->is_open || object->is_unbounded || step->order != ORDER_NONE)
@@ -206,7 +209,7 @@ static value_fact loaded(const ssa_view *view, const node *at)
 
 static value_fact queried(const ssa_view *view, const node *at)
 {
-    uint8_t space = facts_of(view, at->values[0]).space;
+    uint8_t space = values_fact(view, at->values[0]).space;
     if (at->step.immediate == QUERY_POINTER_SPACE && space != NO_SPACE)
         return constant_fact(view->owner, body_number(view->owner, space));
     value_fact fact = any_of_width(number_width(at->step.type));
@@ -220,15 +223,15 @@ static value_fact result_of(const ssa_view *view, const node *at)
     int64_t test = 0;
     switch (at->step.op) {
     case OP_MOVE:
-        return facts_of(view, values[0]);
+        return values_fact(view, values[0]);
     case OP_SELECT:
-        if (facts_is_number(view, values[0], &test))
-            return facts_of(view, values[test ? 1 : 2]);
-        return tested(join(facts_of(view, values[1]), facts_of(view, values[2])));
+        if (values_is_number(view, values[0], &test))
+            return values_fact(view, values[test ? 1 : 2]);
+        return tested(join(values_fact(view, values[1]), values_fact(view, values[2])));
     case OP_DEFINED_IF:
-        if (facts_is_number(view, values[1], &test) && test)
-            return facts_of(view, values[0]);
-        return tested(facts_of(view, values[0]));
+        if (values_is_number(view, values[1], &test) && test)
+            return values_fact(view, values[0]);
+        return tested(values_fact(view, values[0]));
     case OP_UNDEFINED:
         return any_of_width(8);
     case OP_QUERY:
@@ -261,7 +264,7 @@ static bool leave(ssa_view *view, ssa_block *block)
     const node *last = block->end ? &view->nodes[block->end - 1] : NULL;
     const known_value *test =
         last && node_is(last, OP_JUMP_IF_ZERO)
-            ? body_constant(view->owner, facts_of(view, last->values[0]).constant)
+            ? body_constant(view->owner, values_fact(view, last->values[0]).constant)
             : NULL;
     bool changes = false;
     for (int side = 0; side < 2; side++) {
@@ -281,7 +284,7 @@ static bool visit_block(ssa_view *view, ssa_block *block)
         ssa_value *phi = &view->values.items[block->phis.items[i]];
         for (size_t k = 0; k < block->edges_in.count; k++)
             if (ssa_can_take(view, block->edges_in.items[k]))
-                changes |= learn(phi, facts_of(view, phi->inputs[k]));
+                changes |= learn(phi, values_fact(view, phi->inputs[k]));
     }
     for (const node *at = view->nodes + block->first; at < view->nodes + block->end; at++) {
         ir_step(&view->owner->ir);
@@ -311,12 +314,13 @@ static void start_registers(ssa_view *view)
 static bool has_back_edge(const ssa_view *view, const ssa_block *block)
 {
     for (int side = 0; side < 2; side++)
-        if (block->can_leave[side] && view->blocks.items[block->successors[side]].rank <= block->rank)
+        if (block->can_leave[side] &&
+            view->blocks.items[block->successors[side]].rank <= block->rank)
             return true;
     return false;
 }
 
-void facts_find(ssa_view *view)
+void values_find_facts(ssa_view *view)
 {
     start_registers(view);
     view->blocks.items[0].can_run = true;
