@@ -1,0 +1,40 @@
+/* The part of the C library that device code has, and the functions that stop or delay a thread. */
+#pragma once
+
+namespace __pc
+{
+template <class... _Values> __device__ int __print(_Values...) __PC_MARKER("print");
+}
+
+/* A device function cannot be variadic. The sign promotes an enumeration as `...` would. */
+template <class... _Values> __PC_DEVICE int printf(const char *, _Values... __values)
+{
+    return __pc::__print(+__values...);
+}
+
+__PC_DEVICE void *memcpy(void *__to, const void *__from, __SIZE_TYPE__ __size)
+{
+    return __builtin_memcpy(__to, __from, __size);
+}
+
+__PC_DEVICE void *memset(void *__to, int __byte, __SIZE_TYPE__ __size)
+{
+    return __builtin_memset(__to, __byte, __size);
+}
+
+__device__ void *malloc(__SIZE_TYPE__) __PC_UNSUPPORTED("malloc or new in device code");
+__device__ void free(void *) __PC_UNSUPPORTED("free or delete in device code");
+
+__device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *, unsigned,
+                                                        const char *) __PC_MARKER("assert");
+__device__ __attribute__((noreturn)) void __trap() __PC_MARKER("trap");
+__device__ void __brkpt() __PC_MARKER("trap");
+#ifdef __HIP__
+__device__ __attribute__((noreturn)) void abort() __PC_MARKER("trap");
+__device__ long long wall_clock64() __PC_MARKER("unknown");
+#endif
+
+__device__ long clock() __PC_MARKER("unknown");
+__device__ long long clock64() __PC_MARKER("unknown");
+__device__ void __nanosleep(unsigned) __PC_MARKER("nothing");
+__device__ void __prof_trigger(int) __PC_MARKER("nothing");
