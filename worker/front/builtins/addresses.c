@@ -30,6 +30,14 @@ uint32_t builtin_shorten_address(ir_builder *self, uint32_t pointer)
     return address;
 }
 
+bool builtin_short_address(int64_t pointer, uint32_t *address)
+{
+    uint64_t object = (uint64_t)pointer >> POINTER_OFFSET_BITS;
+    uint64_t offset = (uint64_t)pointer - (object << POINTER_OFFSET_BITS);
+    *address = (uint32_t)(object << SHORT_OFFSET_BITS | offset);
+    return offset >> SHORT_OFFSET_BITS == 0 && object >> (32 - SHORT_OFFSET_BITS) == 0;
+}
+
 uint32_t builtin_pointer_into(ir_builder *self, address_space wanted, uint32_t space,
                               uint32_t pointer)
 {

@@ -7,11 +7,10 @@
 #ifndef WORKER_FRONT_LLVM_PRIVATE_H
 #define WORKER_FRONT_LLVM_PRIVATE_H
 
+#include "worker/front/builtins/builtins.h"
 #include "worker/front/llvm/llvm.h"
 #include "worker/front/ptx/ptx.h"
-#include "worker/ir/builder/builder.h"
-#include "worker/ir/number.h"
-#include "worker/ir/scalar.h"
+#include "worker/ir/builder/call_graph.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -27,7 +26,7 @@ typedef struct {
     uint64_t offset;
     value_type scalar;
     uint8_t size;  /* in memory; less than the scalar's for an odd width or a 32-bit pointer */
-    uint8_t width; /* in bits */
+    uint8_t width; /* in bits, of its value */
 } llvm_lane;
 
 typedef struct llvm_type llvm_type;
@@ -51,7 +50,7 @@ struct llvm_type {
     const llvm_type *element; /* of a vector or array */
     const llvm_part *members;
     const llvm_lane *lanes; /* NULL if it has more than READER_MAX_LANES */
-    bool holds_pointer;
+    bool is_bit_packed;     /* it holds a vector whose components are not whole scalars in memory */
 };
 
 /* The register of each lane. Values share registers, so taking one apart costs nothing. */
@@ -71,11 +70,12 @@ typedef struct {
 typedef struct {
     LLVMValueRef op; /* an alloca */
     const llvm_type *type;
-    bool escapes;        /* so that it is an object, and not registers */
-    bool is_declared;    /* debug information says where its life starts */
-    llvm_value contents; /* if it does not escape */
-    uint32_t object;     /* NO_INDEX until it has one */
-    uint32_t subscript;  /* 0, or two registers with the subscript that a pointer came from */
+    bool escapes;             /* so that it is an object, and not registers */
+    bool is_used;             /* by the code that has been scanned so far */
+    LLVMValueRef declaration; /* the variable of the source whose declaration starts its life */
+    llvm_value contents;      /* if it does not escape */
+    uint32_t object;          /* NO_INDEX until it has one */
+    uint32_t subscript;       /* 0, or two registers with the subscript that a pointer came from */
 } llvm_variable;
 
 /* What is known of an argument, instruction, constant or block within one function. */
@@ -83,8 +83,8 @@ typedef struct {
     llvm_value value;
     llvm_variable *variable; /* that it points into, at `offset` */
     int64_t offset;
-    LLVMMetadataRef debug; /* the variable of the source that it is or holds */
-    uint32_t block;        /* a block's index, which is its label too */
+    LLVMValueRef debug; /* the variable of the source that it is or holds */
+    uint32_t block;     /* a block's index, which is its label too */
 } llvm_local;
 
 typedef struct {
@@ -96,28 +96,20 @@ typedef struct {
 typedef struct {
     uint32_t function;
     LLVMValueRef code;
-    ir_place place;     /* of its head, for code that has none */
     bool is_as_written; /* no optimiser has changed it */
+    bool is_library;
     llvm_table locals;
+    LIST(LLVMValueRef) declarations; /* the variables of the source that a kernel starts with */
     LIST(llvm_block) blocks;
     uint32_t block, first_waiting;
     uint32_t undefined; /* a register that is never written */
     ptx_scope *assembly;
 } llvm_body;
 
-typedef struct {
-    uint32_t function;
-    ir_place place;
-} llvm_call;
-
 /* One for each of the program's functions. */
 typedef struct {
     LLVMValueRef code;
-    bool is_entry; /* it builds a kernel's structs from their members, and calls `code` */
-    LIST(llvm_call) calls;
-    uint32_t dimensions, height;
-    const error_info *problem;
-    enum { CALLS_UNSEEN, CALLS_OPEN, CALLS_CHECKED } visit;
+    const struct llvm_passing *passing; /* for each parameter of a CUDA or HIP kernel; or NULL */
 } llvm_function;
 
 typedef struct {
@@ -134,11 +126,14 @@ typedef struct {
     bool has_debug_info;
     bool converts_branches; /* as for ir_simplify */
     const char *main_path;
-    llvm_table types, globals, files, declared_types;
+    llvm_table types, globals, files, declared_types, pointees;
+    llvm_table callees; /* for each type of function, those whose address is taken */
+    bool has_callees;
+    uint32_t function_addresses;
     index_map paths; /* numbers the program's `headers` */
     LIST(llvm_function) functions;
-    LIST(LLVMValueRef) uninitialized; /* variables that have an object, and await their bytes */
-    void *target_state;               /* for the hooks of the module's target */
+    LIST(ir_call_node) graph; /* beside `functions` */
+    void *target_state;       /* for the hooks of the module's target */
 
     LLVMValueRef op; /* the current instruction */
     llvm_body body;

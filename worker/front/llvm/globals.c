@@ -1,0 +1,120 @@
+/* The module's variables, each of which is an object, and the addresses of its functions. */
+#include "worker/front/llvm/parts.h"
+
+/* A function's address is a small number that lies in no object. C++ needs it to be even. */
+enum { FUNCTION_SPACING = 16, MOST_SPELT_ZEROS = 1 << 16 };
+
+llvm_global *llvm_global_of(lowering *self, LLVMValueRef value)
+{
+    return READER_RECORD(self, &self->globals, llvm_global, value);
+}
+
+uint32_t llvm_add_object(lowering *self, const char *name, const data_type *type,
+                         address_space space)
+{
+    bool is_array = type->kind == DATA_ARRAY;
+    program_object object = {.name = name,
+                             .regions = space == SPACE_LOCAL     ? REGION_LOCAL
+                                        : space == SPACE_PRIVATE ? 0
+                                                                 : REGION_GLOBAL,
+                             .is_array = is_array,
+                             .space = space,
+                             .size = type->size,
+                             .type = is_array ? type->element : type};
+    READER_ADD(self, self->module->code.objects, object);
+    return (uint32_t)self->module->code.objects.count - 1;
+}
+
+/* Such as a string, the initial value of a private array, or a table of virtual functions. */
+static bool is_made_by_compiler(LLVMValueRef variable)
+{
+    return LLVMIsGlobalConstant(variable) && !LLVMIsExternallyInitialized(variable) &&
+           (LLVMGetLinkage(variable) == LLVMPrivateLinkage ||
+            LLVMGetUnnamedAddress(variable) == LLVMGlobalUnnamedAddr);
+}
+
+static address_space space_of(const lowering *self, LLVMValueRef variable)
+{
+    address_space space;
+    bool is_named = llvm_space_of(self, LLVMGetPointerAddressSpace(LLVMTypeOf(variable)), &space);
+    if (is_named && space != SPACE_PRIVATE && !is_made_by_compiler(variable))
+        return space;
+    return LLVMIsGlobalConstant(variable) ? SPACE_CONSTANT : SPACE_GLOBAL;
+}
+
+/* What another file defines is whatever the host makes it. */
+static void describe_for_host(lowering *self, LLVMValueRef variable, program_object *object)
+{
+    bool is_external = LLVMIsDeclaration(variable);
+    if (object->space == SPACE_LOCAL) {
+        object->is_dynamic_shared = is_external;
+        object->is_array |= is_external;
+        object->size = is_external ? 0 : object->size;
+    } else if (LLVMGetLinkage(variable) != LLVMExternalWeakLinkage &&
+               (is_external || LLVMIsExternallyInitialized(variable) ||
+                !LLVMIsGlobalConstant(variable))) {
+        object->symbol = llvm_symbol(self, variable);
+        object->is_named_by_host = is_external;
+    }
+}
+
+static void create_object(lowering *self, void *argument)
+{
+    LLVMValueRef variable = argument, debug = llvm_debug_of_global(self, variable);
+    LLVMValueRef content = LLVMGetInitializer(variable);
+    const char *name = llvm_variable_name(self, variable, debug);
+    const llvm_type *type = llvm_type_of(self, LLVMGlobalGetValueType(variable));
+    address_space space = space_of(self, variable);
+    if (!content && (self->target == TARGET_SPIR ? space == SPACE_CONSTANT
+                                                 : space != SPACE_LOCAL && !type->size))
+        llvm_fail(self, ERROR_UNSUPPORTED, "the variable %s has no definition", name);
+    uint32_t index = llvm_add_object(
+        self, name, llvm_best_data(self, llvm_debug_variable_type(self, debug), type), space);
+    llvm_global_of(self, variable)->number = index + 1;
+    if (self->target != TARGET_SPIR)
+        describe_for_host(self, variable, &self->module->code.objects.items[index]);
+    bool is_zeros = !content || LLVMIsNull(content) || LLVMIsUndef(content);
+    if (space == SPACE_LOCAL ||
+        (space == SPACE_GLOBAL && is_zeros &&
+         (!content || LLVMIsUndef(content) || type->size > MOST_SPELT_ZEROS)))
+        return;
+    llvm_descend(self);
+    uint8_t *bytes =
+        content ? llvm_constant_bytes(self, content) : READER_NEW(self, uint8_t, type->size);
+    self->module->code.objects.items[index].initial = bytes;
+    self->depth--;
+}
+
+static llvm_global *created(lowering *self, LLVMValueRef variable)
+{
+    llvm_global *global = llvm_global_of(self, variable);
+    if (!global->number && !global->problem)
+        global->problem = llvm_try(self, create_object, variable);
+    return global;
+}
+
+/* A directive may name a variable that no code uses. Shared memory must be among the first objects
+ * to have addresses of 32 bits. */
+void llvm_create_globals(lowering *self)
+{
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(self->request->code); variable;
+         variable = LLVMGetNextGlobal(variable))
+        if (!is_made_by_compiler(variable) && LLVMGetLinkage(variable) != LLVMAppendingLinkage &&
+            (self->target == TARGET_SPIR || space_of(self, variable) == SPACE_LOCAL ||
+             llvm_debug_of_global(self, variable)))
+            created(self, variable);
+}
+
+int64_t llvm_global_address(lowering *self, LLVMValueRef value)
+{
+    if (LLVMIsAFunction(value)) {
+        llvm_global *function = llvm_global_of(self, value);
+        if (!function->address)
+            function->address = (int64_t)++self->function_addresses * FUNCTION_SPACING;
+        return function->address;
+    }
+    const llvm_global *global = created(self, value);
+    if (global->problem)
+        llvm_fail(self, global->problem->code, "%s", global->problem->message);
+    return pointer_make(global->number - 1, 0);
+}
