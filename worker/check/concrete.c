@@ -7,6 +7,7 @@
 #include "worker/check/sub_groups.h"
 #include "worker/findings/finding.h"
 #include "worker/search/axiomatic/outcomes.h"
+#include "worker/search/meeting.h"
 
 enum { MOST_LAUNCHES = 2 };
 
@@ -231,6 +232,17 @@ static void conclude_for_all(trial_set *self, check_result *result)
     }
 }
 
+static void note_partitions(trial_set *self)
+{
+    const launch *kernel = &self->job->bound->base;
+    for (size_t f = 0; f < kernel->code.functions.count; f++) {
+        const program_function *body = &kernel->code.functions.items[f];
+        for (uint32_t i = 0; self->job->shared->is_shared[f] && i < body->length; i++)
+            if (meeting_is_partitioned(kernel, &body->code[i]))
+                explain_assume(&self->out, MEETING_PARTITIONS_TRIED);
+    }
+}
+
 static bool search_sized(void *context, const kernel_case *job, check_result *result)
 {
     const search_plan *plan = context;
@@ -255,6 +267,7 @@ static bool search_sized(void *context, const kernel_case *job, check_result *re
         explain_take_notes(&self.out, &self.trials[t]->result);
         self.out.failed |= !schedule_notes_join(result, &self.trials[t]->result, job->report);
     }
+    note_partitions(&self);
     notes_end(&self.out, job);
     sort_findings(&self, result);
     if (self.count > 1)

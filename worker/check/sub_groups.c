@@ -39,17 +39,19 @@ static uint64_t largest_group(const binding *bound)
 }
 
 /* Powers of two, up to the first that holds a whole work-group, since all larger ones give the same
- * single sub-group. */
+ * single sub-group. A kernel that lists its sizes gets them all, since it can ask for them. */
 static void list_sizes(sized_results *all, const binding *bound, bool heeds_contract)
 {
+    uint32_t possible = bound->base.kernel->sub_group_sizes;
     all->count = all->usual = 0;
     for (uint32_t size = SMALLEST_SIZE; size < SMALLEST_SIZE << MOST_SUB_GROUP_SIZES; size *= 2) {
-        if (heeds_contract && !clauses_allow(bound, (launch_sizes){.sub_group = size}))
+        if ((possible && !(possible & size)) ||
+            (heeds_contract && !clauses_allow(bound, (launch_sizes){.sub_group = size})))
             continue;
         if (size <= USUAL_SUB_GROUP)
             all->usual = all->count;
         all->sizes[all->count++] = size;
-        if (size >= largest_group(bound))
+        if (!possible && size >= largest_group(bound))
             break;
     }
 }

@@ -214,6 +214,8 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
         word_flag(out, record, kernel != NULL, &finding);
     else if (record->kind == FINDING_OUT_OF_BOUNDS)
         finding.message = word_litmus_index(out, record, finding.location);
+    else if (record->kind == FINDING_BARRIER_DIVERGENCE && kernel && record->steps[0]->meeting)
+        divergence_word(out, record, kernel, &finding);
     else if (record->kind == FINDING_BARRIER_DIVERGENCE)
         word_divergence(out, record, &finding);
     else if (record->kind == FINDING_DEADLOCK)

@@ -41,6 +41,10 @@ typedef struct {
     /* Barrier divergence: the item that does not come. It has the second access if it waits. */
     const char *absent;
     bool has_other_calls;
+    /* If the first waits with a mask: the lanes of both, and the masks that they have. It is itself
+     * the absent one if it is outside its mask. */
+    uint32_t lanes[2];
+    uint64_t masks[2];
     /* A deadlock under --lock-step: where the lane that is `absent` waits for the loop to end. */
     const instruction *held_at;
     /* No execution. */
@@ -54,5 +58,9 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
 /* The part of that for a record with a `fault`. `finding` has its kind and its access already. */
 void kernel_fault_word(explainer *out, const finding_record *record, const launch *kernel,
                        result_finding *finding);
+
+/* Likewise, for divergence at any meeting but MEETING_OF_ALL. */
+void divergence_word(explainer *out, const finding_record *record, const launch *kernel,
+                     result_finding *finding);
 
 #endif

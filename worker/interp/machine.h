@@ -49,6 +49,7 @@ typedef struct {
     int64_t offset;
     bool is_write;
     machine_value operands[5];
+    uint64_t mask; /* of a MEETING_MASKED */
     item_fault fault;
 } machine_request;
 
@@ -64,6 +65,9 @@ const machine_plan *machine_plan_with_joins(const machine_plan *plan);
 
 /* Whether any code that the launch can reach asks this. */
 bool machine_plan_asks(const machine_plan *plan, work_item_query query);
+
+/* Whether such code has a meeting of any kind but MEETING_OF_ALL. It then has none of that kind. */
+bool machine_plan_meets_live(const machine_plan *plan);
 
 /* Whether the groups have one size, and no item can tell which it is in. */
 bool machine_plan_has_alike_groups(const machine_plan *plan);
@@ -135,7 +139,7 @@ uint8_t machine_updated_unwritten(const instruction *step, machine_value old,
                                   machine_value operand);
 
 /* Gives each of `count` items its result of a collective, from their requests. One that takes no
- * part in a shuffle is NULL. */
+ * part is NULL. */
 void machine_collective(machine *const *items, uint32_t count);
 
 /* Orders two stopped items by their calls, iterations and places in the code. It is true whenever

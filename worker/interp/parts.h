@@ -109,6 +109,7 @@ typedef struct routine {
     bool gathers_group;        /* likewise, one of a whole work-group */
     bool has_group_rendezvous; /* one at which more than a sub-group meets */
     bool interacts;            /* likewise, it has an access, a fence or a rendezvous */
+    uint8_t meetings;          /* likewise, a bit for the meeting_kind of each rendezvous */
     LIST(uint32_t) zeroed;     /* registers that it may read before it writes them */
 } routine;
 
@@ -142,11 +143,13 @@ struct machine_plan {
     size_t register_count, private_size;
     uint32_t height;
     uint32_t queries; /* a bit for each work_item_query */
+    uint8_t meetings; /* as in a routine */
     memory_scope widest_scope;
     bool has_joins;
     const machine_plan *with_joins; /* or NULL */
 };
 
+_Static_assert(MEETING_COUNT <= 8, "a plan has a bit for each kind of meeting");
 _Static_assert(QUERY_COUNT <= 32, "a plan has a bit for each query");
 
 /* What is known of a byte of private memory. */

@@ -43,6 +43,7 @@ static bool add_call(planner *run, routine *caller, const instruction *step, uin
     caller->has_rendezvous |= callee->has_rendezvous;
     caller->gathers_group |= callee->gathers_group;
     caller->has_group_rendezvous |= callee->has_group_rendezvous;
+    caller->meetings |= callee->meetings;
     caller->interacts |= callee->interacts;
     caller->context_count += callee->context_count;
     return caller->context_count <= MAX_CONTEXTS;
@@ -56,6 +57,8 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     self->has_group_rendezvous |=
         opcode_has(step->op, OPCODE_RENDEZVOUS) && step->group != SCOPE_SUB_GROUP;
     self->interacts |= opcode_has(step->op, OPCODE_INTERACTS);
+    if (opcode_has(step->op, OPCODE_RENDEZVOUS))
+        plan->meetings |= self->meetings |= 1U << step->meeting;
     if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
@@ -161,6 +164,11 @@ const machine_plan *machine_plan_with_joins(const machine_plan *plan)
 bool machine_plan_asks(const machine_plan *plan, work_item_query query)
 {
     return plan->queries >> query & 1;
+}
+
+bool machine_plan_meets_live(const machine_plan *plan)
+{
+    return plan->meetings & ~(1U << MEETING_OF_ALL);
 }
 
 bool machine_plan_has_alike_groups(const machine_plan *plan)

@@ -126,15 +126,29 @@ HOT const operation *leave(machine *self, const operation *op)
     return frame.call + 1;
 }
 
+/* A mask decides who waits for whom, as a branch would. */
+static bool take_mask(machine *self, const operation *op)
+{
+    if (op->step->meeting != MEETING_MASKED)
+        return true;
+    cell *mask = &self->registers[op->c];
+    if (mask->taint & TAINT_OPEN && !self->open_branch)
+        self->open_branch = op->step;
+    self->request.mask = (uint64_t)mask->bits;
+    return machine_use(self, FAULT_USE_IN_BRANCH, mask, sizeof mask->bits);
+}
+
 static bool ask_group(machine *self, const operation *op)
 {
     cell *registers = self->registers;
     machine_value *operands = self->request.operands;
     if (op->step->op == OP_COLLECTIVE) {
         bool shuffles = op->immediate >= COLLECTIVE_SHUFFLE;
-        operands[0] = cell_export(registers[op->a], op->size);
+        bool gives_mask = op->immediate == COLLECTIVE_BALLOT || op->immediate == COLLECTIVE_MATCH;
+        operands[0] = cell_export(
+            registers[op->a], gives_mask ? program_type_size(op->step->operand_type) : op->size);
         operands[1] = cell_export(shuffles ? registers[op->b] : (cell){0}, sizeof(int64_t));
-        return machine_halt(self, WANTS_COLLECTIVE);
+        return take_mask(self, op) && machine_halt(self, WANTS_COLLECTIVE);
     }
     if (op->step->op == OP_ASYNC_WAIT) {
         if (!machine_use_address(self, op, &registers[op->a]))
@@ -215,7 +229,8 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
     case DO_RETURN:
         return machine_halt(self, FINISHED);
     default:
-        return machine_halt(self, (machine_stop)op->immediate);
+        return (op->immediate != WANTS_BARRIER || take_mask(self, op)) &&
+               machine_halt(self, (machine_stop)op->immediate);
     }
 }
 

@@ -74,6 +74,24 @@ bool clock_raise(const vector_clock **clock, const clock_entry *entries, size_t 
     return raise_to(clock, entries, count, NULL, mem);
 }
 
+bool clock_drop(const vector_clock **clock, uint64_t first, uint64_t end, arena *mem)
+{
+    const vector_clock *whole = *clock;
+    size_t count = 0;
+    for (size_t i = 0; whole && i < whole->count; i++)
+        count += whole->entries[i].key - first >= end - first;
+    if (!whole || count == whole->count)
+        return true;
+    vector_clock *rest = arena_alloc(mem, 1, sizeof *rest + count * sizeof *rest->entries);
+    if (!rest)
+        return false;
+    for (size_t i = 0; i < whole->count; i++)
+        if (whole->entries[i].key - first >= end - first)
+            rest->entries[rest->count++] = whole->entries[i];
+    *clock = count > 0 ? rest : NULL;
+    return true;
+}
+
 typedef struct chain_record {
     const struct chain_record *earlier; /* of the same key */
     uint32_t chain, version, time;

@@ -32,6 +32,8 @@ uint32_t clock_time(const vector_clock *clock, uint64_t key);
 /* These raise `*clock`, and are false if memory is out. `entries` are by rising key. */
 bool clock_join(const vector_clock **clock, const vector_clock *other, arena *mem);
 bool clock_raise(const vector_clock **clock, const clock_entry *entries, size_t count, arena *mem);
+/* Removes the entries with keys from `first` to before `end`. False if memory is out. */
+bool clock_drop(const vector_clock **clock, uint64_t first, uint64_t end, arena *mem);
 
 /* A clock that passes through a million updates would have a million entries. So a serial run moves
  * entries into chains, which are logs that only grow. An entry for a chain, with a version as its

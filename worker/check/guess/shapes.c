@@ -27,7 +27,8 @@ static uint32_t volume(const uint32_t sides[3])
 
 void shapes_set_sub_group(launch_sizes *sizes, const binding *bound, uint32_t size)
 {
-    bool is_exact = size && bound->base.code.family == FAMILY_VULKAN;
+    const program *code = &bound->base.code;
+    bool is_exact = (size && code->family == FAMILY_VULKAN) || code->family == FAMILY_PTX;
     size = size ? size : USUAL_SUB_GROUP;
     sizes->sub_group = is_exact || size < volume(sizes->local) ? size : volume(sizes->local);
 }

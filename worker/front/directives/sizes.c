@@ -181,6 +181,14 @@ static bool settle_sub_group(const binder *self, error_info *err)
         return error_set(err, ERROR_USAGE, bound->sizes_at,
                          "the kernel `%s` requires sub-groups of %" PRIu32, kernel->name,
                          kernel->required_sub_group);
+    uint32_t possible = kernel->sub_group_sizes;
+    if (possible && size && (size & (size - 1) || !(size & possible)))
+        return error_set(err, ERROR_USAGE, bound->sizes_at, "%s",
+                         possible == 32   ? "a warp has 32 lanes"
+                         : possible == 64 ? "this kernel's wavefronts have 64 lanes"
+                                          : "a wavefront has 32 or 64 lanes");
+    if (possible && !(possible & (possible - 1)))
+        bound->sub_group = possible;
     /* Published tests have sub-groups of any size. */
     if (bound->base.code.family == FAMILY_VULKAN && !binder_is_for_assembly(self) &&
         (size > LARGEST_VULKAN_SUB_GROUP || size & (size - 1)))

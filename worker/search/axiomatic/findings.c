@@ -135,10 +135,17 @@ static void record_divergence(explainer *out, const execution *found, const uint
 {
     const thread_path *paths[] = {found->shape->paths[threads[0]], found->shape->paths[threads[1]]};
     assert(paths[0]->end == PATH_BLOCKS);
-    for (size_t side = 0; side < 2 && paths[side]->end == PATH_BLOCKS; side++) {
+    const kernel_knowledge *known = found->shape->space->kernel->known;
+    const launch_sizes *sizes = &known->kernel->sizes;
+    for (size_t side = 0; side < 2 && paths[side]->end != PATH_FINISHES; side++) {
+        const uint32_t *id = known->items.items[threads[side]].local_id;
         record->steps[side] = paths[side]->stop;
-        record->accesses[record->access_count++] =
-            axiomatic_explain_stop(out, found, threads[side]);
+        record->masks[side] = paths[side]->extra->awaited_mask;
+        record->lanes[side] =
+            (id[0] + sizes->local[0] * (id[1] + sizes->local[1] * id[2])) % sizes->sub_group;
+        if (paths[side]->end == PATH_BLOCKS && (side == 0 || threads[1] != threads[0]))
+            record->accesses[record->access_count++] =
+                axiomatic_explain_stop(out, found, threads[side]);
     }
     record->absent = found->shape->graph.threads[threads[1]].name;
     record->has_other_calls = paths[0]->extra->context != paths[1]->extra->context;

@@ -111,9 +111,12 @@ static bool is_stuck(const execution *found)
 
 /* A thread that will never come to the rendezvous at which `thread` is blocked, or NO_INDEX. A
  * thread that waits for its own sub-group may still come to a rendezvous of the work-group. */
-static uint32_t find_absent(const pre_execution *shape, uint32_t thread)
+static uint32_t find_absent(const pre_execution *shape, uint32_t thread, bool blames_loops)
 {
     const thread_path *mine = shape->paths[thread];
+    if (mine->stop->meeting != MEETING_OF_ALL)
+        return kernel_meetings_find_absent(shape->space->kernel, shape->paths, thread,
+                                           blames_loops);
     rendezvous_width width = rendezvous_width_of(mine->stop);
     for (uint32_t t = 0; t < shape->graph.thread_count; t++) {
         const thread_path *other = shape->paths[t];
@@ -132,7 +135,7 @@ static bool group_diverges(const pre_execution *shape, uint32_t thread)
     for (uint32_t t = 0; t < shape->graph.thread_count; t++)
         if (shape->paths[t]->end == PATH_BLOCKS &&
             kernel_threads_meet(shape->space->code, MEETS_GROUP, thread, t) &&
-            find_absent(shape, t) != NO_INDEX)
+            find_absent(shape, t, false) != NO_INDEX)
             return true;
     return false;
 }
@@ -148,7 +151,7 @@ static bool add_stops(accumulator *self, const execution *found)
     bool ok = true;
     for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
         const thread_path *path = shape->paths[t];
-        uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t) : NO_INDEX;
+        uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t, stuck) : NO_INDEX;
         if (absent != NO_INDEX)
             ok = accumulator_add_finding(
                 self, found, identity_at(FINDING_BARRIER_DIVERGENCE, path->stop, NO_INDEX), t,

@@ -2,6 +2,7 @@
  * rendezvous, which loses nothing as long as they do not race with each other. */
 #include "common/base/deadline.h"
 #include "worker/search/chained/parts.h"
+#include "worker/search/meeting.h"
 
 /* An item that takes more between two rendezvous is taken to be in a loop that never ends. */
 enum { FUEL_PER_TURN = 1 << 27, FUEL_PER_SLICE = 1 << 16, STEPS_PER_REQUEST = 16 };
@@ -88,10 +89,22 @@ static bool have_met(const chained_search *self, uint32_t first, uint32_t end)
     return true;
 }
 
+/* Whether the items, which wait at one instruction, are sure to meet there all together. */
+static bool meet_as_one(const chained_search *self, uint32_t first, uint32_t end)
+{
+    const machine_request *leader = request_of(self, first);
+    for (uint32_t item = first; leader->step->meeting == MEETING_MASKED && item < end; item++)
+        if (request_of(self, item)->mask != leader->mask || !(leader->mask >> (item - first) & 1))
+            return false;
+    return !meeting_is_partitioned(self->setting->kernel, leader->step);
+}
+
 static chained_step pass_rendezvous(chained_search *self, uint32_t first, uint32_t end)
 {
     const instruction *step = request_of(self, first)->step;
     bool is_whole = step->group != SCOPE_SUB_GROUP;
+    if (!meet_as_one(self, first, end))
+        return CHAINED_GIVES_UP;
     for (uint32_t item = first; item < end; item++) {
         if (!chained_edit(self, item))
             return CHAINED_GIVES_UP;

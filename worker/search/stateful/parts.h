@@ -148,7 +148,8 @@ void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memo
 void stateful_release(state_search *self, uint32_t item, uint32_t location,
                       const instruction *step);
 void stateful_fence(state_search *self, uint32_t item, const instruction *step);
-void stateful_barrier(state_search *self, uint32_t group, unsigned regions);
+/* For the items of a group from `first` on that have not finished. */
+void stateful_barrier(state_search *self, uint32_t first, unsigned regions);
 
 /* stalls.c: `choices` are the items that can update next, in rising order */
 void stateful_note_store(state_search *self, const item_point *at);

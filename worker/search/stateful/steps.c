@@ -227,25 +227,41 @@ static bool pass(state_search *self, uint32_t item, uint32_t answer)
     return move_to(self, item, stateful_next_point(self, point_number(self, item), answer, false));
 }
 
-/* Only the group's first item tries the barrier, and it moves them all. */
+/* Whether the barrier goes on without the item. */
+static bool is_excused(const item_point *at, const instruction *barrier)
+{
+    return barrier->meeting != MEETING_OF_ALL && at->request->stop == FINISHED;
+}
+
+static bool is_at_same_barrier(const item_point *at, const item_point *first)
+{
+    const instruction *step = first->request->step;
+    if (step->meeting == MEETING_UNALIGNED)
+        return at->request->stop == WANTS_BARRIER && at->request->step->meeting == step->meeting;
+    return at->request->step == step && machine_context(at->vm) == machine_context(first->vm) &&
+           machine_iterations(at->vm) == machine_iterations(first->vm);
+}
+
+/* Only the first item that takes part tries the barrier, and it moves them all. */
 static move_status try_barrier(state_search *self, uint32_t item)
 {
     uint32_t group = self->groups[item];
     uint32_t end = self->group_starts[group + 1];
-    if (item != self->group_starts[group])
-        return MOVE_BLOCKED;
     const item_point *first = stateful_point_of(self, item);
+    const instruction *step = first->request->step;
+    for (uint32_t other = item; other-- > self->group_starts[group];)
+        if (!is_excused(stateful_point_of(self, other), step))
+            return MOVE_BLOCKED;
     for (uint32_t other = item + 1; other < end; other++) {
         const item_point *at = stateful_point_of(self, other);
-        if (at->request->step != first->request->step ||
-            machine_context(at->vm) != machine_context(first->vm) ||
-            machine_iterations(at->vm) != machine_iterations(first->vm))
+        if (!is_excused(at, step) && !is_at_same_barrier(at, first))
             return MOVE_BLOCKED;
     }
-    assert(first->request->stop == WANTS_BARRIER && first->request->step->group != SCOPE_SUB_GROUP);
-    stateful_barrier(self, group, first->request->step->regions);
+    assert(first->request->stop == WANTS_BARRIER && step->group != SCOPE_SUB_GROUP);
+    stateful_barrier(self, item, step->regions);
     for (uint32_t other = item; other < end; other++)
-        if (!pass(self, other, VALUE_UNWRITTEN))
+        if (!is_excused(stateful_point_of(self, other), step) &&
+            !pass(self, other, VALUE_UNWRITTEN))
             return MOVE_REFUSED;
     return MOVE_POSSIBLE;
 }

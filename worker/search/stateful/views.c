@@ -130,12 +130,14 @@ void stateful_fence(state_search *self, uint32_t item, const instruction *step)
     }
 }
 
-void stateful_barrier(state_search *self, uint32_t group, unsigned regions)
+void stateful_barrier(state_search *self, uint32_t first, unsigned regions)
 {
-    uint32_t first = self->group_starts[group];
+    uint32_t end = self->group_starts[self->groups[first] + 1];
     word *gathered = unknown_to_item(self, first, HOLDER_OWN);
-    for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
-        join_view(self, gathered, unknown_to_item(self, item, HOLDER_OWN), regions & BOTH_REGIONS);
-    for (uint32_t item = first + 1; item < self->group_starts[group + 1]; item++)
+    for (uint32_t item = first + 1; item < end; item++)
+        if (stateful_point_of(self, item)->request->stop != FINISHED)
+            join_view(self, gathered, unknown_to_item(self, item, HOLDER_OWN),
+                      regions & BOTH_REGIONS);
+    for (uint32_t item = first + 1; item < end; item++)
         join_view(self, unknown_to_item(self, item, HOLDER_OWN), gathered, regions & BOTH_REGIONS);
 }

@@ -109,6 +109,10 @@ result_finding stateless_explain_finding(explainer *out, const run_state *run, c
     } else if (record.kind == FINDING_BARRIER_DIVERGENCE) {
         record.absent = stateless_explain_thread(out, setting, &events[1]).name;
         record.has_other_calls = events[0].context != events[1].context;
+        for (size_t i = 0; i < 2; i++) {
+            record.masks[i] = (uint64_t)events[i].value;
+            record.lanes[i] = events[i].item % setting->sub_group_size;
+        }
     } else if (record.kind == FINDING_DEADLOCK && seen->event_count == 2) {
         record.absent = stateless_explain_thread(out, setting, &events[1]).name;
         record.held_at = events[1].last_barrier;

@@ -22,8 +22,10 @@ static group_state *create_group(run_state *run)
     group->machines = ARENA_NEW(run->lasting, machine *, size);
     group->sub_groups = ARENA_NEW(run->lasting, rendezvous_place, size);
     group->present = ARENA_NEW(run->lasting, machine *, size);
-    bool ok =
-        group->mem && group->threads && group->machines && group->sub_groups && group->present;
+    group->entries = ARENA_NEW(run->lasting, clock_entry, 2 * (size_t)size);
+    group->waits = ARENA_NEW(run->lasting, meeting_wait, size);
+    bool ok = group->mem && group->threads && group->machines && group->sub_groups &&
+              group->present && group->entries && group->waits;
     for (uint32_t i = 0; ok && i < size; i++) {
         group->machines[i] =
             machine_create(machine_plan_with_joins(run->setting->plan), run->lasting);

@@ -207,8 +207,11 @@ static void finish(run_state *run, run_thread *self)
     assert(self->group->unfinished > 0);
     self->state = THREAD_FINISHED;
     groups_note_open_inputs(run, self);
-    if (--self->group->unfinished > 0)
+    if (--self->group->unfinished > 0) {
+        if (machine_plan_meets_live(run->setting->plan))
+            live_exit(run, self);
         return;
+    }
     copies_report_unawaited(run, self->group);
     groups_retire(run, self->group);
 }
@@ -381,6 +384,8 @@ static void report_deadlock(run_state *run)
             else
                 run_sight(run, FINDING_DEADLOCK, at.object, &at, NULL);
         }
+        if (machine_plan_meets_live(run->setting->plan))
+            live_find_divergence(run, group, true);
     }
 }
 

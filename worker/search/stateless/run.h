@@ -132,6 +132,8 @@ struct run_state {
         uint32_t location_count, rendezvous_count, seq_cst_count, phase_steps;
         bool commuted_after_fence, has_seq_cst_fence, has_loose_race, lacks_barriers;
         bool has_new_racy_load, has_guessed_shuffle;
+        bool has_partition; /* and then `partition` is the rule of its opportunistic meetings */
+        uint8_t partition;
         uint32_t shuffling; /* items that wait at a shuffle */
         /* Under --lock-step. The last two run one side of each branch at a time. */
         enum { SIDES_SEARCHED, SIDES_AT_RANDOM, SIDES_IN_ORDER, SIDES_LAST_FIRST } sides;

@@ -3,6 +3,7 @@
 #ifndef WORKER_SEARCH_STATELESS_THREAD_H
 #define WORKER_SEARCH_STATELESS_THREAD_H
 
+#include "worker/search/meeting.h"
 #include "worker/search/stateless/happens_before.h"
 #include "worker/search/stateless/memory.h"
 
@@ -83,6 +84,8 @@ struct run_thread {
     const machine_request *request; /* not yet served, or NULL */
     thread_state state;
     uint32_t item, sub_group, tick, last_plain_tick, barriers;
+    uint32_t epoch_ticks[2]; /* as the epochs of its group and of its sub-group began */
+    uint32_t partitions;     /* the opportunistic meetings that it has come to */
     const instruction *last_barrier, *last_acquire;
     view knows;
     graph_event *last_event;
@@ -112,8 +115,15 @@ struct run_thread {
 typedef struct {
     uint32_t epochs[REGION_COUNT];
     uint32_t arrived, barriers_passed;
+    uint64_t exited, masked; /* of a warp: those lanes, and the ones that wait with a mask */
     lane_fork fork;
 } rendezvous_place;
+
+/* The group or the sub-group of a rendezvous. */
+typedef struct {
+    uint32_t first, count;
+    rendezvous_place *place;
+} participants;
 
 typedef struct {
     int64_t event;
@@ -124,8 +134,10 @@ typedef struct {
 
 struct group_state {
     run_thread *threads;
-    machine **machines; /* of `threads` */
-    machine **present;  /* room for those that take part in a shuffle */
+    machine **machines;   /* of `threads` */
+    machine **present;    /* room for those that take part in a meeting, by their place in it */
+    clock_entry *entries; /* room for one for each item and each sub-group */
+    meeting_wait *waits;  /* room for one for each item */
     rendezvous_place *sub_groups;
     arena *mem; /* for its local memory */
     group_state *next_spare;
@@ -133,6 +145,7 @@ struct group_state {
     uint32_t id, size, unfinished, slot;
     rendezvous_place whole;
     const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
+    bool has_item_clocks; /* some barrier has passed clocks in place of an epoch */
     LIST(pending_copy) copies;
     memory_space local;
     /* In a serial run. */
@@ -176,15 +189,34 @@ void serial_retry_waiting(run_state *run, bool may_start_group); /* once no item
 /* bound.c: false if the bound stops the thread */
 bool bound_at_loop_mark(run_state *run, run_thread *self);
 
-/* rendezvous.c */
+/* meetings/rendezvous.c */
+participants rendezvous_participants(const run_state *run, const run_thread *self);
 void rendezvous_arrive(run_state *run, run_thread *self);
 bool rendezvous_at_same_point(const run_thread *a, const run_thread *b);
 void rendezvous_resume(run_state *run, run_thread *self);
 bool rendezvous_find_divergence(run_state *run, const group_state *group);
 
-/* shuffles.c */
+/* meetings/barrier.c. `present` has NULL for each of `all` that takes no part, or is NULL. */
+void barrier_pass(run_state *run, group_state *group, participants all, machine *const *present);
+/* Its two halves for one item. `shared` has a clock for each region. */
+void barrier_enter(run_state *run, run_thread *self, const vector_clock **shared);
+void barrier_leave(run_state *run, run_thread *self, const vector_clock *const *shared);
+
+/* meetings/live.c, for all meetings but MEETING_OF_ALL */
+void live_arrive(run_state *run, run_thread *self);
+void live_exit(run_state *run, const run_thread *self);
+void live_meet(run_state *run, const run_thread *self); /* with the others that are `present` */
+/* With `blames_loops`, a lane that spins for ever counts as one that never comes. */
+bool live_find_divergence(run_state *run, const group_state *group, bool blames_loops);
+
+/* meetings/partitions.c: like live_meet, in parts */
+void partitions_meet(run_state *run, const run_thread *self);
+
+/* meetings/shuffles.c */
 bool shuffles_holds(const run_thread *self); /* whether the item waits at a shuffle */
 void shuffles_arrive(run_state *run, const run_thread *self);
+/* Runs one if all lanes of the item's warp that have not exited wait at one. */
+void shuffles_run_if_last(run_state *run, const run_thread *self);
 void shuffles_run_complete(run_state *run);   /* runs each that no other item can still reach */
 void shuffles_run_incomplete(run_state *run); /* runs one early, when no item can move */
 void shuffles_end_run(run_state *run);

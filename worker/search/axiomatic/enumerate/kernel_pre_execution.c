@@ -49,16 +49,18 @@ void kernel_link_collectives(pre_execution *self)
         return;
     for (uint32_t i = 0; i < self->formula_starts[self->graph.thread_count]; i++) {
         formula *node = &self->values.formulas[i];
-        if (node->op != FORMULA_PEER)
+        if (node->op != FORMULA_PEER && node->op != FORMULA_PRESENT)
             continue;
         const thread_path *peer = self->paths[(uint32_t)node->value];
         const collective_offer *offer = find_offer(peer->extra, (uint32_t)(node->value >> 32));
-        if (offer) {
+        if (node->op == FORMULA_PRESENT)
+            *node = (formula){OP_CONSTANT, node->type, true, .value = offer != NULL};
+        else if (offer)
             node->a = self->formula_starts[(uint32_t)node->value] + offer->formula;
-            continue;
-        }
-        *node = (formula){OP_CONSTANT, node->type, true, .taint = taint_from(node->origin->origin)};
-        self->shuffles_early |= peer->end != PATH_FINISHES && peer->end != PATH_BLOCKS;
+        else
+            *node =
+                (formula){OP_CONSTANT, node->type, true, .taint = taint_from(node->origin->origin)};
+        self->shuffles_early |= !offer && peer->end != PATH_FINISHES && peer->end != PATH_BLOCKS;
     }
 }
 

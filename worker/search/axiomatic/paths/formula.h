@@ -11,7 +11,8 @@ enum {
     /* What another item contributes to a collective. `value` has the rendezvous in its high half
      * and the thread in its low half; a is filled in once that thread's path is chosen. */
     FORMULA_PEER,
-    FORMULA_OFFSET, /* pointer a, plus b times `value` bytes */
+    FORMULA_PRESENT, /* whether that item takes part; it becomes a constant at the same time */
+    FORMULA_OFFSET,  /* pointer a, plus b times `value` bytes */
 };
 
 /* `count` bytes from byte `from` of b go to byte `to` of a result of `size` bytes. */

@@ -98,6 +98,8 @@ typedef struct {
     path_extra extra;
     LIST(path_note) notes;
     LIST(collective_offer) offers;
+    LIST(path_meeting) meetings;
+    uint32_t partitions; /* the opportunistic meetings so far */
     LIST(uint32_t) orders;
     LIST(item_ending) endings;
     index_map formula_indices, note_indices;
@@ -186,6 +188,14 @@ void item_add_fence(item_run *run, event_kind kind, uint32_t rendezvous); /* or 
 /* Returns the rendezvous. Items are at the same one only if `arguments`, a hash, is equal. */
 uint32_t item_rendezvous(item_run *run, uint64_t arguments);
 void item_collective(item_run *run);
+uint32_t item_number_rendezvous(item_run *run, const uint64_t *key, size_t size);
+/* The one at the present instruction, in these calls and turns. */
+uint32_t item_identify_rendezvous(item_run *run, uint64_t arguments);
+item_value item_offer_of(item_run *run, uint32_t rendezvous, uint32_t thread);
+
+/* item_meetings.c, for all meetings but MEETING_OF_ALL */
+void item_live_barrier(item_run *run);
+void item_live_collective(item_run *run);
 
 /* item_run.c */
 bool item_goes_on(item_run *run); /* counts a step against the limits */

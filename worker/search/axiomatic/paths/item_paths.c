@@ -44,6 +44,7 @@ void item_may_end(item_run *run, path_end end, path_extra extra)
     ending.extra.context = run->context;
     ending.extra.note_count = run->notes.count;
     ending.extra.order_count = run->orders.count;
+    ending.extra.meeting_count = run->meetings.count;
     ending.extra.offer_count = run->offers.count;
     item_allocated(run, LIST_ADD(run->plan->scratch, run->endings, ending));
 }
@@ -118,7 +119,8 @@ static bool keep_paths(item_run *run, thread_paths *out)
     if (!PATH_KEEP(mem, whole->events) || !PATH_KEEP(mem, whole->formulas) ||
         !PATH_KEEP(mem, whole->constraints) || !PATH_KEEP(mem, whole->branches) ||
         !PATH_KEEP(mem, run->notes) || !PATH_KEEP(mem, run->offers) ||
-        !PATH_KEEP(mem, run->orders) || !PATH_KEEP(mem, run->endings))
+        !PATH_KEEP(mem, run->meetings) || !PATH_KEEP(mem, run->orders) ||
+        !PATH_KEEP(mem, run->endings))
         return false;
     for (size_t i = 0; i < run->endings.count; i++) {
         item_ending *ending = &run->endings.items[i];
@@ -132,6 +134,7 @@ static bool keep_paths(item_run *run, thread_paths *out)
         path.extra = &ending->extra;
         ending->extra.notes = run->notes.items;
         ending->extra.orders = run->orders.items;
+        ending->extra.meetings = run->meetings.items;
         ending->extra.offers = run->offers.items;
         if ((path.end == PATH_UNEXPLORED && !exclude_options(run, ending, &path)) ||
             !LIST_ADD(run->plan->mem, out->paths, path))

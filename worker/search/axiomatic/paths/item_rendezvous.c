@@ -27,13 +27,13 @@ void item_add_fence(item_run *run, event_kind kind, uint32_t rendezvous)
         run->image_fence = (uint32_t)run->path.events.count;
 }
 
-static uint32_t number(item_run *run, const uint64_t *key, size_t size)
+uint32_t item_number_rendezvous(item_run *run, const uint64_t *key, size_t size)
 {
     uint32_t index = index_map_add(&run->plan->rendezvous, run->plan->mem, key, size);
     return item_allocated(run, index != NO_INDEX) ? index + 1 : 0;
 }
 
-static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
+uint32_t item_identify_rendezvous(item_run *run, uint64_t arguments)
 {
     const program_thread *thread = &run->code->threads.items[run->thread];
     rendezvous_width width = rendezvous_width_of(run->frame->step);
@@ -44,7 +44,7 @@ static uint32_t identify_rendezvous(item_run *run, uint64_t arguments)
                       width == MEETS_GROUP ? 0 : (uint64_t)thread->sub_group,
                       run->extra.met[width],
                       arguments};
-    return number(run, key, sizeof key);
+    return item_number_rendezvous(run, key, sizeof key);
 }
 
 /* Whether the others arrive is not known here, so the item may block before it, or pass. */
@@ -53,17 +53,17 @@ uint32_t item_rendezvous(item_run *run, uint64_t arguments)
     rendezvous_width width = rendezvous_width_of(run->frame->step);
     uint32_t *met = run->extra.met;
     path_extra blocked = run->extra;
-    blocked.awaited = identify_rendezvous(run, arguments);
+    blocked.awaited = item_identify_rendezvous(run, arguments);
     item_may_end(run, PATH_BLOCKS, blocked);
     uint64_t sequence[] = {met[MEETS_SUB_GROUP], blocked.awaited};
-    met[MEETS_SUB_GROUP] = number(run, sequence, sizeof sequence);
+    met[MEETS_SUB_GROUP] = item_number_rendezvous(run, sequence, sizeof sequence);
     if (width == MEETS_GROUP)
         met[MEETS_GROUP] = blocked.awaited;
     item_add_fence(run, EVENT_BARRIER, blocked.awaited);
     return blocked.awaited;
 }
 
-static item_value offer_of(item_run *run, uint32_t rendezvous, uint32_t thread)
+item_value item_offer_of(item_run *run, uint32_t rendezvous, uint32_t thread)
 {
     formula peer = {FORMULA_PEER, run->frame->step->type,
                     .value = (int64_t)rendezvous << 32 | thread, .origin = run->frame->step};
@@ -75,9 +75,10 @@ static item_value combine(item_run *run, uint32_t rendezvous, uint32_t first, ui
     const instruction *step = run->frame->step;
     if (first == end)
         return (item_value){.bits = machine_identity(step->update, step->type)};
-    item_value total = offer_of(run, rendezvous, first);
+    item_value total = item_offer_of(run, rendezvous, first);
     for (uint32_t t = first + 1; t < end; t++)
-        total = item_compute(run, step->update, step->type, total, offer_of(run, rendezvous, t));
+        total =
+            item_compute(run, step->update, step->type, total, item_offer_of(run, rendezvous, t));
     return total;
 }
 
@@ -87,7 +88,7 @@ static item_value shuffle(item_run *run, uint32_t rendezvous, uint32_t first, ui
     item_value source = run->frame->registers[step->b];
     uint64_t index = (uint64_t)item_settle(run, source);
     item_value taken =
-        offer_of(run, rendezvous, index < end - first ? first + (uint32_t)index : run->thread);
+        item_offer_of(run, rendezvous, index < end - first ? first + (uint32_t)index : run->thread);
     return item_apply(run, (formula){OP_SELECT, .type = step->type}, source, taken, taken);
 }
 
@@ -99,7 +100,7 @@ void item_collective(item_run *run)
     bool is_uniform = step->immediate != COLLECTIVE_SHUFFLE || step->group != SCOPE_SUB_GROUP;
     /* A shuffle does not block. The items that come to the same one are matched once every item's
      * path has been chosen. */
-    offer.rendezvous = is_uniform ? item_rendezvous(run, 0) : identify_rendezvous(run, 0);
+    offer.rendezvous = is_uniform ? item_rendezvous(run, 0) : item_identify_rendezvous(run, 0);
     if (!is_uniform)
         item_add_fence(run, EVENT_BARRIER, offer.rendezvous);
     run->plan->space->has_taint |= !is_uniform;

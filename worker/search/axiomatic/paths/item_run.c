@@ -199,10 +199,13 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         item_add_fence(run, EVENT_FENCE, NO_INDEX);
         break;
     case OP_BARRIER:
-        item_rendezvous(run, 0);
+        if (step->meeting == MEETING_OF_ALL)
+            item_rendezvous(run, 0);
+        else
+            item_live_barrier(run);
         break;
     case OP_COLLECTIVE:
-        item_collective(run);
+        (step->meeting == MEETING_OF_ALL ? item_collective : item_live_collective)(run);
         break;
     case OP_CALL:
         call(run, step);

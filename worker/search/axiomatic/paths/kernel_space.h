@@ -36,7 +36,23 @@ typedef struct {
  * identifies the sequence of those before it; 0 is none. */
 typedef enum { MEETS_GROUP, MEETS_SUB_GROUP } rendezvous_width;
 
+/* A meeting of CUDA, HIP or PTX that waits for its members. */
+typedef struct {
+    uint32_t rendezvous;
+    rendezvous_width width;
+    uint64_t mask; /* 0 for a block */
+} path_meeting;
+
+/* For the thread at this place in its block or its warp. */
+static inline bool path_meeting_has(path_meeting meeting, uint32_t place)
+{
+    return meeting.width == MEETS_GROUP || meeting.mask >> place & 1;
+}
+
 typedef struct path_extra {
+    const path_meeting *meetings; /* that it has passed */
+    size_t meeting_count;
+    uint32_t partition; /* 0, or 1 plus the rule for its opportunistic meetings */
     const path_note *notes;
     const collective_offer *offers;
     const uint32_t *orders; /* of a group's first item: a number for each asynchronous copy */
@@ -45,11 +61,12 @@ typedef struct path_extra {
     uint32_t met[2];  /* the work-group's last rendezvous, and the last of either width */
     uint32_t context; /* of the path's `stop` */
 
-    uint32_t awaited;     /* PATH_BLOCKS: the rendezvous */
-    uint32_t turn_start;  /* PATH_WAITS: the first event of the turn */
-    uint32_t chosen;      /* PATH_UNEXPLORED: the formula that makes the choice, */
-    uint64_t fork;        /* and which choice it is */
-    const char *obstacle; /* PATH_FAILS: why */
+    uint32_t awaited;      /* PATH_BLOCKS: the rendezvous */
+    uint64_t awaited_mask; /* and its mask */
+    uint32_t turn_start;   /* PATH_WAITS: the first event of the turn */
+    uint32_t chosen;       /* PATH_UNEXPLORED: the formula that makes the choice, */
+    uint64_t fork;         /* and which choice it is */
+    const char *obstacle;  /* PATH_FAILS: why */
 } path_extra;
 
 static inline rendezvous_width rendezvous_width_of(const instruction *step)
@@ -124,5 +141,12 @@ bool kernel_threads_meet(const program *code, rendezvous_width width, uint32_t a
  * passed the same rendezvous, and are not all blocked at the next. */
 bool kernel_rendezvous_agree(const kernel_space *space, const thread_path *const *paths,
                              uint32_t count);
+
+/* meetings.c. The first is the part of that for all meetings but MEETING_OF_ALL. The second is for
+ * a thread that blocks at one; see meeting_find_divergence. */
+bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *paths,
+                           uint32_t count);
+uint32_t kernel_meetings_find_absent(const kernel_space *space, const thread_path *const *paths,
+                                     uint32_t thread, bool blames_loops);
 
 #endif

@@ -1,4 +1,4 @@
-/* Shuffles that not all items of a sub-group reach.
+/* Shuffles that not all items of a sub-group reach, and the other meetings of converged lanes.
  *
  * Items are taken to reconverge as soon as they can, so a shuffle takes place among all that ever
  * come to it, through the same calls and in the same iterations. It runs once no other item can
@@ -18,9 +18,13 @@ typedef struct {
 
 bool shuffles_holds(const run_thread *self)
 {
-    return self->state == THREAD_AT_RENDEZVOUS && self->request->stop == WANTS_COLLECTIVE &&
-           self->request->step->immediate == COLLECTIVE_SHUFFLE &&
-           self->request->step->group == SCOPE_SUB_GROUP;
+    if (self->state != THREAD_AT_RENDEZVOUS)
+        return false;
+    const instruction *step = self->request->step;
+    if (step->meeting != MEETING_OF_ALL)
+        return meeting_is_of_converged(step);
+    return self->request->stop == WANTS_COLLECTIVE && step->immediate == COLLECTIVE_SHUFFLE &&
+           step->group == SCOPE_SUB_GROUP;
 }
 
 static bool may_come(const run_thread *self, const run_thread *shuffling)
@@ -68,20 +72,35 @@ static void leave_out(run_state *run, run_thread *absent, const run_thread *shuf
 static void perform(run_state *run, sub_group_shuffle shuffle)
 {
     machine **present = shuffle.group->present;
+    rendezvous_place *place = &shuffle.group->sub_groups[shuffle.earliest->sub_group];
+    /* A lane that comes late to an opportunistic meeting is just in another part. */
+    bool may_split = meeting_is_partitioned(run->setting->kernel, shuffle.earliest->request->step);
     for (uint32_t i = 0; i < shuffle.count; i++) {
         run_thread *self = &shuffle.lanes[i];
         present[i] = rendezvous_at_same_point(shuffle.earliest, self) ? self->vm : NULL;
-        if (shuffle.is_awaited && may_come(self, shuffle.earliest))
+        assert(!present[i] || place->arrived > 0);
+        place->arrived -= present[i] != NULL;
+        if (shuffle.is_awaited && !may_split && may_come(self, shuffle.earliest))
             leave_out(run, self, shuffle.earliest);
     }
-    machine_collective(present, shuffle.count);
-    for (uint32_t i = 0; i < shuffle.count; i++) {
-        if (!present[i])
-            continue;
-        assert(shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived > 0);
-        shuffle.group->sub_groups[shuffle.lanes[i].sub_group].arrived--;
-        rendezvous_resume(run, &shuffle.lanes[i]);
+    if (shuffle.earliest->request->step->meeting != MEETING_OF_ALL) {
+        (may_split ? partitions_meet : live_meet)(run, shuffle.earliest);
+        return;
     }
+    machine_collective(present, shuffle.count);
+    for (uint32_t i = 0; i < shuffle.count; i++)
+        if (present[i])
+            rendezvous_resume(run, &shuffle.lanes[i]);
+}
+
+void shuffles_run_if_last(run_state *run, const run_thread *self)
+{
+    const rendezvous_place *place = &self->group->sub_groups[self->sub_group];
+    uint32_t size = run->setting->sub_group_size, first = self->sub_group * size;
+    uint32_t missing = (self->group->size - first < size ? self->group->size - first : size) -
+                       (uint32_t)__builtin_popcountll(place->exited) - place->arrived;
+    if (place->arrived > 0 && missing == 0)
+        perform(run, examine(run, self->group, first));
 }
 
 void shuffles_arrive(run_state *run, const run_thread *self)

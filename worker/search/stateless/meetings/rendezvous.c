@@ -1,17 +1,8 @@
 /* Barriers, collectives and asynchronous copies: where all items of a group must come together. */
-#include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/run.h"
 #include "worker/search/stateless/thread.h"
 
-/* A graph this large is never checked against the model, so it need not list its barriers. */
-enum { MAX_LISTED_EVENTS = 4096 };
-
-typedef struct {
-    uint32_t first, count;
-    rendezvous_place *place;
-} participants;
-
-static participants participants_of(const run_state *run, const run_thread *self)
+participants rendezvous_participants(const run_state *run, const run_thread *self)
 {
     group_state *group = self->group;
     if (self->request->step->group != SCOPE_SUB_GROUP)
@@ -50,79 +41,6 @@ void rendezvous_resume(run_state *run, run_thread *self)
     run_make_ready(run, self);
 }
 
-static void list_barrier(run_state *run, run_thread *self, const trace *barrier)
-{
-    run->now.lacks_barriers |= run->now.events.count > MAX_LISTED_EVENTS;
-    graph_event *each = run->now.lacks_barriers ? NULL : graph_add_event(run, self, barrier);
-    if (each)
-        each->rendezvous = run->now.rendezvous_count;
-}
-
-/* A barrier is also a fence, which matters only if its scope is wider than the items that meet. */
-static bool acts_as_fence(const run_state *run, const instruction *step)
-{
-    return !run->setting->kernel || step->scope > step->group;
-}
-
-static void before_barrier(run_state *run, run_thread *self, const vector_clock **shared)
-{
-    const instruction *step = self->request->step;
-    if (acts_as_fence(run, step)) {
-        self->tick++;
-        trace barrier = run_trace(run, self, EVENT_BARRIER);
-        happens_before_acquire(run, self, &barrier, self->knows.heard, NULL);
-    }
-    clock_entry own = {clock_key(CLOCK_ITEM, self->group->id, self->item), self->tick};
-    for (int region = 0; region < REGION_COUNT; region++) {
-        if (!(step->regions >> region & 1))
-            continue;
-        if (self->knows.clocks[region])
-            run_allocated(
-                run, clock_join(&shared[region], self->knows.clocks[region], run->now.view_mem));
-        /* Some of a litmus test's threads may skip a barrier, so it uses clocks and not epochs. */
-        if (!run->setting->kernel)
-            run_allocated(run, clock_raise(&shared[region], &own, 1, run->mem));
-    }
-}
-
-static void after_barrier(run_state *run, run_thread *self, const vector_clock *const *shared)
-{
-    const instruction *step = self->request->step;
-    for (int region = 0; region < REGION_COUNT; region++)
-        if (step->regions >> region & 1)
-            self->knows.clocks[region] = shared[region];
-    bool is_exhibited = run->setting->kernel && run->setting->kernel->exhibited;
-    self->tick += is_exhibited; /* which puts it after the item's plain accesses in a witness */
-    if (acts_as_fence(run, step) || run->setting->needs_consistency || is_exhibited) {
-        trace barrier = run_trace(run, self, EVENT_BARRIER);
-        list_barrier(run, self, &barrier);
-        if (acts_as_fence(run, step))
-            self->knows.fenced =
-                happens_before_release(run, self, &barrier, self->knows.fenced, NULL);
-    }
-    if ((step->regions | step->narrowed) & REGION_IMAGE)
-        self->image_fence_tick = self->tick;
-    self->barriers++;
-    self->last_barrier = step;
-}
-
-static void pass_barrier(run_state *run, group_state *group, participants all)
-{
-    const instruction *step = group->threads[all.first].request->step;
-    const vector_clock *shared[REGION_COUNT] = {NULL};
-    for (uint32_t i = all.first; i < all.first + all.count; i++)
-        before_barrier(run, &group->threads[i], shared);
-    for (int region = 0; region < REGION_COUNT; region++) {
-        all.place->epochs[region] += step->regions >> region & 1;
-        if (step->regions >> region & 1 && all.count == group->size)
-            group->shared[region] = shared[region];
-    }
-    run->now.rendezvous_count++;
-    all.place->barriers_passed++;
-    for (uint32_t i = all.first; i < all.first + all.count; i++)
-        after_barrier(run, &group->threads[i], shared);
-}
-
 static bool is_at_label(const run_thread *self, int64_t label)
 {
     return self->state == THREAD_AT_RENDEZVOUS && self->request->step->immediate == label;
@@ -144,9 +62,9 @@ static void arrive_at_label(run_state *run, const run_thread *self)
                 thread_has_barrier(run->setting->code, t, label, 0))
                 return;
             if (stage == 1 && is_at_label(&threads[t], label))
-                before_barrier(run, &threads[t], shared);
+                barrier_enter(run, &threads[t], shared);
             if (stage == 2 && is_at_label(&threads[t], label)) {
-                after_barrier(run, &threads[t], shared);
+                barrier_leave(run, &threads[t], shared);
                 rendezvous_resume(run, &threads[t]);
             }
         }
@@ -162,8 +80,12 @@ void rendezvous_arrive(run_state *run, run_thread *self)
         arrive_at_label(run, self);
         return;
     }
+    if (self->request->step->meeting != MEETING_OF_ALL) {
+        live_arrive(run, self);
+        return;
+    }
     group_state *group = self->group;
-    participants all = participants_of(run, self);
+    participants all = rendezvous_participants(run, self);
     if (shuffles_holds(self))
         shuffles_arrive(run, self);
     assert(!COSTLY_CHECKS ||
@@ -175,7 +97,7 @@ void rendezvous_arrive(run_state *run, run_thread *self)
             return;
     all.place->arrived = 0;
     if (self->request->stop == WANTS_BARRIER)
-        pass_barrier(run, group, all);
+        barrier_pass(run, group, all, NULL);
     else if (self->request->stop == WANTS_COLLECTIVE)
         machine_collective(group->machines + all.first, all.count);
     else if (self->request->stop == WANTS_ASYNC_COPY)
@@ -191,20 +113,22 @@ static bool has_diverged(const run_state *run, const run_thread *self, const run
 {
     if (other->state != THREAD_AT_RENDEZVOUS)
         return other->state == THREAD_FINISHED;
-    participants theirs = participants_of(run, other);
+    participants theirs = rendezvous_participants(run, other);
     return self->item - theirs.first < theirs.count && !rendezvous_at_same_point(self, other);
 }
 
 /* Once no item can run, reports each rendezvous that can never be complete. */
 bool rendezvous_find_divergence(run_state *run, const group_state *group)
 {
+    if (machine_plan_meets_live(run->setting->plan))
+        return live_find_divergence(run, group, false);
     bool found = false;
     const run_thread *checked = NULL;
     for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
         if (self->state != THREAD_AT_RENDEZVOUS)
             continue;
-        participants all = participants_of(run, self);
-        if (checked && participants_of(run, checked).place == all.place &&
+        participants all = rendezvous_participants(run, self);
+        if (checked && rendezvous_participants(run, checked).place == all.place &&
             rendezvous_at_same_point(self, checked))
             continue;
         checked = self;

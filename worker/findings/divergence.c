@@ -1,0 +1,93 @@
+/* Words barrier divergence in CUDA, HIP and PTX, where masks say who must come. */
+#include "worker/findings/finding.h"
+
+#include <inttypes.h>
+
+static const char *operation_name(const instruction *step)
+{
+    if (step->op != OP_COLLECTIVE)
+        return step->group == SCOPE_SUB_GROUP ? "warp barrier" : "block barrier";
+    if (step->group != SCOPE_SUB_GROUP)
+        return "block barrier";
+    switch (step->immediate) {
+    case COLLECTIVE_SHUFFLE:
+        return "shuffle";
+    case COLLECTIVE_BALLOT:
+        return "ballot";
+    case COLLECTIVE_MATCH:
+        return "match";
+    default:
+        return step->update == OP_AND || step->update == OP_OR ? "vote" : "reduction";
+    }
+}
+
+static const char *mask_text(explainer *out, const launch *kernel, uint64_t mask)
+{
+    return EXPLAIN(out, "0x%0*" PRIx64, (int)kernel->sizes.sub_group / 4, mask);
+}
+
+static void word_own_mask(explainer *out, const finding_record *record, const launch *kernel,
+                          result_finding *finding)
+{
+    finding->message =
+        EXPLAIN(out,
+                "%s is lane %u of its warp, but calls the %s on line %u with the mask %s, "
+                "which lacks that lane",
+                record->accesses[0].thread, record->lanes[0], operation_name(record->steps[0]),
+                record->steps[0]->line, mask_text(out, kernel, record->masks[0]));
+    finding->why = "each lane that calls a warp operation must be in the mask that it passes";
+    finding->fix = "pass each lane the mask of the lanes that it works with, or let only the lanes "
+                   "of the mask make the call";
+}
+
+static const char *fate_of_lane(explainer *out, const finding_record *record, const launch *kernel)
+{
+    const instruction *there = record->steps[1];
+    if (!opcode_has(there->op, OPCODE_RENDEZVOUS))
+        return EXPLAIN(out, "waits for ever in the loop on line %u", there->line);
+    const char *place = there == record->steps[0] ? "there"
+                                                  : EXPLAIN(out, "at the %s on line %u",
+                                                            operation_name(there), there->line);
+    if (there->meeting != MEETING_MASKED)
+        return EXPLAIN(out, "waits %s", place);
+    return EXPLAIN(out, "waits %s with the mask %s", place,
+                   mask_text(out, kernel, record->masks[1]));
+}
+
+static void word_absent_lane(explainer *out, const finding_record *record, const launch *kernel,
+                             result_finding *finding)
+{
+    finding->message = EXPLAIN(
+        out, "%s (lane %u) waits at the %s on line %u with the mask %s, but %s (lane %u) %s",
+        record->accesses[0].thread, record->lanes[0], operation_name(record->steps[0]),
+        record->steps[0]->line, mask_text(out, kernel, record->masks[0]), record->absent,
+        record->lanes[1], fate_of_lane(out, record, kernel));
+    finding->why = "each lane of a mask that has not exited must call the same kind of warp "
+                   "operation, with the same mask";
+    finding->fix = "let every lane of the mask make the call, or take the mask from a "
+                   "__ballot_sync before the branch";
+}
+
+static void word_block(explainer *out, const finding_record *record, result_finding *finding)
+{
+    const instruction *here = record->steps[0], *there = record->steps[1];
+    const char *fate = there != here ? EXPLAIN(out, "waits at another, on line %u", there->line)
+                       : record->has_other_calls ? "reaches it through another call"
+                                                 : "reaches it in another turn of a loop";
+    finding->message = EXPLAIN(out, "%s waits at the barrier on line %u, but %s %s",
+                               record->accesses[0].thread, here->line, record->absent, fate);
+    finding->why = "every thread of the block that has not exited must reach the same "
+                   "__syncthreads, in the same turn of each loop and through the same calls";
+    finding->fix = "move it out of the branch or loop that only some threads take";
+}
+
+void divergence_word(explainer *out, const finding_record *record, const launch *kernel,
+                     result_finding *finding)
+{
+    if (record->steps[0]->meeting != MEETING_MASKED)
+        word_block(out, record, finding);
+    else if (record->lanes[0] == record->lanes[1])
+        word_own_mask(out, record, kernel, finding);
+    else
+        word_absent_lane(out, record, kernel, finding);
+}
