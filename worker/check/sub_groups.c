@@ -42,7 +42,7 @@ static uint64_t largest_group(const binding *bound)
  * single sub-group. A kernel that lists its sizes gets them all, since it can ask for them. */
 static void list_sizes(sized_results *all, const binding *bound, bool heeds_contract)
 {
-    uint32_t possible = bound->base.kernel->sub_group_sizes;
+    uint32_t possible = binding_sub_group_sizes(&bound->base.code, bound->base.kernel);
     all->count = all->usual = 0;
     for (uint32_t size = SMALLEST_SIZE; size < SMALLEST_SIZE << MOST_SUB_GROUP_SIZES; size *= 2) {
         if ((possible && !(possible & size)) ||

@@ -72,6 +72,14 @@ static inline bool parameter_is_dynamic_shared(const kernel_parameter *each)
     return each->variable && each->type->kind == DATA_POINTER && each->type->space == SPACE_LOCAL;
 }
 
+/* The sizes that the kernel's sub-groups can have, each as its own bit; or 0 for all. */
+static inline uint32_t binding_sub_group_sizes(const program *code, const kernel_entry *kernel)
+{
+    if (kernel->sub_group_sizes || code->language == LANGUAGE_OF_FAMILY)
+        return kernel->sub_group_sizes;
+    return code->language == LANGUAGE_HIP ? 32 | 64 : 32;
+}
+
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);
 
 /* Whether a launch with all its sizes and inputs meets the clauses. A buffer that `is_unbounded`

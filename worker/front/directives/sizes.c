@@ -181,7 +181,7 @@ static bool settle_sub_group(const binder *self, error_info *err)
         return error_set(err, ERROR_USAGE, bound->sizes_at,
                          "the kernel `%s` requires sub-groups of %" PRIu32, kernel->name,
                          kernel->required_sub_group);
-    uint32_t possible = kernel->sub_group_sizes;
+    uint32_t possible = binding_sub_group_sizes(&bound->base.code, kernel);
     if (possible && size && (size & (size - 1) || !(size & possible)))
         return error_set(err, ERROR_USAGE, bound->sizes_at, "%s",
                          possible == 32   ? "a warp has 32 lanes"

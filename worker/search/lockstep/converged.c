@@ -24,23 +24,49 @@ typedef struct {
 } layout;
 
 /* Each loop is a row of blocks, and only its last block jumps backwards, to its first. */
-static bool is_in_order(const layout *self)
+static bool is_in_order(const flow_graph *flow, const uint32_t *last_blocks)
 {
-    const flow_graph *flow = &self->graph->flow;
     for (uint32_t index = 0; index < flow->block_count; index++) {
         const flow_block *block = &flow->blocks[index];
         if (!block->is_reachable)
             continue;
         if (block->successors[1] <= index &&
-            (block->loop == NO_INDEX || self->last_blocks[block->loop] != index ||
+            (block->loop == NO_INDEX || last_blocks[block->loop] != index ||
              flow->loops.items[block->loop].header != block->successors[1]))
             return false;
         for (uint32_t loop = 0; loop < flow->loops.count; loop++)
             if (flow_loop_contains(flow, loop, index) !=
-                (flow->loops.items[loop].header <= index && index <= self->last_blocks[loop]))
+                (flow->loops.items[loop].header <= index && index <= last_blocks[loop]))
                 return false;
     }
     return true;
+}
+
+/* NULL if memory is out. */
+static uint32_t *find_last_blocks(const flow_graph *flow, arena *mem)
+{
+    uint32_t *last_blocks = ARENA_NEW(mem, uint32_t, flow->loops.count + 1);
+    for (uint32_t index = 0; last_blocks && index < flow->block_count; index++)
+        for (uint32_t loop = flow->blocks[index].loop; loop != NO_INDEX;
+             loop = flow->loops.items[loop].parent)
+            last_blocks[loop] = index;
+    return last_blocks;
+}
+
+const bool *converged_find_orders(const machine_plan *plan, arena *mem)
+{
+    bool *orders = ARENA_NEW(mem, bool, plan->code->functions.count);
+    for (size_t f = 0; orders && f < plan->code->functions.count; f++) {
+        const flow_graph *flow = &plan->routines[f].graph;
+        if (!plan->routines[f].has_rendezvous)
+            continue;
+        const uint32_t *last_blocks = find_last_blocks(flow, mem);
+        if (!last_blocks)
+            return NULL;
+        orders[f] =
+            convergence_find_irreducible(flow) == NO_INDEX && is_in_order(flow, last_blocks);
+    }
+    return orders;
 }
 
 static void add_span(layout *self, uint32_t first, uint32_t last)
@@ -99,16 +125,12 @@ static bool survey_routine(const machine_plan *plan, const routine *owner, uint8
                            arena *mem)
 {
     const flow_graph *flow = &owner->graph;
-    layout self = {owner->convergence, ARENA_NEW(mem, uint32_t, flow->loops.count + 1),
+    layout self = {owner->convergence, find_last_blocks(flow, mem),
                    ARENA_NEW(mem, int32_t, flow->block_count + 1)};
     uint32_t *blocks = ARENA_NEW(mem, uint32_t, flow->block_count);
     if (!self.last_blocks || !self.openings || !blocks)
         return false;
-    for (uint32_t index = 0; index < flow->block_count; index++)
-        for (uint32_t loop = flow->blocks[index].loop; loop != NO_INDEX;
-             loop = flow->loops.items[loop].parent)
-            self.last_blocks[loop] = index;
-    if (!self.graph || !is_in_order(&self)) {
+    if (!self.graph || !is_in_order(flow, self.last_blocks)) {
         memset(sites, SITE_OUT_OF_ORDER, owner->source->length);
         return true;
     }
@@ -174,6 +196,8 @@ static void start_epoch(lockstep_machine *self, uint8_t site, bool is_local)
 {
     bool takes_all = !site || self->active.count == self->size;
     lane_mask firsts = {0};
+    if (self->converged.is_overtaken || (self->setting->meets_live && self->parked_count > 0))
+        return;
     if (site & SITE_OUT_OF_ORDER || !find_converged(self, takes_all, &firsts))
         return;
     lockstep_pass_sub_group_barrier(self, &firsts, is_local);
@@ -190,6 +214,7 @@ void converged_before_access(lockstep_machine *self, const operation *op)
     bool is_known = object < plan->object_count;
     if (is_known && !self->setting->facts[object].is_written)
         return;
+    self->converged.is_overtaken |= self->setting->meets_live && self->parked_count > 0;
     uint8_t use = op->kind == DO_LOAD ? HAS_LOADED : HAS_STORED;
     for (int is_local = 0; is_local < 2; is_local++) {
         if (is_known && is_local != (plan->objects[object].space == SPACE_LOCAL))

@@ -6,8 +6,9 @@ enum { TURNS_BEFORE_WATCHING = 1 << 16 };
 
 typedef struct {
     const operation *at; /* NULL once every lane has returned */
-    size_t first_waiting;
-    waiting_lanes parked; /* the lanes at a rendezvous, which wait for any that may still come */
+    size_t first_waiting, first_parked;
+    bool ends_lanes;  /* it is the kernel's, and the meetings need to know who has exited */
+    bool is_unparked; /* the active lanes have waited at `at` already */
 } call_state;
 
 static size_t words_in_use(const lockstep_machine *self)
@@ -52,6 +53,10 @@ static void add_lanes(const lockstep_machine *self, lane_mask *mask, const lane_
 static void make_wait(lockstep_machine *self, const call_state *call, const operation *at,
                       const lane_mask *mask)
 {
+    if (call->ends_lanes && at->kind == DO_RETURN) {
+        meetings_exit(self, mask);
+        return;
+    }
     size_t place = self->waiting_count;
     while (place > call->first_waiting && self->waiting[place - 1].at < at)
         place--;
@@ -66,15 +71,47 @@ static void make_wait(lockstep_machine *self, const call_state *call, const oper
         (waiting_lanes){at, *mask, slice_live_at(&self->slice, self->running, at)};
 }
 
-static void take_next(lockstep_machine *self, call_state *call)
+static void park(lockstep_machine *self, const call_state *call, const operation *at)
 {
-    bool any_waits = self->waiting_count > call->first_waiting;
-    waiting_lanes *next = any_waits ? &self->waiting[--self->waiting_count] : &call->parked;
+    waiting_lanes *place = self->parked + call->first_parked;
+    while (place < self->parked + self->parked_count && place->at != at)
+        place++;
+    if (place == self->parked + self->parked_count) {
+        assert(self->parked_count < self->size);
+        self->parked[self->parked_count++] = (waiting_lanes){.at = at};
+        self->keeps_all++;
+    }
+    add_lanes(self, &place->mask, &self->active.mask);
+}
+
+static bool unpark(lockstep_machine *self, call_state *call)
+{
+    waiting_lanes *place = &self->parked[call->first_parked];
+    lane_mask ready = place->mask;
+    if (self->setting->meets_live && !(place = meetings_choose(self, call->first_parked, &ready)))
+        return false;
+    call->at = place->at;
+    call->is_unparked = true;
+    lockstep_activate(self, &ready);
+    uint64_t left = 0;
+    for (size_t w = 0; w < words_in_use(self); w++)
+        left |= place->mask.words[w] ^= ready.words[w];
+    if (!left) {
+        *place = self->parked[--self->parked_count];
+        self->keeps_all--;
+    }
+    return true;
+}
+
+static bool take_next(lockstep_machine *self, call_state *call)
+{
+    call->at = NULL;
+    if (self->waiting_count == call->first_waiting)
+        return self->parked_count == call->first_parked || unpark(self, call);
+    const waiting_lanes *next = &self->waiting[--self->waiting_count];
     call->at = next->at;
-    self->keeps_all -= !any_waits && next->at;
-    if (next->at)
-        lockstep_activate(self, &next->mask);
-    next->at = NULL;
+    lockstep_activate(self, &next->mask);
+    return true;
 }
 
 static bool may_iterate(lockstep_machine *self)
@@ -143,30 +180,36 @@ static bool enter(lockstep_machine *self, const operation *op)
     return true;
 }
 
-/* The lanes at a rendezvous go on once no other lane of their call can come to it. */
+/* The lanes at a rendezvous are parked while other lanes may come to it. In OpenCL and Vulkan, all
+ * of those in one call must then come to the same. */
 static bool come_to_rendezvous(lockstep_machine *self, call_state *call, const operation *op)
 {
-    bool are_others = call->parked.at || self->waiting_count > call->first_waiting;
-    if (are_others && !converged_runs_in_order(self, op) && !lockstep_is_complete(self, op)) {
-        if (call->parked.at && call->parked.at != op)
+    bool meets_live = self->setting->meets_live;
+    bool has_parked = self->parked_count > call->first_parked;
+    bool are_others = has_parked || self->waiting_count > call->first_waiting;
+    bool goes_on =
+        call->is_unparked || (meets_live ? meetings_may_go(self, op, are_others)
+                                         : !are_others || converged_runs_in_order(self, op) ||
+                                               lockstep_is_complete(self, op));
+    call->is_unparked = false;
+    if (!goes_on) {
+        if (!meets_live && has_parked && self->parked[call->first_parked].at != op)
             return false;
-        if (!call->parked.at) {
-            call->parked = (waiting_lanes){.at = op};
-            self->keeps_all++;
-        }
-        add_lanes(self, &call->parked.mask, &self->active.mask);
-        take_next(self, call);
-        return true;
+        park(self, call, op);
+        return take_next(self, call);
     }
     call->at = op + 1;
-    return lockstep_in_step(self, op) &&
-           (op->kind == DO_CALL ? enter(self, op) : lockstep_rendezvous(self, op));
+    if (!(meets_live ? meetings_in_step(self, op) : lockstep_in_step(self, op)))
+        return false;
+    if (op->kind == DO_CALL)
+        return enter(self, op);
+    return meets_live ? meetings_hold(self, op) : lockstep_rendezvous(self, op);
 }
 
 static bool perform(lockstep_machine *self, call_state *call, const operation *op)
 {
     const operation *next = NULL;
-    if (self->order && !order_perform(self, op, &call->parked, &next))
+    if (self->order && !order_perform(self, op, &next))
         return false;
     call->at = next ? next : op + 1;
     if (next)
@@ -210,7 +253,8 @@ static void give_results(lockstep_machine *self, const operation *op, const oper
 
 bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const operation *call)
 {
-    call_state state = {callee->code, self->waiting_count};
+    call_state state = {callee->code, self->waiting_count, self->parked_count,
+                        !call && self->setting->meets_live};
     uint32_t calling_count = self->active.count;
     set_running(self, callee);
     while (state.at) {
@@ -219,15 +263,19 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
         if (self->waiting_count > state.first_waiting &&
             op >= self->waiting[self->waiting_count - 1].at) {
             make_wait(self, &state, op, &self->active.mask);
-            take_next(self, &state);
-        } else if (op->kind == DO_RETURN) {
+        } else if (op->kind != DO_RETURN) {
+            if (!perform(self, &state, op))
+                return false;
+            continue;
+        } else if (state.ends_lanes) {
+            meetings_exit(self, &self->active.mask);
+        } else {
             give_results(self, op, call, calling_count);
-            take_next(self, &state);
-        } else if (!perform(self, &state, op)) {
-            return false;
         }
+        if (!take_next(self, &state))
+            return false;
     }
-    assert(self->waiting_count == state.first_waiting && !state.parked.at);
+    assert(self->waiting_count == state.first_waiting && self->parked_count == state.first_parked);
     /* A call counts as a turn, since calls alone can multiply the work without end. */
     return may_iterate(self);
 }

@@ -85,20 +85,24 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .local_ids = {ARENA_NEW(mem, int64_t, lanes), ARENA_NEW(mem, int64_t, lanes),
                       ARENA_NEW(mem, int64_t, lanes)},
         .waiting = ARENA_NEW(mem, waiting_lanes, lanes),
+        .parked = ARENA_NEW(mem, waiting_lanes, lanes),
+        .live.meetings = ARENA_NEW(mem, warp_meeting, lanes),
         .site_groups = ARENA_NEW(mem, uint32_t, setting->site_count),
         .mixings = ARENA_NEW(mem, lockstep_mixing, plan->object_count),
         .corrected_object = NO_INDEX,
     };
     if (!made.sites || !made.owned || !made.probe || !made.private_bytes || !made.private_taint ||
         !made.every_lane || !made.some_lanes || !made.local_ids[0] || !made.local_ids[1] ||
-        !made.local_ids[2] || !made.waiting || !made.site_groups || !made.mixings ||
+        !made.local_ids[2] || !made.waiting || !made.parked || !made.live.meetings ||
+        !made.site_groups || !made.mixings ||
         !pattern_table_init(&made.patterns, stride, bucket_count, mem) ||
         !create_registers(&made, mem) || !create_locals(&made, mem) ||
         !create_sub_groups(&made, lanes, mem))
         return NULL;
     for (size_t lane = 0; lane < lanes; lane++)
         made.every_lane[lane] = (uint16_t)lane;
-    return arena_copy(mem, &made, 1, sizeof made);
+    lockstep_machine *self = arena_copy(mem, &made, 1, sizeof made);
+    return self && (!setting->has_teams || teams_create(self, lanes, mem)) ? self : NULL;
 }
 
 VECTORISED void lockstep_declare(lockstep_machine *self, const plan_object *object)
@@ -192,6 +196,11 @@ static void start(lockstep_machine *self, const routine *entry)
     self->turns = self->turns_at_progress = self->distinct_sites = 0;
     self->work_before_group = self->work;
     self->converged.uses[0] = self->converged.uses[1] = 0;
+    self->converged.is_overtaken = self->live.wants_teams = false;
+    self->live.exited = self->live.touched[0] = self->live.touched[1] = (lane_mask){0};
+    self->live.exited_count = 0;
+    if (self->setting->has_teams)
+        teams_start_group(self);
     start_memory(self);
     for (size_t i = 0; i < entry->zeroed.count; i++)
         lockstep_set(self, entry->zeroed.items[i], 0, 0);

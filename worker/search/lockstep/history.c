@@ -46,11 +46,17 @@ void history_start_epoch(lockstep_machine *self, bool starts_group)
     self->local_epoch = self->local_epoch % SHADOW_LAST_EPOCH + 1;
     for (size_t i = 0; i < self->local_objects.count; i++) {
         lockstep_local *local = &self->locals[self->local_objects.items[i]];
-        if (local->is_marked && (local->is_incoherent ? starts_group : self->local_epoch == 1)) {
+        bool wraps = self->local_epoch == 1;
+        if (local->is_marked &&
+            (local->is_incoherent || local->has_exited_users ? starts_group : wraps)) {
             memset(local->shadow, 0, local->cell_count * sizeof *local->shadow);
-            local->is_marked = false;
+            local->is_marked = local->has_exited_users = false;
         }
-        local->reached = local->marked = local->is_incoherent ? NULL : local->root;
+        for (size_t at = 0; wraps && local->has_exited_users && at < local->cell_count; at++)
+            if (!(local->shadow[at] & SHADOW_SEVERAL_GROUPS))
+                local->shadow[at] = 0;
+        local->reached = local->marked =
+            local->is_incoherent || local->has_exited_users ? NULL : local->root;
     }
 }
 

@@ -28,11 +28,12 @@ typedef struct {
 
     /* Set by the thread that sets `cancelled`, and read after all have been joined. */
     uint32_t suspect, corrected_object;
-    bool is_endless;
+    bool is_endless, wants_teams;
     lockstep_facts correction;
 
     pthread_mutex_t lock; /* guards the rest */
     bool *reached;
+    bool has_parts;
     uint64_t *mixing_ranks;
     uint64_t work; /* of the current attempt */
     lockstep_sighting open_branch, open_address;
@@ -53,6 +54,7 @@ static void collect(lockstep_launch *whole, const lockstep_machine *done)
         if (done->mixings[i].rank > whole->mixing_ranks[i])
             whole->mixing_ranks[i] = done->mixings[i].rank;
     whole->work += done->work;
+    whole->has_parts |= done->live.has_parts;
     keep_first(&whole->open_branch, done->open_branch);
     keep_first(&whole->open_address, done->open_address);
     pthread_mutex_unlock(&whole->lock);
@@ -107,6 +109,7 @@ static void give_up(lockstep_launch *whole, const lockstep_machine *self)
         return;
     whole->suspect = self->group;
     whole->is_endless = self->is_endless;
+    whole->wants_teams = self->live.wants_teams && !whole->order;
     whole->corrected_object = self->corrected_object;
     whole->correction = self->correction;
 }
@@ -196,6 +199,7 @@ static bool attempt(lockstep_launch *whole)
 {
     const machine_plan *plan = whole->setting.plan;
     whole->corrected_object = NO_INDEX;
+    whole->wants_teams = false;
     whole->work = 0;
     unmap_buffers(whole);
     memset(whole->reached, 0, whole->setting.site_count);
@@ -273,14 +277,17 @@ static void add_coverage(const lockstep_launch *whole, launch_coverage *coverage
 {
     const machine_plan *plan = whole->setting.plan;
     uint32_t function = 0;
-    coverage->open_branch = source_of(whole, whole->open_branch.step, &function);
-    coverage->open_address = source_of(whole, whole->open_address.step, &function);
+    bool is_first = whole->setting.partition == PARTITION_NONE;
+    if (is_first || !coverage->open_branch)
+        coverage->open_branch = source_of(whole, whole->open_branch.step, &function);
+    if (is_first || !coverage->open_address)
+        coverage->open_address = source_of(whole, whole->open_address.step, &function);
     for (size_t i = 0; plan->kernel->watches_terms && i < plan->kernel->asked.term_count; i++)
         coverage->has_open_term |= final_taint(whole, &plan->kernel->asked.terms[i]) & LANE_OPEN;
     if (coverage->reached)
         add_reached(whole, coverage->reached);
-    for (uint32_t i = 0; plan->kernel->wants_buffers && coverage->buffers && i < plan->object_count;
-         i++)
+    bool gives_buffers = is_first && plan->kernel->wants_buffers && coverage->buffers;
+    for (uint32_t i = 0; gives_buffers && i < plan->object_count; i++)
         for (uint64_t at = 0; coverage->buffers[i] && at < plan->objects[i].size; at++)
             coverage->buffers[i][at] = final_byte(whole, i, at);
 }
@@ -296,6 +303,9 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
     /* What varies was not worked out as in any one execution. */
     if (whole->order && (!order_conclude(whole->order, verdict, mem) ||
                          (plan->kernel->wants_buffers && verdict->variations.count > 0)))
+        return false;
+    verdict->has_parts = whole->has_parts;
+    if (whole->has_parts && meeting_tries_every_partition(plan->kernel, 0))
         return false;
     verdict->varying_term = NO_INDEX;
     for (size_t i = asked->shown_count; i-- > 0;) {
@@ -327,7 +337,7 @@ static void guess_written(lockstep_launch *whole)
     }
 }
 
-static bool prepare(lockstep_launch *whole, arena *mem)
+static bool prepare(lockstep_launch *whole, partition rule, arena *mem)
 {
     const machine_plan *plan = whole->order ? order_plan(whole->order) : whole->task->plan;
     const program *code = plan->code;
@@ -354,7 +364,13 @@ static bool prepare(lockstep_launch *whole, arena *mem)
                                         first_sites,
                                         first_sites[code->functions.count],
                                         whole->task->deadline,
-                                        &whole->cancelled};
+                                        &whole->cancelled,
+                                        .meets_live = machine_plan_meets_live(plan),
+                                        .partition = rule};
+    bool converges = plan->kernel->lanes_converge || plan->meetings & 1U << MEETING_CONVERGED;
+    if (whole->setting.meets_live && converges &&
+        !(whole->setting.is_in_order = converged_find_orders(plan, mem)))
+        return false;
     /* Tracking the order runs both sides of some branches, so it takes no order from lock-step. */
     if (plan->kernel->lanes_converge && !whole->order &&
         !(whole->setting.converged_sites = converged_survey(&whole->setting, mem)))
@@ -370,19 +386,21 @@ static bool correct(lockstep_launch *whole)
 {
     if (whole->corrected_object != NO_INDEX)
         whole->facts[whole->corrected_object] = whole->correction;
+    else
+        whole->setting.has_teams |= whole->wants_teams;
     return !whole->is_endless && deadline_now() < whole->setting.deadline &&
-           (whole->corrected_object != NO_INDEX ||
+           (whole->corrected_object != NO_INDEX || whole->wants_teams ||
             (whole->order && order_has_correction(whole->order)));
 }
 
-static bool run_launch(const lockstep_task *task, order_launch *order, lockstep_verdict *verdict,
-                       arena *mem)
+static bool run_launch(const lockstep_task *task, order_launch *order, partition rule,
+                       lockstep_verdict *verdict, arena *mem)
 {
     const launch_sizes *sizes = &task->plan->kernel->sizes;
     uint64_t group_count = launch_group_count(sizes);
     uint32_t lanes = launch_group_size(sizes, 0);
     lockstep_launch whole = {.task = task, .order = order, .pool.spare_cores = task->spare_cores};
-    if (!prepare(&whole, mem))
+    if (!prepare(&whole, rule, mem))
         return false;
     whole.group_count = (uint32_t)group_count;
     whole.setting.most_work =
@@ -401,6 +419,35 @@ static bool run_launch(const lockstep_task *task, order_launch *order, lockstep_
     return is_clean;
 }
 
+static bool run_partition(const lockstep_task *task, partition rule, lockstep_verdict *verdict,
+                          arena *mem)
+{
+    if (run_launch(task, NULL, rule, verdict, mem))
+        return true;
+    order_launch *order = verdict->is_endless ? NULL : order_create(task->plan, task->budget, mem);
+    bool is_clean = order && run_launch(task, order, rule, verdict, mem);
+    order_destroy(order);
+    return is_clean;
+}
+
+static bool add_partition(const lockstep_task *task, partition rule, lockstep_verdict *verdict,
+                          arena *mem)
+{
+    lockstep_verdict other = {0};
+    bool is_clean = run_partition(task, rule, &other, mem);
+    verdict->suspect = other.suspect;
+    for (uint32_t i = 0; is_clean && i < task->plan->kernel->asked.shown_count; i++)
+        if (i < verdict->varying_term &&
+            (i == other.varying_term || other.terms[i] != verdict->terms[i]))
+            verdict->varying_term = i;
+    for (uint32_t i = 0; is_clean && i < task->plan->object_count; i++)
+        if (verdict->mixing_groups[i] == NO_INDEX)
+            verdict->mixing_groups[i] = other.mixing_groups[i];
+    for (size_t i = 0; is_clean && i < other.races.count; i++)
+        is_clean = LIST_ADD(mem, verdict->races, other.races.items[i]);
+    return is_clean;
+}
+
 bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *mem)
 {
     const launch *kernel = task->plan->kernel;
@@ -408,10 +455,8 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
     if (launch_group_size(&kernel->sizes, 0) > MAX_LANES ||
         launch_group_count(&kernel->sizes) >= USAGE_SEVERAL_GROUPS)
         return false;
-    if (run_launch(task, NULL, verdict, mem))
-        return true;
-    order_launch *order = verdict->is_endless ? NULL : order_create(task->plan, task->budget, mem);
-    bool is_clean = order && run_launch(task, order, verdict, mem);
-    order_destroy(order);
+    bool is_clean = run_partition(task, PARTITION_NONE, verdict, mem);
+    for (partition rule = PARTITION_NONE + 1; verdict->has_parts && rule < PARTITION_COUNT; rule++)
+        is_clean = is_clean && add_partition(task, rule, verdict, mem);
     return is_clean;
 }

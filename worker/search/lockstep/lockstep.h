@@ -49,6 +49,8 @@ typedef struct {
     uint32_t *mixing_groups;
     uint32_t suspect; /* the group at which it gave up, or 0 */
     bool is_endless;  /* it gave up on a loop */
+    /* Several lanes came to an opportunistic meeting, so `variations` may lack some. */
+    bool has_parts;
 } lockstep_verdict;
 
 /* True if no execution has a finding, other than the `races`. The arrays live in `mem`. */

@@ -335,6 +335,7 @@ static bool select_object(lockstep_machine *self, access *what, access_kind kind
     if (only_reads && !setting->facts[what->index].is_written)
         return true;
     bool is_local = object->space == SPACE_LOCAL;
+    lockstep_note_touch(self, is_local);
     *where = is_local ? IN_LOCAL : IN_GLOBAL;
     what->bytes =
         is_local ? self->locals[what->index].bytes : setting->buffers[what->index].changes;

@@ -51,11 +51,14 @@ void order_start_group(lockstep_machine *self);
 bool order_end_group(lockstep_machine *self);
 
 /* Before each operation. If it performs the operation itself, it sets `*next` to where the active
- * lanes go on. `parked` are the lanes that wait at a rendezvous. */
-bool order_perform(lockstep_machine *self, const operation *op, const waiting_lanes *parked,
-                   const operation **next);
+ * lanes go on. */
+bool order_perform(lockstep_machine *self, const operation *op, const operation **next);
 
 /* Before a barrier or a collective takes place. */
 bool order_rendezvous(lockstep_machine *self, const operation *op);
+/* Before that, if it has a mask. */
+bool order_use_mask(lockstep_machine *self, const operation *op);
+/* Whether any lane of the group is in a task. */
+bool order_has_tasks(const lockstep_machine *self);
 
 #endif

@@ -155,7 +155,7 @@ static bool cover_block(lockstep_machine *self, const order_region *region, uint
         if (op->kind == DO_JUMP || op->kind == DO_BRANCH || op->kind == DO_RETURN)
             break;
         self->work += self->active.count;
-        if (!may_speculate(op) || !order_step_execute(self, op, NULL))
+        if (!may_speculate(op) || !order_step_execute(self, op))
             return false;
         EACH_REGISTER (reg, live_sets_results(op->step))
             if (!gather(self, reg))

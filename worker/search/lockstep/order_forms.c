@@ -257,7 +257,9 @@ bool order_forms_collective(lockstep_machine *self, const operation *op)
 {
     order_thread *thread = self->order;
     bool reduces = op->immediate == COLLECTIVE_REDUCE;
-    if ((!reduces && op->immediate < COLLECTIVE_SHUFFLE) || !thread->has_forms[op->a]) {
+    bool may_pass =
+        reduces ? op->step->meeting == MEETING_OF_ALL : op->immediate >= COLLECTIVE_SHUFFLE;
+    if (!may_pass || !thread->has_forms[op->a]) {
         order_forms_forget(self, op->result);
         return true;
     }
@@ -273,6 +275,8 @@ bool order_forms_collective(lockstep_machine *self, const operation *op)
         }
         uint64_t id = (uint64_t)lockstep_value_at(self, op->b, lane);
         bool is_there = id < end - first && lane_mask_has(&self->active.mask, first + id);
+        if (is_there && op->step->meeting == MEETING_MASKED)
+            is_there = (uint64_t)lockstep_value_at(self, op->c, lane) >> id & 1;
         thread->per_lane[lane] = is_there ? order_form_in(thread, op->a, first + id) : 0;
     }
     bool ok = true;

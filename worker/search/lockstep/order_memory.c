@@ -173,12 +173,11 @@ static bool blame_address(lockstep_machine *self, uint32_t reg)
     return order_blame_value(self, self->active.list[0], taint);
 }
 
-bool order_memory_access(lockstep_machine *self, const operation *op, const waiting_lanes *parked,
-                         bool *is_done)
+bool order_memory_access(lockstep_machine *self, const operation *op, bool *is_done)
 {
     const order_code *code = &self->order->order->code;
     order_access what = {op, code->site_of[order_index_of(code, op->step)], op->kind != DO_STORE,
-                         op->kind != DO_LOAD, .parked = parked};
+                         op->kind != DO_LOAD};
     unsigned targets = find_targets(self, op->a);
     if (targets & IN_NO_OBJECT)
         return blame_address(self, op->a);
@@ -189,6 +188,10 @@ bool order_memory_access(lockstep_machine *self, const operation *op, const wait
         return true;
     *is_done = true;
     lockstep_note_site(self, op->step);
+    if (!is_exact || targets & ~(IN_PRIVATE | IN_UNWRITTEN)) {
+        lockstep_note_touch(self, false);
+        lockstep_note_touch(self, true);
+    }
     bool ok = true;
     uint32_t last = self->active.count - 1;
     bool skips = is_exact && last > 2 && is_one_store(self, op);

@@ -319,7 +319,6 @@ typedef struct {
     order_window *window;   /* of its local counter, or NULL */
     uint8_t address_taint;
     bool is_shared; /* with an access that nothing orders */
-    const waiting_lanes *parked;
 } order_access;
 
 static inline uint32_t order_index_of(const order_code *code, const instruction *step)
@@ -433,8 +432,7 @@ void order_set_uses(order_visitor *visitor, const instruction *step, uint8_t usa
 void order_open_cell(const lockstep_machine *self, uint32_t object, order_cell *shadow);
 
 /* order_memory.c. `*is_done` stays false where the interpreter's own code will do. */
-bool order_memory_access(lockstep_machine *self, const operation *op, const waiting_lanes *parked,
-                         bool *is_done);
+bool order_memory_access(lockstep_machine *self, const operation *op, bool *is_done);
 bool order_memory_allows_copy(lockstep_machine *self, const operation *op);
 
 /* order_values.c: reads and writes, once the shadow has allowed the access. */
@@ -487,7 +485,7 @@ bool order_ranges_finish(lockstep_machine *self);
 bool order_branch_speculate(lockstep_machine *self, const operation *op, const operation **next);
 
 /* order_step.c: performs an operation that is neither a jump nor a rendezvous. */
-bool order_step_execute(lockstep_machine *self, const operation *op, const waiting_lanes *parked);
+bool order_step_execute(lockstep_machine *self, const operation *op);
 
 /* order_races.c: in place of the shadow's verdict, for an object whose races are allowed. */
 bool order_races_note(lockstep_machine *self, const order_access *what, size_t index);

@@ -61,7 +61,7 @@ static bool compute(lockstep_machine *self, const operation *op)
     return true;
 }
 
-bool order_step_execute(lockstep_machine *self, const operation *op, const waiting_lanes *parked)
+bool order_step_execute(lockstep_machine *self, const operation *op)
 {
     bool is_done = false;
     switch (op->kind) {
@@ -78,7 +78,7 @@ bool order_step_execute(lockstep_machine *self, const operation *op, const waiti
     case DO_LOAD:
     case DO_STORE:
     case DO_ATOMIC:
-        if (!order_memory_access(self, op, parked, &is_done))
+        if (!order_memory_access(self, op, &is_done))
             return false;
         if (!is_done && op->kind == DO_LOAD)
             order_forms_forget(self, op->result);
@@ -99,8 +99,7 @@ static bool end_tasks(lockstep_machine *self, uint32_t block)
     return true;
 }
 
-bool order_perform(lockstep_machine *self, const operation *op, const waiting_lanes *parked,
-                   const operation **next)
+bool order_perform(lockstep_machine *self, const operation *op, const operation **next)
 {
     order_thread *thread = self->order;
     if (thread->open_tasks) {
@@ -121,7 +120,7 @@ bool order_perform(lockstep_machine *self, const operation *op, const waiting_la
     bool is_own = op->kind < DO_JUMP || (op->kind >= DO_LOAD && op->kind <= DO_COPY) ||
                   (op->kind == DO_STOP && op->immediate == WANTS_FENCE);
     *next = is_own ? op + 1 : NULL;
-    return !is_own || order_step_execute(self, op, parked);
+    return !is_own || order_step_execute(self, op);
 }
 
 static bool pass_barrier(lockstep_machine *self, const instruction *step)
@@ -154,6 +153,16 @@ bool order_rendezvous(lockstep_machine *self, const operation *op)
     if (op->immediate >= COLLECTIVE_SHUFFLE && has_inexact(self, op->b))
         return blame(self, op->b);
     return order_forms_collective(self, op);
+}
+
+bool order_use_mask(lockstep_machine *self, const operation *op)
+{
+    return !has_inexact(self, op->c) || blame(self, op->c);
+}
+
+bool order_has_tasks(const lockstep_machine *self)
+{
+    return self->order->open_tasks > 0;
 }
 
 void order_start_group(lockstep_machine *self)

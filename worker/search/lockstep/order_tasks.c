@@ -21,13 +21,15 @@ static team team_of(const lockstep_machine *self, const order_site *site, size_t
 }
 
 /* Where a lane that is not active waits, or NULL if it has ended. */
-static const operation *place_of(const lockstep_machine *self, const waiting_lanes *parked,
-                                 size_t lane)
+static const operation *place_of(const lockstep_machine *self, size_t lane)
 {
     for (size_t i = 0; i < self->waiting_count; i++)
         if (lane_mask_has(&self->waiting[i].mask, lane))
             return self->waiting[i].at;
-    return parked->at && lane_mask_has(&parked->mask, lane) ? parked->at : NULL;
+    for (size_t i = 0; i < self->parked_count; i++)
+        if (lane_mask_has(&self->parked[i].mask, lane))
+            return self->parked[i].at;
+    return NULL;
 }
 
 static bool add_state(order_thread *thread, int64_t value, uint32_t reg)
@@ -117,7 +119,7 @@ static bool gather_state(lockstep_machine *self, const order_access *what, team 
     for (size_t lane = members.first; lane < members.first + members.count; lane++) {
         if (lane == what->lane)
             continue;
-        const operation *at = place_of(self, what->parked, lane);
+        const operation *at = place_of(self, lane);
         if (lane_mask_has(&self->active.mask, lane) ||
             (at && !is_in_step(self, at, lane, what->lane)))
             return order_blame_site(thread->order, what->site);

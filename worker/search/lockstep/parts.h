@@ -38,6 +38,8 @@ bool lockstep_may_go_on(lockstep_machine *self);
 
 /* converged.c, for --lock-step. The survey is NULL if memory is out. */
 const uint8_t *converged_survey(const lockstep_setting *setting, arena *mem);
+/* For each function, whether the lowest operation first is an order in which lanes reconverge. */
+const bool *converged_find_orders(const machine_plan *plan, arena *mem);
 uint8_t converged_site(const lockstep_machine *self, const operation *op);
 /* Whether no waiting lane can come to `op` in this turn. Without --lock-step it is false. */
 bool converged_runs_in_order(const lockstep_machine *self, const operation *op);
@@ -88,5 +90,42 @@ bool lockstep_in_step(const lockstep_machine *self, const operation *op);
 bool lockstep_rendezvous(lockstep_machine *self, const operation *op);
 /* For the sub-groups whose first lanes are in the mask. */
 void lockstep_pass_sub_group_barrier(lockstep_machine *self, const lane_mask *lanes, bool is_local);
+void lockstep_pass_group_barrier(lockstep_machine *self, bool is_local);
+
+/* A collective's operand, the ids that a shuffle takes from, and its result. */
+typedef struct {
+    const int64_t *values, *ids;
+    const uint8_t *taint, *id_taint;
+    int64_t *out;
+    uint8_t *out_taint;
+} collective_rows;
+
+collective_rows lockstep_collective_rows(lockstep_machine *self, const operation *op);
+
+/* meetings/arrival.c takes the place of rendezvous.c if the setting `meets_live`. A warp is given
+ * by its first lane. */
+uint64_t meetings_in_warp(const lockstep_machine *self, const lane_mask *mask, uint32_t first);
+uint64_t meetings_live_lanes(const lockstep_machine *self, uint32_t first);
+void meetings_exit(lockstep_machine *self, const lane_mask *lanes);
+/* Whether the active lanes go on at once. `are_others` says that their call has further lanes. */
+bool meetings_may_go(lockstep_machine *self, const operation *op, bool are_others);
+/* Once all lanes of a call are parked: where some go on, and which. NULL if none can. */
+waiting_lanes *meetings_choose(lockstep_machine *self, size_t first_parked, lane_mask *ready);
+/* These follow either of those two. The second is not for a call. */
+bool meetings_in_step(const lockstep_machine *self, const operation *op);
+bool meetings_hold(lockstep_machine *self, const operation *op);
+
+/* meetings/barriers.c and collectives.c */
+bool meetings_pass_block_barrier(lockstep_machine *self, const operation *op);
+bool meetings_pass_warp_barriers(lockstep_machine *self, const operation *op);
+void meetings_collect(lockstep_machine *self, const operation *op);
+
+/* meetings/teams.c, if the setting `has_teams` */
+bool teams_create(lockstep_machine *self, size_t lanes, arena *mem);
+void teams_start_group(lockstep_machine *self);
+void teams_note_full_barrier(lockstep_machine *self, const lane_mask *firsts, bool is_local);
+/* A warp starts one epoch for all the parts that meet at one operation. */
+bool teams_start_epoch(lockstep_machine *self, uint32_t first, bool is_local);
+void teams_meet(lockstep_machine *self, warp_meeting meeting, bool is_local);
 
 #endif

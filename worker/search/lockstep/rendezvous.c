@@ -49,14 +49,6 @@ bool lockstep_in_step(const lockstep_machine *self, const operation *op)
     return true;
 }
 
-/* A collective's operand, the ids that a shuffle takes from, and its result. */
-typedef struct {
-    const int64_t *values, *ids;
-    const uint8_t *taint, *id_taint;
-    int64_t *out;
-    uint8_t *out_taint;
-} collective_rows;
-
 static void shuffle(const lockstep_machine *self, collective_rows rows, uint32_t first,
                     uint32_t count)
 {
@@ -101,18 +93,24 @@ static void combine(const operation *op, collective_rows rows, uint32_t first, u
     }
 }
 
+collective_rows lockstep_collective_rows(lockstep_machine *self, const operation *op)
+{
+    uint32_t ids = op->immediate >= COLLECTIVE_SHUFFLE ? op->b : self->first_spare;
+    lockstep_move(self, self->first_spare, op->a);
+    collective_rows rows = {lockstep_read(self, self->first_spare), lockstep_read(self, ids),
+                            lockstep_taint(self, self->first_spare), lockstep_taint(self, ids)};
+    rows.out = lockstep_overwrite(self, op->result);
+    rows.out_taint = lockstep_taint(self, op->result);
+    return rows;
+}
+
 static void run_collective(lockstep_machine *self, const operation *op)
 {
     uint32_t width = op->step->group == SCOPE_SUB_GROUP
                          ? self->setting->plan->kernel->sizes.sub_group
                          : self->size;
     bool is_shuffle = op->immediate >= COLLECTIVE_SHUFFLE;
-    uint32_t ids = is_shuffle ? op->b : self->first_spare;
-    lockstep_move(self, self->first_spare, op->a);
-    collective_rows rows = {lockstep_read(self, self->first_spare), lockstep_read(self, ids),
-                            lockstep_taint(self, self->first_spare), lockstep_taint(self, ids)};
-    rows.out = lockstep_overwrite(self, op->result);
-    rows.out_taint = lockstep_taint(self, op->result);
+    collective_rows rows = lockstep_collective_rows(self, op);
     for (uint32_t first = 0; first < self->size; first += width) {
         uint32_t count = self->size - first < width ? self->size - first : width;
         if (is_shuffle)
@@ -131,19 +129,25 @@ void lockstep_pass_sub_group_barrier(lockstep_machine *self, const lane_mask *la
     uint32_t width = self->setting->plan->kernel->sizes.sub_group;
     for (uint32_t lane = 0, index = 0; lane < self->size; lane += width, index++)
         self->sub_epochs[is_local][index] += lane_mask_has(lanes, lane);
+    if (self->setting->has_teams)
+        teams_note_full_barrier(self, lanes, is_local);
 }
 
-static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)
+void lockstep_pass_group_barrier(lockstep_machine *self, bool is_local)
 {
-    if (step->group == SCOPE_SUB_GROUP) {
-        lockstep_pass_sub_group_barrier(self, &self->active.mask, is_local);
-        return;
-    }
     self->global_stamp += !is_local;
     self->converged.uses[is_local] = 0;
     self->epochs[is_local] = self->epochs[is_local] % SHADOW_LAST_EPOCH + 1;
     if (is_local)
         history_start_epoch(self, false);
+}
+
+static void pass_barrier(lockstep_machine *self, const instruction *step, bool is_local)
+{
+    if (step->group == SCOPE_SUB_GROUP)
+        lockstep_pass_sub_group_barrier(self, &self->active.mask, is_local);
+    else
+        lockstep_pass_group_barrier(self, is_local);
 }
 
 bool lockstep_rendezvous(lockstep_machine *self, const operation *op)

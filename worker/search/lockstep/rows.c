@@ -438,8 +438,10 @@ row_outcome lockstep_access_row(lockstep_machine *self, const operation *op, boo
         return access_private(self, &at);
     if (space != SPACE_CONSTANT)
         lockstep_note_site(self, op->step);
-    if (space != SPACE_CONSTANT && self->setting->facts[at.index].is_written)
+    if (space != SPACE_CONSTANT && self->setting->facts[at.index].is_written) {
+        lockstep_note_touch(self, space == SPACE_LOCAL);
         return space == SPACE_LOCAL ? access_local(self, &at) : access_global(self, &at);
+    }
     if (is_store)
         return ROW_LEFT;
     load_values(self, &at, at.object->initial, NULL);

@@ -35,10 +35,17 @@ enum {
 
 #define SHADOW_EPOCH ((uint64_t)SHADOW_LAST_EPOCH << SHADOW_EPOCH_SHIFT)
 
+typedef struct lockstep_teams lockstep_teams;
+
+/* For an access in the sub-group of a word's users, where some barriers join only a part of it.
+ * Gives the new word, or 0 for a conflict. See meetings/teams.c. */
+uint64_t teams_note(const lockstep_teams *teams, uint64_t known, uint64_t next, bool is_alike);
+
 typedef struct {
     unsigned group_shift;
     uint64_t group_bits, sub_epoch_bits;
     const uint16_t *sub_group_of; /* for each lane */
+    lockstep_teams *teams;        /* or NULL */
 } shadow_layout;
 
 static inline shadow_layout shadow_layout_for(uint64_t group_count, const uint16_t *sub_group_of)
@@ -91,6 +98,10 @@ static inline bool shadow_note(const shadow_layout *layout, uint64_t *word, uint
         return is_alike && !(known & SHADOW_KEPT_BY_SUB_GROUP);
     }
     next |= is_alike ? known & SHADOW_KEPT_BY_SUB_GROUP : SHADOW_KEPT_BY_SUB_GROUP;
+    if (__builtin_expect(layout->teams != NULL, 0)) {
+        *word = teams_note(layout->teams, known, next, is_alike);
+        return *word != 0;
+    }
     if (differs & layout->sub_epoch_bits) {
         *word = next;
         return true;

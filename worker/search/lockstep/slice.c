@@ -112,7 +112,7 @@ static operand_roles roles_in(const instruction *step)
     case OP_DEFINED_IF:
         return (operand_roles){A, B};
     case OP_COLLECTIVE:
-        return (operand_roles){0, B};
+        return (operand_roles){0, B | C};
     case OP_FUNCTION:
     case OP_PRINT:
         return (operand_roles){0, 0};

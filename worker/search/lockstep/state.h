@@ -8,6 +8,7 @@
 #include "worker/search/lockstep/patterns.h"
 #include "worker/search/lockstep/shadow.h"
 #include "worker/search/lockstep/slice.h"
+#include "worker/search/meeting.h"
 
 /* Such a function is compiled for AVX-512, for AVX2 and for any processor, and the loader picks
  * one. That does not work under sanitizers, so their builds are the ones that test the portable
@@ -68,6 +69,12 @@ typedef struct {
     const slice_live_set *live;
 } waiting_lanes;
 
+/* The lanes of one warp that meet, by their places in it. */
+typedef struct {
+    uint64_t lanes;
+    uint32_t first; /* lane of the warp */
+} warp_meeting;
+
 /* A guess about an object, which an access may correct. The run then starts again. */
 typedef struct {
     uint8_t granule;
@@ -105,11 +112,12 @@ typedef struct {
     uint8_t *states; /* the SHADOW_STATE of each cell */
     size_t cell_count;
     int granule_shift;
-    bool is_incoherent;  /* no barrier orders its accesses, so it stays in its first epoch */
-    bool is_marked;      /* its shadow may not be all zeros */
-    bool has_atomics;    /* in the group that is running */
-    int common_state;    /* of all cells, or -1 if they are not known to have one */
-    size_t stored_count; /* cells, since that was last sought */
+    bool is_incoherent;    /* no barrier orders its accesses, so it stays in its first epoch */
+    bool is_marked;        /* its shadow may not be all zeros */
+    bool has_exited_users; /* some words hold for the rest of the group; see meetings/barriers.c */
+    bool has_atomics;      /* in the group that is running */
+    int common_state;      /* of all cells, or -1 if they are not known to have one */
+    size_t stored_count;   /* cells, since that was last sought */
     /* The accesses of this epoch, and those of them that the shadow has. Both are NULL once the
      * epoch has left the tree. */
     history_node *root, *reached, *marked;
@@ -159,6 +167,10 @@ typedef struct {
     uint64_t most_work;             /* for one group */
     const uint8_t *converged_sites; /* under --lock-step, for each instruction; else NULL */
     lockstep_slice slice;
+    /* The rest is for the meetings of CUDA, HIP and PTX. */
+    bool meets_live, has_teams;
+    partition partition;
+    const bool *is_in_order; /* for each function, if lanes must converge; see converged.c */
 } lockstep_setting;
 
 /* The state of one thread. */
@@ -203,15 +215,28 @@ typedef struct lockstep_machine {
     size_t first_site;
     waiting_lanes *waiting; /* for each call in turn, with the lowest operation last */
     size_t waiting_count;
+    waiting_lanes *parked; /* likewise, those at a rendezvous that others may still come to */
+    size_t parked_count;
     uint32_t keeps_all; /* if not 0, lanes that are not in `waiting` may need any register */
     uint64_t turns, turns_at_progress, look_hash;
     double turns_deadline;
     bool is_endless; /* it has given up for want of turns, work or time */
     uint32_t distinct_sites;
     struct {
-        uint8_t calls;   /* the union of their sites */
-        uint8_t uses[2]; /* of each region, since all sub-groups last started an epoch */
+        uint8_t calls;     /* the union of their sites */
+        uint8_t uses[2];   /* of each region, since all sub-groups last started an epoch */
+        bool is_overtaken; /* parked lanes have been passed, so no further epoch starts */
     } converged;
+    struct {
+        lane_mask exited;
+        lane_mask
+            touched[2]; /* the lanes that have used each region since the group's epoch began */
+        uint32_t exited_count;
+        warp_meeting *meetings; /* at the present operation, by rising warp */
+        uint32_t meeting_count;
+        bool wants_teams; /* it has left out a barrier of a part of a warp */
+        bool has_parts;   /* in some group, several lanes came to an opportunistic meeting */
+    } live;
 
     /* What it has seen. */
     uint32_t *site_groups; /* for each instruction, 1 plus the last group that ran it */
@@ -255,6 +280,13 @@ static inline void lockstep_note_site(lockstep_machine *self, const instruction 
     uint32_t *last = &self->site_groups[lockstep_site_of(self, step)];
     self->distinct_sites += *last != self->group + 1;
     *last = self->group + 1;
+}
+
+/* For an access by the active lanes to an object that has a shadow. */
+static inline void lockstep_note_touch(lockstep_machine *self, bool is_local)
+{
+    for (size_t w = 0; self->setting->meets_live && 64 * w < self->size; w++)
+        self->live.touched[is_local].words[w] |= self->active.mask.words[w];
 }
 
 /* Ends the attempt. The next shadows the object, in cells that `alignment` does not split. */
