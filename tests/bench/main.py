@@ -22,6 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from bench.cuda import CudaExperiments
 from bench.kernels import KernelExperiments
 from bench.litmus import LitmusExperiments
 from bench.measure import BenchmarkError
@@ -57,6 +58,7 @@ def workloads(report: Report) -> tuple[Workloads, dict[str, list[str]]]:
     litmus = LitmusExperiments(phasecheck, herd, genmc, ROOT / corpus if corpus else None, report)
     kernels = KernelExperiments(phasecheck, oclgrind, genmc, report)
     launches = LaunchExperiments(phasecheck, oclgrind, genmc, report)
+    cuda = CudaExperiments(phasecheck, oclgrind, genmc, report)
     proofs = ProofExperiments(phasecheck, report)
     research = ResearchExperiments(phasecheck, report)
     stack = StackExperiments(phasecheck, litmus.corpus, report)
@@ -71,6 +73,8 @@ def workloads(report: Report) -> tuple[Workloads, dict[str, list[str]]]:
         **dict.fromkeys(["phased-histogram", "claim-then-publish"], kernels.small),
         **dict.fromkeys(["cas-lock", "ticket-lock", "grid-barrier"], kernels.contenders),
         **launches.workloads(),
+        "cuda-small": cuda.small_files,
+        "cuda-twins": cuda.twins,
         "proofs": proofs.open_kernels,
         "long-proofs": proofs.long_kernels,
         "generate": research.generate,
@@ -89,7 +93,7 @@ def workloads(report: Report) -> tuple[Workloads, dict[str, list[str]]]:
         "memory-bodies": memory.bodies,
         "memory-files": memory.many_files,
         "memory-zips": memory.many_zips,
-    }, {"launches": list(launches.workloads())}
+    }, {"launches": list(launches.workloads()), "cuda": ["cuda-small", "cuda-twins"]}
 
 
 def peer(setting: str, name: str, report: Report, make: Callable[[Path], Peer]) -> Peer | None:
@@ -109,7 +113,7 @@ def main() -> int:
     parser.add_argument(
         "workload",
         nargs="*",
-        help="a name from the tables, or `launches` for the real launches (default: all)",
+        help="a name from the tables, or `launches` or `cuda` for several (default: all)",
     )
     names = parser.parse_args().workload
     report = Report()

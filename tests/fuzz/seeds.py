@@ -25,6 +25,7 @@ DIRECTIVES = [
     "@Requires: 0 <= each(out) < n % 4 << 1 and not (n == 1 or -in[1][2][0] / 2 > min(n, 0xfu))",
     "@Requires: distinct(out) && increasing(out) && power_of_two(length(tile) * local_size(0))",
     "@Input: out = {1, 0, 1}, n = 3\n@Requires: out[2] - n != num_groups(1) || sub_group_size > 1",
+    "@Kernel: ns::k<float, (1 > 2)>(int *)\n@Launch: grid=2,2 block=4 shared=16",
     "@Input: %out = {0, 1}, in = NULL\n@Config: 2, 1, 1\n@Output: not exists (%out[1] == 1)",
 ]
 
@@ -39,6 +40,13 @@ HAND_WRITTEN = [
     "# kinds\nMP Allowed\nSB\tForbid\nLB ???",
 ]
 
+
+DATABASES = [
+    r"""[{"directory": "/proc/self/cwd", "file": "docs/examples/warp-sum.cu", "command":
+    "nvcc -DA=\"b c\" -D 'B' -Ua\\ b -isystem=inc -I ../i -std=gnu++20 -include pch"}]""",
+    """[{"directory": "../cwd/docs", "file": "examples/warp-sum.cu",
+    "arguments": ["cc", "--define-macro", "N=1", "-iquote", ".", "-cl-std=CL2.0"]}]""",
+]
 
 JSON_TEXTS = [
     r'"a\n\"\\\/\u0000\u00e9\ud83d\ude00 é😀"',
@@ -60,6 +68,17 @@ def modules() -> Iterator[bytes]:
         bitcode = subprocess.run([*clang, *flags, str(path)], capture_output=True).stdout
         yield subprocess.run(
             ["llvm-spirv-15", "-o", "-"], input=bitcode, capture_output=True
+        ).stdout
+
+
+def bytecode(folder: Path) -> Iterator[bytes]:
+    clang = ["clang-19", "-target", "spir64", "-cl-std=CL2.0", "-g", "-c", "-emit-llvm", "-o", "-"]
+    for path in own_files("*.cl"):
+        bitcode = subprocess.run([*clang, "-O0", str(path)], capture_output=True).stdout
+        yield subprocess.run(
+            [folder / "phasecheck-llvm-19", "input", "ir"],
+            input=len(bitcode).to_bytes(4, "big") + bitcode,
+            capture_output=True,
         ).stdout
 
 
@@ -103,6 +122,8 @@ def main(folder: Path) -> None:
         + [render(random_program(seed)).encode() for seed in range(200)],
         "cat": [path.read_bytes() for path in own_files("*.cat")],
         "spirv": list(modules()),
+        "bytecode": list(bytecode(folder.parent / "bin")),
+        "commands": [text.encode() for text in DATABASES],
         "directives": [text.encode() for text in DIRECTIVES],
         "results": list(reports(folder.parent / "bin/phasecheck")),
         "json": [text.encode() for text in JSON_TEXTS],
