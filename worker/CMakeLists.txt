@@ -15,9 +15,18 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/daemon/[^/]*$|/front/llvm/")
 list(REMOVE_ITEM sources ${catalogue_sources})
 file(GLOB_RECURSE cuda_headers CONFIGURE_DEPENDS front/cuda/include/*)
+list(FILTER cuda_headers EXCLUDE REGEX "/\\.[^/]*$")
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/cuda_headers.c cuda_headers ${cuda_headers}
             BASE ${CMAKE_CURRENT_SOURCE_DIR}/front/cuda/include)
 add_library(checker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/cuda_headers.c)
+# Host code in CUDA is compiled for this machine, against its headers.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dumpmachine OUTPUT_VARIABLE triple
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(CMAKE_LIBRARY_ARCHITECTURE)
+  set(triple ${CMAKE_LIBRARY_ARCHITECTURE})
+endif()
+set_source_files_properties(front/toolchain/cuda.c PROPERTIES COMPILE_DEFINITIONS
+                            HOST_TRIPLE="${triple}")
 # Neither errno nor the floating-point flags are ever read, and keeping them prevents vector code.
 set_source_files_properties(search/lockstep/vectors.c PROPERTIES COMPILE_OPTIONS
                             "-fno-math-errno;-fno-trapping-math")

@@ -3,37 +3,42 @@
 #include "worker/front/toolchain/private.h"
 
 #include <ctype.h>
+#include <glob.h>
+#include <stdlib.h>
 
+#define SYSTEM_HEADERS "/usr/include"
+
+/* Clang's driver would look for the input outside the overlay, so these are for the compiler
+ * itself. */
 static const char *const fixed_arguments[] = {
-    "--driver-mode=g++", "--no-default-config", "-c", "-emit-llvm", "-o", "-", "-nogpuinc",
-    "-nogpulib", "-std=gnu++17", "-Xclang", "-disable-llvm-passes", "-fno-crash-diagnostics",
+    "-cc1", "-emit-llvm-bc", "-o", "-", "-disable-free", "-disable-llvm-passes",
+    "-disable-llvm-verifier", "-std=gnu++17", "-fgnuc-version=4.2.1", "-fcxx-exceptions",
+    "-fexceptions", "-fsized-deallocation", "-nogpulib", "-fcuda-allow-variadic-functions",
     /* nvcc accepts much that clang refuses only by default. */
-    "-Wno-everything", "-ferror-limit=1", "-fno-caret-diagnostics", "-fno-color-diagnostics",
+    "-Wno-everything", "-ferror-limit", "1", "-fno-caret-diagnostics",
     /* Confinement. No assembler runs, so inline assembly cannot read files. */
-    "-Xclang", "-disable-pragma-debug-crash", "-ivfsoverlay", (SANDBOX_FIRST_INPUT_PATH),
-    "-isystem", CUDA_FOLDER, "-include", (CUDA_FOLDER "/phasecheck/prelude.h"),
-    ("-fdebug-compilation-dir=" JOB_FOLDER), ("-fmacro-prefix-map=" JOB_FOLDER "/="),
-    ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
+    "-nostdsysteminc", "-nobuiltininc", "-disable-pragma-debug-crash", "-ivfsoverlay",
+    (SANDBOX_FIRST_INPUT_PATH), "-isystem", CUDA_FOLDER, "-include",
+    (CUDA_FOLDER "/phasecheck/prelude.h"), ("-fdebug-compilation-dir=" JOB_FOLDER),
+    ("-fmacro-prefix-map=" JOB_FOLDER "/="), ("-fmacro-prefix-map=" JOB_ROOT "="), NULL};
 
-static const char *const cuda_arguments[] = {"-x",
-                                             "cuda",
-                                             "--cuda-path=/nonexistent",
-                                             "--cuda-gpu-arch=sm_80",
-                                             "--cuda-feature=+ptx80",
-                                             "-Xclang",
-                                             "-target-sdk-version=12.0",
-                                             NULL};
-static const char *const hip_arguments[] = {
-    "-x", "hip", "--rocm-path=/nonexistent", "--offload-arch=gfx90a", "--no-gpu-bundle-output",
-    NULL};
+typedef struct {
+    const char *triple;
+    const char *const *common, *const *device;
+} vendor;
+
+static const vendor nvidia = {
+    "nvptx64-nvidia-cuda", (const char *const[]){"-x", "cuda", "-target-sdk-version=12.0", NULL},
+    (const char *const[]){"-target-cpu", "sm_80", "-target-feature", "+ptx80", NULL}};
+static const vendor amd = {"amdgcn-amd-amdhsa",
+                           (const char *const[]){"-x", "hip", "-fhip-new-launch-api", NULL},
+                           (const char *const[]){"-target-cpu", "gfx90a", NULL}};
+
 static const char *const device_arguments[] = {
-    "--cuda-device-only", "-O0", "-g", "-fstandalone-debug", "-fno-discard-value-names", NULL};
-static const char *const host_arguments[] = {"--cuda-host-only",
-                                             "-O1",
-                                             "-fno-pic",
-                                             "-include",
-                                             (CUDA_FOLDER "/phasecheck/launch_sizes.h"),
-                                             NULL};
+    "-fcuda-is-device",         "-O0", "-debug-info-kind=standalone", "-dwarf-version=4",
+    "-D__PHASECHECK_INSTANCES", NULL};
+static const char *const host_arguments[] = {"-O1", "-discard-value-names", "-include",
+                                             (CUDA_FOLDER "/phasecheck/launch_sizes.h"), NULL};
 
 static bool add_words(compilation *job, word_list *line, const char *const *words)
 {
@@ -43,15 +48,48 @@ static bool add_words(compilation *job, word_list *line, const char *const *word
     return true;
 }
 
+/* In the order of clang's driver, with the newest of GCC's libraries for C++. */
+static bool add_system_folders(compilation *job, word_list *line)
+{
+    glob_t found = {0};
+    unsigned newest = 0;
+    (void)glob(SYSTEM_HEADERS "/c++/*/vector", 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        unsigned version =
+            (unsigned)strtoul(found.gl_pathv[i] + strlen(SYSTEM_HEADERS "/c++/"), NULL, 10);
+        newest = version > newest ? version : newest;
+    }
+    globfree(&found);
+    const char *header = job->tools.builtin_header;
+    int length = (int)(basename(header) - header);
+    const char *folders[] = {
+        arena_format(job->scratch, "%.*scuda_wrappers", length, header),
+        arena_format(job->scratch, SYSTEM_HEADERS "/c++/%u", newest),
+        arena_format(job->scratch, SYSTEM_HEADERS "/" HOST_TRIPLE "/c++/%u", newest),
+        arena_format(job->scratch, SYSTEM_HEADERS "/c++/%u/backward", newest),
+        arena_format(job->scratch, "%.*s", length, header),
+        (SYSTEM_HEADERS "/" HOST_TRIPLE),
+        SYSTEM_HEADERS};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        if (!compiler_add_word(job, line, "-internal-isystem") ||
+            !compiler_add_word(job, line, folders[i]))
+            return false;
+    return true;
+}
+
 static bool start_clang(compilation *job, sandbox_process *process, const word_list *options,
-                        const char *const *side)
+                        bool is_for_host)
 {
     word_list line = {0};
-    bool is_hip = source_has_extension(job->request->source->name, ".hip");
+    const vendor *gpu = source_has_extension(job->request->source->name, ".hip") ? &amd : &nvidia;
+    const char *const triples[] = {"-triple", is_for_host ? HOST_TRIPLE : gpu->triple,
+                                   "-aux-triple", is_for_host ? gpu->triple : HOST_TRIPLE, NULL};
     bool ok = compiler_add_word(job, &line, job->tools.clang.path) &&
-              add_words(job, &line, fixed_arguments) &&
-              add_words(job, &line, is_hip ? hip_arguments : cuda_arguments) &&
-              add_words(job, &line, side);
+              add_words(job, &line, fixed_arguments) && add_words(job, &line, triples) &&
+              add_words(job, &line, gpu->common) && add_system_folders(job, &line) &&
+              (is_for_host
+                   ? add_words(job, &line, host_arguments)
+                   : add_words(job, &line, device_arguments) && add_words(job, &line, gpu->device));
     for (size_t i = 0; ok && i < options->count; i++)
         ok = compiler_add_word(job, &line, options->items[i]);
     return ok && compiler_add_word(job, &line, job->files.items[0].path) &&
@@ -95,7 +133,7 @@ static bool is_toolkit(compilation *job, const char *folder)
 static bool read_option(compilation *job, word_list *options, const char *word)
 {
     static const char *const standards[] = {"11", "14", "17", "20"};
-    if (starts_with(word, "-I/usr/include") && !strstr(word, ".."))
+    if (starts_with(word, "-I" SYSTEM_HEADERS) && !strstr(word, ".."))
         return compiler_add_word(job, options, "-idirafter") &&
                compiler_add_word(job, options, word + 2);
     if (compiler_is_preprocessor_option(word))
@@ -158,16 +196,12 @@ bool compiler_gather_cuda(compilation *job, word_list *options)
 static bool compile(compilation *job, word_list options, sandbox_result *device,
                     sandbox_result *host)
 {
-    word_list with_instances = options;
-    with_instances.capacity = with_instances.count;
-    if (!compiler_add_word(job, &with_instances, "-D__PHASECHECK_INSTANCES"))
-        return false;
     for (size_t offered = 0; offered < job->files.count;) {
         offered = job->files.count;
         sandbox_process processes[2] = {0};
         bool has_host = needs_host_code(job);
-        bool ok = start_clang(job, &processes[0], &with_instances, device_arguments) &&
-                  (!has_host || start_clang(job, &processes[1], &options, host_arguments)) &&
+        bool ok = start_clang(job, &processes[0], &options, false) &&
+                  (!has_host || start_clang(job, &processes[1], &options, true)) &&
                   compiler_finish(job, device, &processes[0], &job->tools.clang, (byte_span){0}) &&
                   (device->status != 0 || !has_host ||
                    compiler_finish(job, host, &processes[1], &job->tools.clang, (byte_span){0}));
