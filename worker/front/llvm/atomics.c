@@ -57,12 +57,6 @@ static memory_scope named_scope(lowering *self)
               (int)strcspn(name, "\""), name);
 }
 
-static bool is_called(LLVMValueRef value, const char *prefix)
-{
-    size_t length = 0;
-    return strncmp(LLVMGetValueName2(value, &length), prefix, strlen(prefix)) == 0;
-}
-
 /* clang writes both CUDA's relaxed updates, __nvvm_atom_*, and those of C++ that ask for seq_cst as
  * seq_cst. Only the latter go through its temporaries and blocks for atomics. */
 static bool is_cuda_builtin(lowering *self)
@@ -71,12 +65,13 @@ static bool is_cuda_builtin(lowering *self)
         return false;
     if (LLVMIsAAtomicRMWInst(self->op)) {
         LLVMValueRef operand = llvm_source(self, 1);
-        return !LLVMIsALoadInst(operand) || !is_called(LLVMGetOperand(operand, 0), ".atomictmp");
+        return !LLVMIsALoadInst(operand) ||
+               !llvm_is_called(LLVMGetOperand(operand, 0), ".atomictmp");
     }
     LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(self->op));
     return LLVMIsAAtomicCmpXchgInst(self->op) &&
            (LLVMGetNumSuccessors(end) == 0 ||
-            !is_called(LLVMBasicBlockAsValue(LLVMGetSuccessor(end, 0)), "cmpxchg.continue"));
+            !llvm_is_called(LLVMBasicBlockAsValue(LLVMGetSuccessor(end, 0)), "cmpxchg.continue"));
 }
 
 static cuda_ordering ordering_of(lowering *self)

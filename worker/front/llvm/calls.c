@@ -2,8 +2,6 @@
 #include "worker/front/cuda/operations.h"
 #include "worker/front/llvm/parts.h"
 
-typedef LIST(LLVMValueRef) function_list;
-
 uint32_t llvm_function_index(lowering *self, LLVMValueRef function)
 {
     llvm_global *global = llvm_global_of(self, function);
@@ -56,45 +54,18 @@ static void lower_direct(lowering *self, LLVMValueRef callee)
         result.registers[i] = first + i;
 }
 
-static bool is_address_taken(LLVMValueRef function)
-{
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (!LLVMIsACallInst(user) ||
-            use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1))
-            return true;
-    }
-    return false;
-}
-
-static const function_list *possible_callees(lowering *self)
-{
-    for (LLVMValueRef each = self->has_callees ? NULL : LLVMGetFirstFunction(self->request->code);
-         each; each = LLVMGetNextFunction(each)) {
-        if (LLVMIsDeclaration(each) || llvm_global_of(self, each)->is_kernel ||
-            !is_address_taken(each))
-            continue;
-        function_list *alike =
-            READER_RECORD(self, &self->callees, function_list, LLVMGlobalGetValueType(each));
-        READER_ADD(self, *alike, each);
-    }
-    self->has_callees = true;
-    return READER_RECORD(self, &self->callees, function_list, LLVMGetCalledFunctionType(self->op));
-}
-
-/* A branch over the functions of the right type whose address the module takes. */
 static void lower_indirect(lowering *self)
 {
     ir_builder *ir = self->ir;
-    const function_list *callees = possible_callees(self);
+    llvm_list callees = llvm_possible_callees(self);
     uint32_t address = llvm_value_of(self, LLVMGetCalledValue(self->op)).registers[0];
     uint32_t done = ir_label(ir);
     llvm_value result = llvm_fresh(self, llvm_result_type(self));
-    for (size_t i = 0; i < callees->count; i++) {
+    for (size_t i = 0; i < callees.count; i++) {
         uint32_t next = ir_label(ir);
-        int64_t own = llvm_global_address(self, callees->items[i]);
+        int64_t own = llvm_global_address(self, callees.items[i]);
         ir_jump_if_zero(ir, ir_binary_with(ir, OP_EQUAL, TYPE_I64, address, own), next);
-        uint32_t first = call_defined(self, callees->items[i]);
+        uint32_t first = call_defined(self, callees.items[i]);
         for (uint32_t k = 0; k < result.count; k++)
             ir_move(ir, result.type->lanes[k].scalar, result.registers[k], first + k);
         ir_jump(ir, done);

@@ -208,12 +208,17 @@ static void add_bit_field(lowering *self, member_list *members, LLVMValueRef nod
     uint64_t first = LLVMDITypeGetOffsetInBits(field);
     uint64_t end = (first + LLVMDITypeGetSizeInBits(field) + 7) / 8;
     data_member *last = members->count ? &members->items[members->count - 1] : NULL;
+    if (end == first / 8)
+        return;
     if (last && first % 8 && last->offset + last->type->size == first / 8 + 1)
         last->type = opaque_data(self, end - last->offset);
-    else if (end > first / 8)
+    else
         READER_ADD(
             self, *members,
             (data_member){name_of(self, node), first / 8, opaque_data(self, end - first / 8)});
+    const data_type *type = members->items[members->count - 1].type;
+    if (type)
+        *READER_RECORD(self, &self->bit_fields, const data_type *, type) = type;
 }
 
 /* The members of a base class count as the class's own. False if their place is not fixed. */
@@ -322,5 +327,27 @@ const data_type *llvm_best_data(lowering *self, LLVMValueRef debug_type, const l
 {
     const data_type *declared =
         type->kind == LLVMTargetExtTypeKind ? NULL : llvm_declared_data(self, debug_type);
-    return declared && declared->size == type->size ? declared : plain_data(self, type);
+    if (!declared || declared->size != type->size)
+        return plain_data(self, type);
+    if (type->members && llvm_has_bit_field(self, declared, 0, declared->size))
+        *READER_RECORD(self, &self->bit_fields, const data_type *, type) = declared;
+    return declared;
+}
+
+bool llvm_has_bit_field(const lowering *self, const data_type *type, uint64_t start, uint64_t end)
+{
+    if (!self->bit_fields.records.count || llvm_find_record(&self->bit_fields, type))
+        return self->bit_fields.records.count > 0;
+    uint64_t stride = type->kind == DATA_ARRAY ? type->element->size : 0;
+    if (stride)
+        return llvm_has_bit_field(self, type->element, start % stride,
+                                  start % stride + end - start);
+    for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++) {
+        data_member member = type->members[i];
+        if (member.offset < end && start < member.offset + member.type->size &&
+            llvm_has_bit_field(self, member.type, start > member.offset ? start - member.offset : 0,
+                               end - member.offset))
+            return true;
+    }
+    return false;
 }

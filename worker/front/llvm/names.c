@@ -37,6 +37,12 @@ const char *llvm_symbol(lowering *self, LLVMValueRef value)
     return copy_text(self, name, length);
 }
 
+bool llvm_is_called(LLVMValueRef value, const char *prefix)
+{
+    size_t length = 0;
+    return strncmp(LLVMGetValueName2(value, &length), prefix, strlen(prefix)) == 0;
+}
+
 const char *llvm_demangled(lowering *self, const char *symbol)
 {
     char *made = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;

@@ -24,6 +24,7 @@ LLVMOpcode llvm_opcode(LLVMValueRef value); /* of an instruction or constant exp
 unsigned llvm_base_type_operand(void);
 
 /* names.c */
+bool llvm_is_called(LLVMValueRef value, const char *prefix);
 const char *llvm_function_name(lowering *self, LLVMValueRef function);
 const char *llvm_variable_name(lowering *self, LLVMValueRef variable, LLVMValueRef debug);
 void llvm_tell_overloads_apart(lowering *self);
@@ -61,6 +62,7 @@ typedef struct {
     uint32_t number; /* 1 plus its index as an object or function; or 0 */
     int64_t address; /* of a function, once it has one */
     const error_info *problem;
+    uint64_t slots; /* a bit for each place that a function has in a table of virtual ones */
     bool is_kernel;
     uint32_t most_items[3], required_items[3]; /* in a kernel's blocks; or 0 */
 } llvm_global;
@@ -94,6 +96,8 @@ data_type *llvm_copy_data(lowering *self, data_type type);
 const data_type *llvm_declared_data(lowering *self, LLVMValueRef debug_type); /* or NULL */
 /* The declared type if it has the size of `type`, and else the little that `type` tells. */
 const data_type *llvm_best_data(lowering *self, LLVMValueRef debug_type, const llvm_type *type);
+/* Whether a bit-field has any of the bytes from `start` up to `end`. */
+bool llvm_has_bit_field(const lowering *self, const data_type *type, uint64_t start, uint64_t end);
 /* Of a declared DATA_POINTER. NULL for `void`, or if the debug information does not tell. */
 const data_type *llvm_declared_pointee(lowering *self, const data_type *pointer);
 
@@ -189,6 +193,11 @@ bool llvm_lower_atomic(lowering *self, LLVMOpcode code);
 bool llvm_lower_integer_intrinsic(lowering *self, const char *name);
 bool llvm_lower_real_intrinsic(lowering *self, const char *name);
 void llvm_lower_assembly(lowering *self, LLVMValueRef assembly);
+
+/* callees.c */
+typedef LIST(LLVMValueRef) llvm_list;
+
+llvm_list llvm_possible_callees(lowering *self); /* of the current call */
 
 /* calls.c */
 uint32_t llvm_function_index(lowering *self, LLVMValueRef function);

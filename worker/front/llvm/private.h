@@ -127,6 +127,8 @@ typedef struct {
     bool converts_branches; /* as for ir_simplify */
     const char *main_path;
     llvm_table types, globals, files, declared_types, pointees;
+    llvm_table
+        bit_fields;     /* the data types that are or hold one; and for an llvm_type, such a one */
     llvm_table callees; /* for each type of function, those whose address is taken */
     bool has_callees;
     uint32_t function_addresses;

@@ -187,13 +187,54 @@ static void clear_registers(lowering *self, llvm_variable *variable)
     }
 }
 
+/* A temporary has no debug information, but a variable of its type may have had some. */
+static const data_type *type_with_bit_fields(lowering *self, const llvm_variable *variable)
+{
+    if (self->target == TARGET_SPIR || !variable->type->count)
+        return NULL;
+    LLVMValueRef debug = llvm_debug_variable_type(self, llvm_local_of(self, variable->op)->debug);
+    const data_type *const *known = llvm_find_record(&self->bit_fields, variable->type);
+    const data_type *type = known ? *known : llvm_best_data(self, debug, variable->type);
+    return llvm_has_bit_field(self, type, 0, type->size) ? type : NULL;
+}
+
+/* Setting a bit-field reads the word around it, and would leave all of that word unwritten. So
+ * those words start as 0. */
+static void clear_bit_fields(lowering *self, llvm_variable *variable, uint32_t address)
+{
+    const data_type *type = type_with_bit_fields(self, variable);
+    if (type && !variable->type->lanes)
+        self->module->code.objects.items[variable->object].initial =
+            READER_NEW(self, uint8_t, type->size);
+    for (uint64_t i = 0; type && variable->type->lanes && i < variable->type->lane_count; i++) {
+        llvm_lane lane = variable->type->lanes[i];
+        if (!llvm_has_bit_field(self, type, lane.offset, lane.offset + lane.size))
+            continue;
+        if (variable->escapes)
+            llvm_store_lane(self, address, lane, 1, ir_constant(self->ir, 0));
+        else
+            ir_move(self->ir, lane.scalar, variable->contents.registers[i],
+                    ir_constant(self->ir, 0));
+    }
+}
+
+/* Gives the variable's address, if it has one. */
+static uint32_t start_life(lowering *self, llvm_variable *variable)
+{
+    uint32_t address = NO_INDEX;
+    if (variable->escapes)
+        address = llvm_private_address(self, llvm_variable_object(self, variable), true);
+    else
+        clear_registers(self, variable);
+    clear_bit_fields(self, variable, address);
+    return address;
+}
+
 void llvm_declare(lowering *self, LLVMValueRef pointer)
 {
     const llvm_local *local = into_variable(self, pointer);
-    if (local && !local->variable->escapes)
-        clear_registers(self, local->variable);
-    else if (local && local->variable->object != NO_INDEX)
-        llvm_private_address(self, local->variable->object, true);
+    if (local)
+        start_life(self, local->variable);
 }
 
 void llvm_note_declaration(lowering *self, llvm_note note)
@@ -208,9 +249,11 @@ void llvm_note_declaration(lowering *self, llvm_note note)
 void llvm_lower_alloca(lowering *self)
 {
     llvm_variable *variable = llvm_local_of(self, self->op)->variable;
+    uint32_t address = NO_INDEX;
+    if (!variable->declaration)
+        address = start_life(self, variable);
+    else if (variable->escapes)
+        address = llvm_private_address(self, llvm_variable_object(self, variable), false);
     if (variable->escapes)
-        llvm_give(self, llvm_private_address(self, llvm_variable_object(self, variable),
-                                             !variable->declaration));
-    else if (!variable->declaration)
-        clear_registers(self, variable);
+        llvm_give(self, address);
 }
