@@ -48,6 +48,7 @@ static void label(const file_check *self, const configured_kernel *checked,
     result->model_hash = model->compiled ? models_for_kernels(model)->hash : NULL;
     result->compilers = checked->unit ? checked->unit->compilers : NULL;
     result->is_kernel = true;
+    result->language = checked->unit ? checked->unit->module.code.language : LANGUAGE_OF_FAMILY;
 }
 
 /* Only a result that has lines to add gets a place for them. */

@@ -1,6 +1,7 @@
 #include "common/report/events.h"
 
 #include "common/report/proof.h"
+#include "common/result/wording.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -49,13 +50,14 @@ static void append_ids(phrase *words, const char *what, const uint32_t *ids, uin
     append(words, "%s", dimensions > 1 ? ")" : "");
 }
 
-phrase report_access(const result_event *event)
+phrase report_access(program_language language, const result_event *event)
 {
     phrase words = {""};
     const result_item *item = event->item;
     if (item) {
-        append_ids(&words, "work-item", item->global_id, item->dimensions);
-        append_ids(&words, " of group", item->group_id, item->dimensions);
+        append_ids(&words, WORDED(language, "work-item"),
+                   language ? item->local_id : item->global_id, item->dimensions);
+        append_ids(&words, WORDED(language, " of group"), item->group_id, item->dimensions);
     } else {
         append(&words, "%s", event->thread);
     }
@@ -132,7 +134,7 @@ static void write_callers(const terminal_writer *terminal, const result_item *it
     }
 }
 
-static void write_explanation(const terminal_writer *terminal, const result_finding *finding)
+static void write_explanation(const terminal_writer *terminal, const check_result *result, const result_finding *finding)
 {
     if (finding->why)
         terminal_line(terminal, "  why: %s", finding->why);
@@ -140,8 +142,8 @@ static void write_explanation(const terminal_writer *terminal, const result_find
         terminal_line(terminal, "  note: both write the same value, which is a race all the same");
     if (finding->same_sub_group && finding->cause != CAUSE_SAME_INSTRUCTION &&
         finding->cause != CAUSE_DIVERGENT_BRANCH)
-        terminal_line(terminal, "  note: both are in one sub-group, so the code may work, but only "
-                                "by lock-step; --lock-step assumes that");
+        terminal_line(terminal, "%s", WORDED(result->language, "  note: both are in one sub-group, so the code may work, but only "
+                                "by lock-step; --lock-step assumes that"));
     if (finding->fix)
         terminal_line(terminal, "  fix: %s", finding->fix);
 }
@@ -160,12 +162,12 @@ void report_finding(const terminal_writer *terminal, const check_result *result,
         if (i > 0) {
             terminal_diagnostic(terminal, SEVERITY_NOTE, access->at);
             terminal_line(terminal, "the other %s is here",
-                          access->location ? "access" : "work-item");
+                          access->location ? "access" : WORDED(result->language, "work-item"));
         }
-        terminal_quote(terminal, access->at, report_access(access).text);
+        terminal_quote(terminal, access->at, report_access(result->language, access).text);
         write_callers(terminal, access->item);
     }
-    write_explanation(terminal, finding);
+    write_explanation(terminal, result, finding);
     report_reproduction(terminal, result, finding);
     /* A kernel's witness may be no more than the accesses that were just shown. */
     if (finding->witness.event_count <= (result->is_kernel ? finding->access_count : 0))
@@ -207,7 +209,7 @@ static void write_phases(const terminal_writer *terminal, const result_phasing *
                       phasing->phase_count - MOST_PHASES);
 }
 
-void report_phasing(const terminal_writer *terminal, const result_phasing *phasing)
+void report_phasing(const terminal_writer *terminal, const check_result *result, const result_phasing *phasing)
 {
     if (phasing->phased == ANSWER_YES) {
         terminal_line(terminal, "  phases: %s is phased", phasing->location);
@@ -217,7 +219,7 @@ void report_phasing(const terminal_writer *terminal, const result_phasing *phasi
                       phasing->location);
         for (size_t i = 0; i < 2; i++)
             terminal_line(terminal, "    line %" PRIu32 ", %s", phasing->unordered[i].at.line,
-                          report_access(&phasing->unordered[i]).text);
+                          report_access(result->language, &phasing->unordered[i]).text);
     } else {
         terminal_line(terminal, "  phases: it is not known whether %s is phased",
                       phasing->location);

@@ -13,11 +13,11 @@ typedef struct {
 phrase report_action(const result_event *event);
 
 /* The same, after who does it. */
-phrase report_access(const result_event *event);
+phrase report_access(program_language language, const result_event *event);
 
 void report_witness(const terminal_writer *terminal, const result_witness *witness);
 void report_finding(const terminal_writer *terminal, const check_result *result,
                     const result_finding *finding);
-void report_phasing(const terminal_writer *terminal, const result_phasing *phasing);
+void report_phasing(const terminal_writer *terminal, const check_result *result, const result_phasing *phasing);
 
 #endif

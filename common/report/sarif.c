@@ -175,6 +175,7 @@ typedef struct {
     const char *finding_id; /* or NULL */
     const char *state;      /* against a baseline, or NULL */
     const result_finding *finding;
+    program_language language; /* of its result */
     uint32_t launch;
     const report_entry *contract; /* whose result has a contract to offer, or NULL */
 } alert;
@@ -267,7 +268,7 @@ static json_t *related_to(const sarif_writer *writer, const alert *what)
     const result_event *other = &what->finding->accesses[1];
     json_t *location = location_of(writer, other->at, what->file);
     if (json_object_set_new(location, "id", json_integer(1)) == 0 &&
-        json_object_set_new(location, "message", message_of(report_access(other).text)) == 0)
+        json_object_set_new(location, "message", message_of(report_access(what->language, other).text)) == 0)
         return json_pack("[o]", location);
     json_decref(location);
     return NULL;
@@ -383,6 +384,7 @@ void sarif_write_entry(sarif_writer *writer, const report_entry *entry)
             continue;
         alert what = plain;
         what.finding = &result->findings[i];
+        what.language = result->language;
         what.rule = what.finding->kind;
         what.at = what.finding->accesses[0].at;
         what.finding_id = what.finding->finding_id;

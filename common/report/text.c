@@ -175,7 +175,7 @@ static void write_result(const terminal_writer *terminal, const file_report *rep
                       result->unfinished, terminal_plural(result->unfinished));
     report_condition(terminal, result);
     for (size_t i = 0; i < result->phasing_count; i++)
-        report_phasing(terminal, &result->phasings[i]);
+        report_phasing(terminal, result, &result->phasings[i]);
     write_schedule_notes(terminal, result);
     for (size_t i = 0; i < result->assume_count; i++)
         terminal_line(terminal, "  assumes: %s", result->assumes[i]);

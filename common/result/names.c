@@ -9,6 +9,7 @@ const char *const LIMIT_NAMES[] = {LIMIT_KINDS(NAMES_ROW)};
 const char *const SHORTCUT_NAMES[] = {NULL, "batches", "merged_states", "merged_stores"};
 const char *const VARIATION_NAMES[] = {"ticket", "order", "race", "other"};
 const char *const QUANTIFIER_NAMES[] = {"exists", "~exists", "forall"};
+const char *const LANGUAGE_NAMES[] = {NULL, "cuda", "hip", "ptx"};
 const char *const EVENT_NAMES[] = {"read", "write", "fence", "barrier"};
 
 const char *const SKIP_NAMES[] = {NULL,       "no_kernel", "included", "other_kernels",

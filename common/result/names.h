@@ -115,6 +115,9 @@ typedef struct {
     skip_reason reason;
 } skipped_file;
 
+/* What a kernel of the PTX family was written in. It decides words and defaults, not meaning. */
+typedef enum { LANGUAGE_OF_FAMILY, LANGUAGE_CUDA, LANGUAGE_HIP, LANGUAGE_PTX } program_language;
+
 typedef enum { EVENT_READ, EVENT_WRITE, EVENT_FENCE, EVENT_BARRIER } event_kind;
 
 typedef enum { QUANTIFIER_EXISTS, QUANTIFIER_NOT_EXISTS, QUANTIFIER_FORALL } result_quantifier;
@@ -123,6 +126,7 @@ extern const char *const QUANTIFIER_NAMES[QUANTIFIER_FORALL + 1];
 extern const char *const LIMIT_NAMES[LIMIT_OTHER + 1];
 extern const char *const SHORTCUT_NAMES[SHORTCUT_MERGED_STORES + 1];
 extern const char *const VARIATION_NAMES[VARIATION_OTHER + 1];
+extern const char *const LANGUAGE_NAMES[LANGUAGE_PTX + 1];
 extern const char *const EVENT_NAMES[EVENT_BARRIER + 1];
 extern const char *const SKIP_NAMES[SKIP_REASON_COUNT], *const SKIP_MESSAGES[SKIP_REASON_COUNT];
 

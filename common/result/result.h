@@ -241,6 +241,7 @@ typedef struct {
     size_t term_count, outcome_count, finding_count, phasing_count, assume_count, warning_count;
 
     bool is_kernel;
+    program_language language;
     bool has_cut_guess;           /* the search with some guess did not end; not in the JSON */
     check_engine engine;          /* the search that ran; ENGINE_AUTO if none did */
     result_shortcut shortcut;     /* that gave the answer */

@@ -1,6 +1,7 @@
 #include "common/result/schedule_notes.h"
 
 #include "common/result/status.h"
+#include "common/result/wording.h"
 
 #include <inttypes.h>
 
@@ -29,7 +30,7 @@ static void spell_variation(byte_buffer *text, const check_result *result,
         [VARIATION_OTHER] = "the order of the accesses",
     };
     bytes_add_format(text, "%s may differ from run to run: %s", each->location,
-                     reasons[each->cause]);
+                     WORDED(result->language, reasons[each->cause]));
     spell_line(text, result, each->at);
     bytes_add_text(text, " decides it");
 }
@@ -37,11 +38,11 @@ static void spell_variation(byte_buffer *text, const check_result *result,
 static void spell_residency(byte_buffer *text, const check_result *result)
 {
     const result_residency *needed = &result->residency;
-    bytes_add_format(text, "%s%" PRIu32 " work-group%s must be resident at once: ",
+    bytes_add_format(text, WORDED(result->language, "%s%" PRIu32 " work-group%s must be resident at once: "),
                      needed->is_exact ? "" : "at least ", needed->groups,
                      needed->groups == 1 ? "" : "s");
-    bytes_add_text(text, needed->groups == 1 ? "a group waits for another"
-                                             : "with fewer, the wait for another group");
+    bytes_add_text(text, WORDED(result->language, needed->groups == 1 ? "a group waits for another"
+                                             : "with fewer, the wait for another group"));
     spell_line(text, result, needed->at);
     bytes_add_text(text, needed->groups > 1 ? " may never end"
                          : needed->is_exact ? ", but only for one that has started"

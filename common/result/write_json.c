@@ -424,6 +424,7 @@ json_t *result_to_json(const check_result *result)
                       texts_json(result->capabilities, result->capability_count));
     if (result->engine)
         object = with(object, "engine", json_string(options_engine_name(result->engine)));
+    object = with_text_if_any(object, "language", LANGUAGE_NAMES[result->language]);
     object = with_text_if_any(object, "shortcut", SHORTCUT_NAMES[result->shortcut]);
     json_t *tools = with(json_object(), "phasecheck",
                          json_string(result->version ? result->version : PHASECHECK_VERSION));

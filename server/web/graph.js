@@ -138,12 +138,11 @@ function edgeOf({ kind }, course, weight) {
   );
 }
 
-/** @param {Step} step */
-const groupOf = (step) =>
-  step.work_group === undefined ? "" : `work-group ${step.work_group}${step.device ? ` of device ${step.device}` : ""}`;
-
-/** @param {Step[]} leaders The first event of each column. @param {number} height */
-function frameOf(leaders, height) {
+/** @param {Step[]} leaders The first event of each column. @param {number} height @param {string} noun For a group. */
+function frameOf(leaders, height, noun) {
+  /** @param {Step} step */
+  const groupOf = (step) =>
+    step.work_group === undefined ? "" : `${noun} ${step.work_group}${step.device ? ` of device ${step.device}` : ""}`;
   return leaders.flatMap((leader, column) => {
     const group = groupOf(leader);
     const span = group ? leaders.filter((each) => groupOf(each) === group).length : 1;
@@ -176,8 +175,12 @@ function edgesToDraw({ events, edges }, steps) {
   ];
 }
 
-/** @param {import("./types.js").Witness} witness @param {Edge[]} steps These are drawn in bold. */
-export function graphOf(witness, steps = []) {
+/**
+ * @param {import("./types.js").Witness} witness
+ * @param {Edge[]} steps These are drawn in bold.
+ * @param {string} [language] The result's, which only CUDA, HIP and PTX have.
+ */
+export function graphOf(witness, steps = [], language) {
   const { events } = witness;
   if (events.length > MOST_EVENTS)
     return h(
@@ -245,7 +248,7 @@ export function graphOf(witness, steps = []) {
       role: "img",
       "aria-label": story.join("; ") || shown.map(told).join("; "),
     },
-    frameOf(leaders, height),
+    frameOf(leaders, height, language ? "block" : "work-group"),
     arrows.reverse(),
     boxes,
   );

@@ -114,7 +114,9 @@ export function caveatsOf(results) {
   return [
     ...listOf("Warnings", [...new Set(warnings)]),
     ...listOf("From run to run", [...new Set(results.flatMap(variationsOf))]),
-    ...listOf("Resident work-groups", [...new Set(results.flatMap(({ resident }) => resident?.message ?? []))]),
+    ...listOf(results.some(({ language }) => language) ? "Resident blocks" : "Resident work-groups", [
+      ...new Set(results.flatMap(({ resident }) => resident?.message ?? [])),
+    ]),
     ...listOf("What this assumes", assumptionsOf([...new Set(results.flatMap((result) => result.assumes))])),
   ];
 }

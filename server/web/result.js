@@ -185,7 +185,12 @@ function findingsOf(results, sources) {
         ...reproductionOf(finding.result, finding),
       ],
       finding.witness.events.length > 0 &&
-        h("details", { open: index < 3 }, h("summary", "", "An execution that shows it"), graphOf(finding.witness)),
+        h(
+          "details",
+          { open: index < 3 },
+          h("summary", "", "An execution that shows it"),
+          graphOf(finding.witness, [], finding.result.language),
+        ),
     );
   });
   return [

@@ -148,7 +148,7 @@ void allowances_limit(explainer *out, const kernel_case *job, check_result *resu
                     result_finding_name(each->kind),
                     each->access_count ? EXPLAIN(out, " on line %u", each->accesses[0].at.line)
                                        : "",
-                    is_unchecked(job, each) ? "not checked" : "allowed", untested_after(each)));
+                    is_unchecked(job, each) ? "not checked" : "allowed", explain_words(out, untested_after(each))));
     }
 }
 

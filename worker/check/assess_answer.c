@@ -24,11 +24,18 @@ static const char *settling_lines(answer *self)
 {
     const binding *bound = self->job->bound;
     const char *inputs = NULL;
+    bool needs_shared = false;
     for (size_t i = 0; i < bound->parameter_count; i++)
-        if (!bound->parameters[i].is_stated)
+        if (!bound->parameters[i].is_stated && parameter_is_dynamic_shared(bound->parameters[i].declared))
+            needs_shared = true;
+        else if (!bound->parameters[i].is_stated)
             inputs = explain_list(&self->out, inputs, ", ",
                                   EXPLAIN(&self->out, "%s = ...", bound->parameters[i].name));
-    const char *lines = shapes_are_open(bound) ? "`@Launch: global=... local=...`" : NULL;
+    const char *lines = !shapes_are_open(bound) ? NULL : bound->base.code.family == FAMILY_PTX ? "grid=... block=..." : "global=... local=...";
+    if (needs_shared)
+        lines = explain_list(&self->out, lines, " ", "shared=...");
+    if (lines)
+        lines = EXPLAIN(&self->out, "`@Launch: %s`", lines);
     if (inputs)
         lines =
             explain_list(&self->out, lines, " and ", EXPLAIN(&self->out, "`@Input: %s`", inputs));
@@ -64,7 +71,7 @@ static const result_proof *proof_by_search(explainer *out, const kernel_case *jo
 bool assess_answer_by_search(assessment *self, check_result *result)
 {
     const kernel_case *job = self->job;
-    explainer out = {.mem = job->report};
+    explainer out = {&job->bound->base.code, .mem = job->report};
     if (!concrete_warn_of_missed(&self->search, job))
         return false;
     *result = self->search.result;
@@ -224,7 +231,7 @@ bool assess_answer(assessment *self, check_result *result)
         return assess_answer_by_search(self, result);
     if (result_first_fault(searched) && !replay_add_inputs(searched, job))
         return false;
-    answer next = {self, job, {.mem = job->report}, result};
+    answer next = {self, job, {&job->bound->base.code, .mem = job->report}, result};
     if (self->steps && searched->status != STATUS_ERROR)
         next.searched = searched;
     *result = next.searched ? *next.searched : self->replayed.shown;

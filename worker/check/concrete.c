@@ -247,7 +247,7 @@ static bool search_sized(void *context, const kernel_case *job, check_result *re
 {
     const search_plan *plan = context;
     concrete_search *found = plan->found;
-    trial_set self = {job, found, {.mem = job->report}, .seen.reached = found->reached};
+    trial_set self = {job, found, {&job->bound->base.code, .mem = job->report}, .seen.reached = found->reached};
     if (!run_trials(&self, plan->steps))
         return false;
     found->has_open_branch |= self.seen.open_branch != NULL;
@@ -319,7 +319,7 @@ bool concrete_warn_of_missed(concrete_search *found, const kernel_case *job)
         (result->status == STATUS_FAIL && result_finding_kinds(result) & FINDINGS_STUCK) ||
         coverage_count_missed(code, job->shared, found->reached, &first) == 0)
         return true;
-    explainer out = {.mem = job->report};
+    explainer out = {&job->bound->base.code, .mem = job->report};
     explain_add_warning(
         &out, result, first,
         EXPLAIN(&out,

@@ -52,7 +52,7 @@ void notes_end(explainer *out, const kernel_case *job)
         explain_assume(out, has_alias ? "buffers do not overlap, but where an alias says so"
                                       : "buffers do not overlap");
     if (bound->base.lanes_converge)
-        explain_assume(out, EXPLAIN_LOCK_STEP);
+        explain_assume(out, explain_words(out, EXPLAIN_LOCK_STEP));
     for (size_t i = 0; i < bound->assumes.count; i++)
         explain_assume(out, bound->assumes.items[i]);
     if (unbounded)

@@ -124,7 +124,7 @@ bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double dea
     if (sub_groups_are_used(&bound->base, job->shared, NULL))
         sweep.count = 1;
     if (sweep.count && !bound->sub_group && !job->run) {
-        explainer out = {.mem = job->report};
+        explainer out = {&job->bound->base.code, .mem = job->report};
         sub_groups_choose_sizes(&sweep, bound);
         self->sub_groups = sub_groups_spell_sizes(&out, &sweep, ~0U);
         if (out.failed)
@@ -168,13 +168,12 @@ static const char *gap_text(explainer *out, const program *code, const proof_gap
                                       : EXPLAIN(out, "%s at %s and %s", text, first, second);
 }
 
-static const char *harm_text(explainer *out, const program *code, const proof_gap *gap,
+static const char *harm_text(explainer *out, const proof_gap *gap,
                              const char *object)
 {
-    bool is_cuda = code->family == FAMILY_PTX;
     switch (gap->kind) {
     case FINDING_DATA_RACE:
-        return EXPLAIN(out, "two %s may race on %s", is_cuda ? "threads" : "items", object);
+        return EXPLAIN(out, "two items may race on %s", object);
     case FINDING_OUT_OF_BOUNDS:
         return EXPLAIN(out, "an access to %s may be out of bounds", object);
     case FINDING_MISALIGNED_ACCESS:
@@ -184,10 +183,9 @@ static const char *harm_text(explainer *out, const program *code, const proof_ga
     case FINDING_MIXED_ATOMICITY:
         return EXPLAIN(out, "a part of %s may have both plain and atomic accesses", object);
     case FINDING_BARRIER_DIVERGENCE:
-        return is_cuda ? "some threads may miss a barrier or a warp operation that others wait at"
-                       : "some items may miss a barrier or a collective that others wait at";
+        return explain_words(out, "some items may miss a barrier or a collective that others wait at");
     case FINDING_DEADLOCK:
-        return is_cuda ? "a thread may loop for ever" : "an item may loop for ever";
+        return explain_words(out, "an item may loop for ever");
     case FINDING_ASSERTION_FAILURE:
         return "an assertion may fail";
     case FINDING_UNAWAITED_COPY:
@@ -201,7 +199,7 @@ static const char *harm_text(explainer *out, const program *code, const proof_ga
 static const char *without_text(explainer *out, const program *code, const proof_gap *gap)
 {
     const char *name = gap->object == NO_INDEX ? NULL : code->objects.items[gap->object].name;
-    const char *text = harm_text(out, code, gap, name ? EXPLAIN(out, "`%s`", name) : "memory");
+    const char *text = harm_text(out, gap, name ? EXPLAIN(out, "`%s`", name) : "memory");
     const char *second = gap->steps[1] ? place_text(out, code, gap->steps[1]) : NULL;
     if (gap->kind != FINDING_DATA_RACE || !second ||
         strcmp(second, place_text(out, code, gap->steps[0])) == 0)
@@ -238,7 +236,7 @@ result_proof *proof_attempt_report(explainer *out, const proof_attempt *self)
             explain_text(out, job->bound->parameters[made->lengths.items[i].parameter].name),
             explain_text(out, made->lengths.items[i].elements)};
     for (size_t i = 0; made->kinds && i < made->assumes.count; i++)
-        explain_assume(out, made->assumes.items[i]);
+        explain_assume(out, explain_words(out, made->assumes.items[i]));
     if (made->kinds && self->sub_groups)
         explain_assume(out,
                        EXPLAIN(out, "no size of sub-group is stated, so it was checked with %s",
@@ -282,7 +280,7 @@ const char *proof_attempt_explain(explainer *out, const proof_attempt *self, uns
             continue;
         text = explain_list(out, text, "; ",
                             EXPLAIN(out, "%s is not ruled out (%s)",
-                                    gap_text(out, &self->job.bound->base.code, gap), gap->reason));
+                                    gap_text(out, &self->job.bound->base.code, gap), explain_words(out, gap->reason)));
     }
     if (count > MOST_GAPS_NAMED)
         return EXPLAIN(out, "%s; nor are %zu more", text, count - MOST_GAPS_NAMED);

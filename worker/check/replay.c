@@ -44,7 +44,7 @@ static bool add_line(configuration *config, directive_kind kind, const char *tex
 /* It fails if the lines break the stated contract, or the example's clauses. */
 static bool bind_example(binding *stated, const example *lines, arena *mem)
 {
-    explainer out = {.mem = mem};
+    explainer out = {&lines->bound->base.code, .mem = mem};
     binding_request request = lines->bound->request;
     configuration *config = arena_copy(mem, request.config, 1, sizeof *config);
     if (!config)
@@ -402,7 +402,7 @@ static replayer start(replay *done, const kernel_case *job, const proof *made)
     return (replayer){job,
                       made,
                       done,
-                      {.mem = job->report},
+                      {&job->bound->base.code, .mem = job->report},
                       {STEPS_FOR_ALL + 4 * items * STEPS_PER_ITEM},
                       STEPS_PER_SEARCH + items * STEPS_PER_ITEM,
                       atomic_use_find(&job->bound->base, job->shared)};

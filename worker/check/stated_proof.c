@@ -170,7 +170,7 @@ static bool is_undecided(const check_result *result)
 
 bool stated_proof_search(const kernel_case *job, const kernel_task *task, check_result *result)
 {
-    stated_proof self = {job, task, {.mem = job->report}};
+    stated_proof self = {job, task, {&job->bound->base.code, .mem = job->report}};
     kernel_task raced = *task;
     raced.fallback = (search_fallback){settles, &self};
     if (!trial_search(job, &raced, result))

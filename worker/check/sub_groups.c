@@ -89,5 +89,5 @@ bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_resu
     if (!time_share_run(&(time_share){self.all.count, check_size, &self, self.all.results,
                                       sizeof *result, job->limits.deadline, job->limits.budget}))
         return false;
-    return sub_groups_combine(&self.all, sweep, job->report, result);
+    return sub_groups_combine(&self.all, sweep, job, result);
 }

@@ -42,7 +42,7 @@ void sub_groups_choose_sizes(sized_results *all, const binding *bound);
 /* "4, 8 and 16", for those that have a bit in `sizes`. */
 const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes);
 
-bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, const kernel_case *job,
                         check_result *result);
 
 #endif

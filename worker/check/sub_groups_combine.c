@@ -263,11 +263,11 @@ static void write_phases(combiner *self, check_result *result)
     result->phasings = phasings;
 }
 
-bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, const kernel_case *job,
                         check_result *result)
 {
     combiner self = {all,
-                     {.mem = mem},
+                     {&job->bound->base.code, .mem = job->report},
                      (1U << all->count) - 1,
                      .mode = sweep->mode,
                      .lanes_converge = sweep->lanes_converge};
@@ -291,7 +291,7 @@ bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena 
     gather_findings(&self);
     for (size_t i = 0; i < all->count; i++) {
         gather_remarks(&self, i);
-        self.out.failed |= !schedule_notes_join(result, &all->results[i], mem);
+        self.out.failed |= !schedule_notes_join(result, &all->results[i], job->report);
     }
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;

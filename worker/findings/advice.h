@@ -39,6 +39,9 @@ const char *advice_to_name_region(const racing_pair *race, const event *a, const
 /* For a barrier between them that joins only a sub-group. */
 const char *advice_to_join_group(const racing_pair *race, const event *barrier);
 
+/* For a kernel of the PTX family that leans on `volatile`. `otherwise` is the usual advice. */
+const char *advice_on_volatile(const racing_pair *race, const char *otherwise);
+
 /* For accesses that Vulkan orders, where the write is not made available and visible. */
 const char *advice_to_publish(const racing_pair *race);
 

@@ -1,6 +1,7 @@
 #include "worker/findings/explain.h"
 
 #include "worker/interp/machine.h"
+#include "common/result/wording.h"
 
 #include <string.h>
 
@@ -13,6 +14,26 @@ const char *explain_checked(explainer *out, const char *text)
 const char *explain_text(explainer *out, const char *text)
 {
     return explain_checked(out, arena_string(out->mem, text, strlen(text)));
+}
+
+static program_language language_of(const explainer *out)
+{
+    return out->code ? out->code->language : LANGUAGE_OF_FAMILY;
+}
+
+const char *explain_format(explainer *out, const char *format, ...)
+{
+    char room[WORDING_ROOM];
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(out->mem, wording_translate(language_of(out), format, room), arguments);
+    va_end(arguments);
+    return explain_checked(out, text);
+}
+
+const char *explain_words(explainer *out, const char *text)
+{
+    return text && language_of(out) ? explain_text(out, WORDED(language_of(out), text)) : text;
 }
 
 const char *explain_list(explainer *out, const char *list, const char *separator, const char *item)

@@ -21,7 +21,11 @@ typedef struct {
 
 /* Each gives an empty string if memory is out. */
 const char *explain_text(explainer *out, const char *text);
-#define EXPLAIN(out, ...) explain_checked(out, arena_format((out)->mem, __VA_ARGS__))
+/* These two put a format, or a fixed text, in the words of the program's language; see wording.h.
+ * That needs the explainer's `code`. */
+#define EXPLAIN(out, ...) explain_format(out, __VA_ARGS__)
+const char *explain_format(explainer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *explain_words(explainer *out, const char *text);
 const char *explain_checked(explainer *out, const char *text);
 
 /* Adds an item to a list in words. `list` is NULL while it is empty. */

@@ -70,7 +70,7 @@ static void word_divergence(explainer *out, const finding_record *record, result
 {
     const instruction *here = record->steps[0];
     const instruction *there = record->steps[1];
-    const char *what = here->op == OP_BARRIER ? "barrier" : "group function";
+    const char *what = explain_words(out, here->op == OP_BARRIER ? "barrier" : "group function");
     bool is_same_copy = there == here && (here->op == OP_ASYNC_COPY || here->op == OP_ASYNC_WAIT);
     const char *fate = "ends without reaching it";
     if (there && there != here)
@@ -97,8 +97,8 @@ static void word_deadlock(explainer *out, const result_event *read, result_findi
     finding->message =
         EXPLAIN(out, "%s waits for ever in the loop on line %u%s%s", read->thread, read->at.line,
                 read->location ? ", on " : "", read->location ? read->location : "");
-    finding->why = "the last value of what it reads does not end the loop, and every other item "
-                   "has ended or waits too";
+    finding->why = explain_words(out, "the last value of what it reads does not end the loop, and every other item "
+                   "has ended or waits too");
 }
 
 static void blame_held_lane(explainer *out, const finding_record *record, result_finding *finding)
@@ -107,24 +107,24 @@ static void blame_held_lane(explainer *out, const finding_record *record, result
     finding->message =
         EXPLAIN(out, "%s, and in lock-step that keeps %s of its sub-group from going on to line %u",
                 finding->message, record->absent, record->held_at->line);
-    finding->why = "while a lane spins, the others of its sub-group wait where they reconverge, or "
-                   "on the other side of a branch, so none of them can release it";
+    finding->why = explain_words(out, "while a lane spins, the others of its sub-group wait where they reconverge, or "
+                   "on the other side of a branch, so none of them can release it");
     finding->fix =
-        "do the critical section inside the loop, as in `while (!done) { if (try_lock()) "
+        explain_words(out, "do the critical section inside the loop, as in `while (!done) { if (try_lock()) "
         "{ ...; unlock(); done = true; } }`; set a flag before any lane of the "
-        "sub-group waits for it";
+        "sub-group waits for it");
 }
 
 /* Under --lock-step, for lanes of one sub-group. No barrier would help either case. */
-static void blame_lanes(const finding_record *record, result_finding *finding)
+static void blame_lanes(explainer *out, const finding_record *record, result_finding *finding)
 {
     bool is_one = record->is_one_instruction || record->steps[0]->extends_store ||
                   record->steps[1]->extends_store;
     is_one &= source_same_position(record->accesses[0].at, record->accesses[1].at);
     finding->cause = is_one ? CAUSE_SAME_INSTRUCTION : CAUSE_DIVERGENT_BRANCH;
     finding->why = is_one ? "lock-step does not order the lanes within one instruction"
-                          : "they are on different sides of a branch at which the lanes of the "
-                            "sub-group part, and lock-step does not say which side runs first";
+                          : explain_words(out, "they are on different sides of a branch at which the lanes of the "
+                            "sub-group part, and lock-step does not say which side runs first");
     finding->fix = is_one ? "let only one lane store there, or use an atomic"
                           : "move one of them to before the branch, or to after the point where "
                             "its sides join";
@@ -156,7 +156,7 @@ static void word_no_execution(explainer *out, const finding_record *record, bool
     finding->message = "there is no execution in which every thread finishes";
     switch (record->dead_end) {
     case DEAD_END_AXIOMS:
-        finding->message = is_kernel ? "the model allows no execution in which every item finishes"
+        finding->message = is_kernel ? explain_words(out, "the model allows no execution in which every item finishes")
                                      : "the model allows this test no execution at all";
         finding->why = EXPLAIN(out, "every candidate breaks an axiom, %s", vacuous);
         break;
@@ -227,7 +227,7 @@ result_finding finding_word(explainer *out, const launch *kernel, const finding_
     if (record->held_at)
         blame_held_lane(out, record, &finding);
     if (is_race_of_lanes(kernel, record, &finding))
-        blame_lanes(record, &finding);
+        blame_lanes(out, record, &finding);
     if (kernel && record->kind == FINDING_DATA_RACE)
         advise_on_equal_stores(out, kernel, record, &finding);
     /* For new behaviour, a search only shows the write. The refinement words it. */

@@ -57,7 +57,7 @@ static const char *word_origin(explainer *out, const item_fault *fault, result_f
         return "a value that an allowed fault left undefined";
     }
     if (!origin_is_undefined(fault->origin)) {
-        finding->why = "local and private memory start with no value";
+        finding->why = explain_words(out, "local and private memory start with no value");
         finding->fix = "write it first, on every path that leads here";
         if (fault->origin == NO_INDEX)
             return "a value that was never written";
@@ -72,9 +72,9 @@ static const char *word_origin(explainer *out, const item_fault *fault, result_f
     bool is_elsewhere = strcmp(there, here) != 0;
     finding->cause = source.cause;
     finding->why = "the language does not define this value, so devices differ in it";
-    finding->fix = undefined_results[source.cause].fix;
+    finding->fix = explain_words(out, undefined_results[source.cause].fix);
     return EXPLAIN(out, "an undefined value, which comes from %s on line %u%s%s",
-                   undefined_results[source.cause].what, source.line, is_elsewhere ? " of " : "",
+                   explain_words(out, undefined_results[source.cause].what), source.line, is_elsewhere ? " of " : "",
                    is_elsewhere ? there : "");
 }
 
@@ -113,7 +113,7 @@ static const char *word_mistake(explainer *out, const instruction *step, const i
     if (fault->kind == FAULT_MISALIGNED) {
         finding->why = "a compiler may rely on the alignment of the pointer's type, so the access "
                        "may trap or reach other bytes";
-        finding->fix = "align the address, or use vload and vstore, which need only the "
+        finding->fix = out->code->family == FAMILY_PTX ? "align the address, or access the bytes through a narrower type or with memcpy" : "align the address, or use vload and vstore, which need only the "
                        "alignment of one component";
         return EXPLAIN(out,
                        "misaligned: the access starts at offset %" PRId64

@@ -48,6 +48,12 @@ static bool is_in_ptx(const race_context *q)
     return q->out->model && cat_family(q->out->model) == FAMILY_PTX;
 }
 
+static const char *scope_name(const race_context *q, const event *e)
+{
+    const program *code = q->out->code;
+    return code->language ? program_scope_name_in(code, NULL, e->scope) : program_scope_name(e->scope);
+}
+
 static bool blame_scopes(const race_context *q, const event *a, const event *b)
 {
     memory_scope needed = scope_needed(q, a, b);
@@ -60,15 +66,15 @@ static bool blame_scopes(const race_context *q, const event *a, const event *b)
         return conclude(q, CAUSE_NARROW_SCOPE,
                         EXPLAIN(q->out, "the %s on line %u has scope %s, which does not reach %s",
                                 noun(narrow), narrow->origin->line,
-                                program_scope_name(narrow->scope),
+                                scope_name(q, narrow),
                                 thread_of(q, narrow == a ? b : a)->name),
                         fix);
     return conclude(q, CAUSE_UNEQUAL_SCOPES,
                     EXPLAIN(q->out,
                             "the %s on line %u has scope %s and the %s on line %u has scope %s, "
                             "and the model needs them equal",
-                            noun(a), a->origin->line, program_scope_name(a->scope), noun(b),
-                            b->origin->line, program_scope_name(b->scope)),
+                            noun(a), a->origin->line, scope_name(q, a), noun(b),
+                            b->origin->line, scope_name(q, b)),
                     fix);
 }
 
@@ -224,7 +230,7 @@ static void blame_absence(const race_context *q, const event *a, const event *b)
     const char *fix = advice_to_order(&q->race);
     if (region_of(a) == REGION_IMAGE)
         conclude(q, CAUSE_IMAGE_REGION,
-                 "only a barrier that names images orders them, and only within a work-group", fix);
+                 explain_words(q->out, "only a barrier that names images orders them, and only within a work-group"), fix);
     else if (!q->out->code->has_placement)
         conclude(q, CAUSE_NO_SYNCHRONISATION, "no release and acquire lead from one to the other",
                  fix);
@@ -233,8 +239,8 @@ static void blame_absence(const race_context *q, const event *a, const event *b)
                  fix);
     else
         conclude(q, CAUSE_DIFFERENT_WORK_GROUPS,
-                 "they are in different work-groups, which no barrier joins, and no release "
-                 "and acquire lead from one access to the other",
+                 explain_words(q->out, "they are in different work-groups, which no barrier joins, and no release "
+                 "and acquire lead from one access to the other"),
                  fix);
 }
 
@@ -331,6 +337,48 @@ static bool precedes_copy(const race_context *q, size_t side)
     return last->kind != EVENT_BARRIER;
 }
 
+/* A shuffle or vote that the instruction is, or that it calls. `steps` bounds the search. */
+static const instruction *find_exchange(const program *code, const instruction *step, uint32_t *steps)
+{
+    if (step->op != OP_CALL)
+        return step->op == OP_COLLECTIVE && step->group == SCOPE_SUB_GROUP ? step : NULL;
+    const program_function *callee = &code->functions.items[step->immediate];
+    const instruction *found = NULL;
+    for (uint32_t at = 0; !found && at < callee->length && *steps > 0; at++) {
+        --*steps;
+        found = find_exchange(code, &callee->code[at], steps);
+    }
+    return found;
+}
+
+/* One that stands between the accesses in the code. */
+static const instruction *exchange_between(const race_context *q)
+{
+    const call_path *paths = q->race.calls->paths;
+    size_t depth = call_paths_parting(paths);
+    const instruction *a = paths[0].items[depth], *b = paths[1].items[depth], *found = NULL;
+    uint32_t steps = 4096;
+    for (const instruction *step = (a < b ? a : b) + 1; !found && step < (a < b ? b : a); step++)
+        found = find_exchange(q->out->code, step, &steps);
+    return found;
+}
+
+/* Names what the author of a CUDA kernel may have taken for synchronisation. */
+static void blame_habits(const race_context *q, const event *a, const event *b)
+{
+    result_finding *finding = q->finding;
+    bool is_one_warp = same_sub_group(thread_of(q, a), thread_of(q, b));
+    const instruction *exchange =
+        is_one_warp && finding->cause == CAUSE_NO_BARRIER ? exchange_between(q) : NULL;
+    if (exchange)
+        finding->why = EXPLAIN(q->out, "%s; the shuffle or vote on line %u orders no memory",
+                               finding->why, exchange->line);
+    if (!a->origin->is_volatile && !b->origin->is_volatile)
+        return;
+    finding->why = EXPLAIN(q->out, "%s; `volatile` orders nothing, and makes no access atomic", finding->why);
+    finding->fix = advice_on_volatile(&q->race, finding->fix);
+}
+
 void race_cause_explain(explainer *out, const race_evidence *seen, result_finding *finding)
 {
     const candidate *graph = seen->graph;
@@ -350,4 +398,6 @@ void race_cause_explain(explainer *out, const race_evidence *seen, result_findin
         blame_in_vulkan(&q, both[0], both[1], seen->is_ordered);
     else
         blame_in_opencl(&q, both[0], both[1]);
+    if (race.calls && out->code->family == FAMILY_PTX)
+        blame_habits(&q, both[0], both[1]);
 }

@@ -25,7 +25,7 @@ void residency_word(explainer *out, const residency_record *record, result_resid
 {
     const result_event *read = &finding->accesses[0];
     const char *awaited = record->awaited == NO_INDEX
-                              ? "a further work-group"
+                              ? explain_words(out, "a further work-group")
                               : EXPLAIN(out, "work-group %" PRIu32, record->awaited);
     if (needed.groups <= record->slots)
         needed = (result_residency){record->slots + 1};
@@ -40,9 +40,21 @@ void residency_word(explainer *out, const residency_record *record, result_resid
                            " of its %" PRIu32 " resident at once",
                            spell_residents(out, record), record->slots,
                            needed.is_exact ? "" : "at least ", needed.groups, record->group_count);
-    finding->fix = "let each group take its tile by a ticket from an atomic counter, so that it "
+    finding->fix = explain_words(out, "let each group take its tile by a ticket from an atomic counter, so that it "
                    "waits only for groups that have started, or launch no more groups than fit on "
-                   "the device at once";
+                   "the device at once");
+}
+
+static const char FAIRNESS[] =
+    "scheduling is fair, also between work-groups: a loop that waits goes on until it can end";
+
+void residency_assume_fairness(explainer *out, check_result *result)
+{
+    const char **assumes = explain_array(out, 1, sizeof *assumes);
+    if (assumes)
+        assumes[0] = explain_words(out, FAIRNESS);
+    result->assumes = assumes;
+    result->assume_count = assumes != NULL;
 }
 
 void residency_assume(explainer *out, uint32_t slots, check_result *result)
@@ -52,7 +64,7 @@ void residency_assume(explainer *out, uint32_t slots, check_result *result)
         return;
     size_t count = 0;
     for (size_t i = 0; i < result->assume_count; i++)
-        if (strcmp(result->assumes[i], RESIDENCY_FAIRNESS) != 0)
+        if (strcmp(result->assumes[i], explain_words(out, FAIRNESS)) != 0)
             assumes[count++] = result->assumes[i];
     assumes[count++] =
         EXPLAIN(out,

@@ -18,10 +18,10 @@ typedef struct {
 void residency_word(explainer *out, const residency_record *record, result_residency needed,
                     result_finding *finding);
 
-#define RESIDENCY_FAIRNESS                                                                         \
-    "scheduling is fair, also between work-groups: a loop that waits goes on until it can end"
+/* Makes it the result's only assumption that scheduling is fair. */
+void residency_assume_fairness(explainer *out, check_result *result);
 
-/* Puts what holds with this many slots in place of RESIDENCY_FAIRNESS, or adds it. */
+/* Puts what holds with this many slots in place of that, or adds it. */
 void residency_assume(explainer *out, uint32_t slots, check_result *result);
 
 #endif

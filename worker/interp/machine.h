@@ -174,8 +174,8 @@ bool launch_has_equal_groups(const launch_sizes *sizes);
 
 /* Fills the ids, `dimensions` and `sub_group`. */
 void launch_locate(const launch_sizes *sizes, uint32_t group, uint32_t item, result_item *ids);
-/* "item 3" or "item (1,2)". NULL if memory is out. */
-const char *launch_item_name(const result_item *ids, arena *mem);
+/* "item 3" or "item (1,2)", and in CUDA "thread 3 of block 1". NULL if memory is out. */
+const char *launch_item_name(const result_item *ids, program_language language, arena *mem);
 
 /* "tile[2][1].x": the smallest part of an object that holds these bytes. NULL if memory is out. */
 const char *launch_element_name(const program_object *object, int64_t offset, uint32_t size,

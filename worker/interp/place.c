@@ -157,12 +157,20 @@ cell machine_query(const machine *self, work_item_query query, cell operand)
     return answer;
 }
 
-const char *launch_item_name(const result_item *ids, arena *mem)
+static const char *spell_id(const uint32_t id[3], uint32_t dimensions, arena *mem)
 {
-    const uint32_t *id = ids->global_id;
-    if (ids->dimensions <= 1)
-        return arena_format(mem, "item %u", id[0]);
-    if (ids->dimensions == 2)
-        return arena_format(mem, "item (%u,%u)", id[0], id[1]);
-    return arena_format(mem, "item (%u,%u,%u)", id[0], id[1], id[2]);
+    if (dimensions <= 1)
+        return arena_format(mem, "%u", id[0]);
+    if (dimensions == 2)
+        return arena_format(mem, "(%u,%u)", id[0], id[1]);
+    return arena_format(mem, "(%u,%u,%u)", id[0], id[1], id[2]);
+}
+
+const char *launch_item_name(const result_item *ids, program_language language, arena *mem)
+{
+    const char *own = spell_id(language ? ids->local_id : ids->global_id, ids->dimensions, mem);
+    if (!own || !language)
+        return own ? arena_format(mem, "item %s", own) : NULL;
+    const char *block = spell_id(ids->group_id, ids->dimensions, mem);
+    return block ? arena_format(mem, "thread %s of block %s", own, block) : NULL;
 }

@@ -60,9 +60,6 @@ enum { REGION_GLOBAL = 1, REGION_LOCAL = 2, REGION_IMAGE = 4 };
  * and its scope is SCOPE_DEVICE with a tag. */
 typedef enum { FAMILY_OPENCL, FAMILY_PTX, FAMILY_VULKAN } program_family;
 
-/* What a kernel of the PTX family was written in. It decides words and defaults, not meaning. */
-typedef enum { LANGUAGE_OF_FAMILY, LANGUAGE_CUDA, LANGUAGE_HIP, LANGUAGE_PTX } program_language;
-
 /* What PTX and Vulkan say of an instruction, besides its order and scope. */
 enum {
     TAG_TEXTURE = 1 << 0, /* the proxy of an access or a fence, if it is not the generic one */

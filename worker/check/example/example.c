@@ -156,7 +156,7 @@ uint64_t example_bytes(const example *self)
 
 /* A size that a line states is spelt as it is there, since the two must agree. Where the size of a
  * group is fixed, that of a sub-group stays open, so that the fault must show with each. */
-const char *example_launch_text(explainer *out, const example *self)
+static const char *sizes_text(explainer *out, const example *self)
 {
     const binding *bound = self->bound;
     const launch_sizes *sizes = &self->given->sizes;
@@ -165,10 +165,19 @@ const char *example_launch_text(explainer *out, const example *self)
     uint32_t global = bound->global.dimensions ? bound->global.dimensions : sizes->dimensions;
     uint32_t local =
         directives_local_size(bound->request.config, bound->request.options, out->mem).dimensions;
-    const char *text =
-        EXPLAIN(out, "global=%s local=%s", shapes_spell_list(out, sizes->global, global),
-                shapes_spell_list(out, sizes->local, local ? local : global));
+    const char *text = shapes_spell_as(out, sizes, global, local ? local : global, !bound->global.dimensions);
     if (!sizes->sub_group || bound->sub_group || bound->local.dimensions)
         return text;
     return EXPLAIN(out, "%s subgroup=%" PRIu32, text, sizes->sub_group);
+}
+
+const char *example_launch_text(explainer *out, const example *self)
+{
+    const char *text = sizes_text(out, self);
+    for (uint32_t i = 0; i < self->bound->parameter_count; i++) {
+        const kernel_parameter *declared = self->bound->parameters[i].declared;
+        if (example_states(self, i) && parameter_is_dynamic_shared(declared))
+            return explain_list(out, text, " ", EXPLAIN(out, "shared=%" PRIu64, self->lengths[i] * example_layout(declared).stride));
+    }
+    return text;
 }

@@ -33,8 +33,10 @@ static inline size_t shapes_likeliest(const shape_list *shapes)
 
 uint32_t shapes_widest_side(const launch_sizes *sizes);
 
-/* "8,8", and "global=8,8 local=4,4". */
+/* "8,8", and "global=8,8 local=4,4", which in CUDA is "grid=2,2 block=4,4". */
 const char *shapes_spell_list(explainer *out, const uint32_t sides[3], uint32_t dimensions);
 const char *shapes_spell(explainer *out, const launch_sizes *sizes);
+const char *shapes_spell_as(explainer *out, const launch_sizes *sizes, uint32_t global_dimensions,
+                            uint32_t local_dimensions, bool may_have_grid);
 
 #endif

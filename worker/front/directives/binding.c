@@ -365,6 +365,7 @@ static bool read_each(binder *self, const line_readers readers, error_info *err)
         if (!readers[line->kind])
             continue;
         self->in = reader_start(line, request->options->max_nesting, request->mem, err);
+        self->in.language = request->module->code.language;
         readers[line->kind](self);
         reader_expect_end(&self->in);
         if (self->in.failed)

@@ -1,5 +1,7 @@
 #include "worker/front/directives/reader.h"
 
+#include "common/result/wording.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -47,7 +49,7 @@ void reader_fail(line_reader *in, const char *at, const char *format, ...)
     char message[sizeof in->err->message];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    vsnprintf(message, sizeof message, WORDED(in->language, format), args);
     va_end(args);
     if (in->line->option)
         error_set(in->err, ERROR_USAGE, in->line->at, "in --%s: %s", in->line->option, message);

@@ -4,6 +4,7 @@
 #define WORKER_FRONT_DIRECTIVES_READER_H
 
 #include "worker/front/directives/directives.h"
+#include "common/result/names.h"
 
 /* Ends the message for two lines that disagree. */
 #define ANOTHER_CONFIGURATION "start each configuration with a line `@Kernel: NAME`"
@@ -15,6 +16,7 @@ typedef struct {
     bool failed;
     arena *mem;
     error_info *err;
+    program_language language; /* in whose words it fails */
 } line_reader;
 
 /* A number as it was written. Every 64-bit integer is exact. */

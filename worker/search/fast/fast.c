@@ -159,8 +159,10 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
     if (best.dimensions == 0)
         return "no smaller launch that was tried finishes either";
     const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
-    return EXPLAIN(out, "the largest launch found to finish is --global %u%s --local %u%s",
-                   best.global[0], rest, best.local[0], rest);
+    bool has_grid = setting->code->family == FAMILY_PTX && best.global[0] % best.local[0] == 0;
+    return EXPLAIN(out, "the largest launch found to finish is --%s %u%s --%s %u%s",
+                   has_grid ? "grid" : "global", best.global[0] / (has_grid ? best.local[0] : 1), rest,
+                   has_grid ? "block" : "local", best.local[0], rest);
 }
 
 static void explain_gap(explainer *out, const run_accumulator *gathered, check_result *result)
@@ -448,7 +450,6 @@ static bool conclude(exploration *self, const check_options *options, check_resu
 
 static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *result)
 {
-    static const char *const fairness[] = {RESIDENCY_FAIRNESS};
     const launch *kernel = task->kernel;
     program placed = kernel->code;
     placed.has_placement = true;
@@ -472,8 +473,8 @@ static bool explore(const kernel_task *task, bool seeks_outcomes, check_result *
     result->shortcut = self.shortcut;
     result->variations = self.once.variations;
     result->variation_count = self.once.variation_count;
-    result->assumes = fairness;
-    result->assume_count = self.gathered.saw_wait;
+    if (self.gathered.saw_wait)
+        residency_assume_fairness(&self.gathered.out, result);
     return conclude(&self, task->options, result);
 }
 

@@ -48,9 +48,7 @@ static const char *reason_of(analysis *on, const goal *failed, answer given)
     if (roles & (ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TRIPS)))
         return "a condition depends on a value that has no closed form";
     if (on->owner->task->run)
-        return on->kernel.request.code->family == FAMILY_PTX
-                   ? "it may happen for some of the threads"
-                   : "it may happen for some of the items";
+        return "it may happen for some of the items";
     if (roles & (ROLE_BIT(ROLE_ARGUMENT) | ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_LENGTH)))
         return "it may happen for some values of the inputs";
     return "it may happen in some launches";

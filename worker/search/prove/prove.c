@@ -30,13 +30,6 @@ static const char *const ASSUMPTIONS[] = {
     "pointers that the host has put in memory lead to buffers apart from all others",
 };
 
-static const char *assumption_text(const prover *owner, size_t bit)
-{
-    return owner->task->code->family == FAMILY_PTX && 1U << bit == ASSUMES_LOOPS_END
-               ? "loops that wait for no other thread end"
-               : ASSUMPTIONS[bit];
-}
-
 static bool is_met_with(prover *owner, const binding *bound, size_t clause_count)
 {
     binding fewer = *bound;
@@ -179,7 +172,7 @@ static void conclude(prover *owner, const verification *found, proof *made)
     }
     for (size_t i = 0; made->kinds && i < sizeof ASSUMPTIONS / sizeof *ASSUMPTIONS; i++)
         if (found->assumes >> i & 1)
-            prover_check(owner, LIST_ADD(mem, made->assumes, assumption_text(owner, i)));
+            prover_check(owner, LIST_ADD(mem, made->assumes, ASSUMPTIONS[i]));
 }
 
 /* A goal that fails is then likelier to need a contract than more work. */

@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/thread.h"
+#include "common/result/wording.h"
 
 #include <string.h>
 
@@ -198,7 +199,7 @@ static void pass_fence(run_state *run, run_thread *self)
 void run_refuse(run_state *run, const instruction *step, const char *reason)
 {
     error_set(&run->err, program_stop_code(step), program_position(run->setting->code, step), "%s",
-              reason);
+              WORDED(run->setting->code->language, reason));
     run_stop(run, RUN_FAILED);
 }
 

@@ -2,6 +2,7 @@
 
 #include "worker/interp/machine.h"
 #include "worker/search/axiomatic/paths/item.h"
+#include "common/result/wording.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ static bool add_threads(kernel_knowledge *known)
         for (uint32_t item = 0; item < launch_group_size(sizes, group); item++) {
             result_item ids = {0};
             launch_locate(sizes, group, item, &ids);
-            program_thread thread = {launch_item_name(&ids, known->mem),
+            program_thread thread = {launch_item_name(&ids, known->code.language, known->mem),
                                      known->kernel->kernel->function, 0, (int32_t)group,
                                      (int32_t)ids.sub_group};
             if (!thread.name || !LIST_ADD(known->mem, known->items, ids) ||
@@ -48,7 +49,7 @@ bool kernel_knowledge_create(kernel_knowledge *known, const launch *kernel, aren
     uint64_t items = (uint64_t)global[0] * global[1] * global[2];
     if (items > KERNEL_MAX_ITEMS)
         return error_set(err, ERROR_LIMIT, NO_POS,
-                         "it has %" PRIu64 " work-items, and the most is %d", items,
+                         WORDED(kernel->code.language, "it has %" PRIu64 " work-items, and the most is %d"), items,
                          KERNEL_MAX_ITEMS);
     const machine_plan *plan = machine_plan_create(&kernel->code, kernel, mem);
     *known = (kernel_knowledge){kernel,
