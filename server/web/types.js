@@ -25,6 +25,7 @@
  *   error?: Position & {message: string}, warnings: (Position & {message: string})[],
  *   assumes: string[], findings: Finding[], phases: Phasing[], law?: Law, refinement?: Refinement,
  *   varies?: (Position & {location: string, message: string})[], resident?: Position & {message: string},
+ *   language?: string,
  *   observed?: {device: string, placement: string, runs: number, unfinished: number,
  *     outcomes: {state: Record<string, unknown>, runs: number, allowed: boolean | null}[]},
  *   omitted?: {outcomes: number, observed: number},

@@ -7,6 +7,7 @@
 #include "worker/search/axiomatic/resident.h"
 #include "worker/search/axiomatic/sample.h"
 #include "worker/search/search.h"
+#include "common/result/wording.h"
 
 #include <string.h>
 
@@ -97,7 +98,7 @@ static bool run_rounds(kernel_search *self, const kernel_task *task, const cat_m
             const thread_path *path = found->shape->paths[total.failed.events[0]];
             return error_set(err, program_stop_code(path->stop),
                              program_position(&self->known.code, path->stop), "%s",
-                             path->extra->obstacle);
+                             WORDED(self->known.code.language, path->extra->obstacle));
         }
         if (!total.has_unexplored && !total.is_out_of_fuel)
             return true;
