@@ -134,7 +134,8 @@ static void write_callers(const terminal_writer *terminal, const result_item *it
     }
 }
 
-static void write_explanation(const terminal_writer *terminal, const check_result *result, const result_finding *finding)
+static void write_explanation(const terminal_writer *terminal, const check_result *result,
+                              const result_finding *finding)
 {
     if (finding->why)
         terminal_line(terminal, "  why: %s", finding->why);
@@ -142,8 +143,10 @@ static void write_explanation(const terminal_writer *terminal, const check_resul
         terminal_line(terminal, "  note: both write the same value, which is a race all the same");
     if (finding->same_sub_group && finding->cause != CAUSE_SAME_INSTRUCTION &&
         finding->cause != CAUSE_DIVERGENT_BRANCH)
-        terminal_line(terminal, "%s", WORDED(result->language, "  note: both are in one sub-group, so the code may work, but only "
-                                "by lock-step; --lock-step assumes that"));
+        terminal_line(terminal, "%s",
+                      WORDED(result->language,
+                             "  note: both are in one sub-group, so the code may work, but only "
+                             "by lock-step; --lock-step assumes that"));
     if (finding->fix)
         terminal_line(terminal, "  fix: %s", finding->fix);
 }
@@ -209,7 +212,8 @@ static void write_phases(const terminal_writer *terminal, const result_phasing *
                       phasing->phase_count - MOST_PHASES);
 }
 
-void report_phasing(const terminal_writer *terminal, const check_result *result, const result_phasing *phasing)
+void report_phasing(const terminal_writer *terminal, const check_result *result,
+                    const result_phasing *phasing)
 {
     if (phasing->phased == ANSWER_YES) {
         terminal_line(terminal, "  phases: %s is phased", phasing->location);

@@ -18,6 +18,7 @@ phrase report_access(program_language language, const result_event *event);
 void report_witness(const terminal_writer *terminal, const result_witness *witness);
 void report_finding(const terminal_writer *terminal, const check_result *result,
                     const result_finding *finding);
-void report_phasing(const terminal_writer *terminal, const check_result *result, const result_phasing *phasing);
+void report_phasing(const terminal_writer *terminal, const check_result *result,
+                    const result_phasing *phasing);
 
 #endif

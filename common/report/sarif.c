@@ -268,7 +268,8 @@ static json_t *related_to(const sarif_writer *writer, const alert *what)
     const result_event *other = &what->finding->accesses[1];
     json_t *location = location_of(writer, other->at, what->file);
     if (json_object_set_new(location, "id", json_integer(1)) == 0 &&
-        json_object_set_new(location, "message", message_of(report_access(what->language, other).text)) == 0)
+        json_object_set_new(location, "message",
+                            message_of(report_access(what->language, other).text)) == 0)
         return json_pack("[o]", location);
     json_decref(location);
     return NULL;

@@ -430,7 +430,8 @@ static check_result read_result(reader *in, const json_t *object)
         .unfinished = count_of(object, "unfinished"),
         .engine = engine_named(optional_text(object, "engine")),
         .shortcut = NAMES_FIND(SHORTCUT_NAMES, optional_text(object, "shortcut"), SHORTCUT_NONE),
-        .language = NAMES_FIND(LANGUAGE_NAMES, optional_text(object, "language"), LANGUAGE_OF_FAMILY),
+        .language =
+            NAMES_FIND(LANGUAGE_NAMES, optional_text(object, "language"), LANGUAGE_OF_FAMILY),
         .compilers = optional_text(GET(object, "tools"), "compilers"),
         .version = optional_text(GET(object, "tools"), "phasecheck"),
         .cached = json_is_true(GET(object, "cached"))};

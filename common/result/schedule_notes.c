@@ -38,11 +38,12 @@ static void spell_variation(byte_buffer *text, const check_result *result,
 static void spell_residency(byte_buffer *text, const check_result *result)
 {
     const result_residency *needed = &result->residency;
-    bytes_add_format(text, WORDED(result->language, "%s%" PRIu32 " work-group%s must be resident at once: "),
-                     needed->is_exact ? "" : "at least ", needed->groups,
-                     needed->groups == 1 ? "" : "s");
-    bytes_add_text(text, WORDED(result->language, needed->groups == 1 ? "a group waits for another"
-                                             : "with fewer, the wait for another group"));
+    bytes_add_format(
+        text, WORDED(result->language, "%s%" PRIu32 " work-group%s must be resident at once: "),
+        needed->is_exact ? "" : "at least ", needed->groups, needed->groups == 1 ? "" : "s");
+    bytes_add_text(text, WORDED(result->language, needed->groups == 1
+                                                      ? "a group waits for another"
+                                                      : "with fewer, the wait for another group"));
     spell_line(text, result, needed->at);
     bytes_add_text(text, needed->groups > 1 ? " may never end"
                          : needed->is_exact ? ", but only for one that has started"

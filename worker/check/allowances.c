@@ -142,13 +142,14 @@ void allowances_limit(explainer *out, const kernel_case *job, check_result *resu
         result_condition *claim = &result->condition;
         if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
             claim->holds = ANSWER_UNKNOWN;
-        result_set_limit(
-            result, LIMIT_ALLOW,
-            EXPLAIN(out, "the %s%s is %s, but %s; mend it to have the rest checked",
-                    result_finding_name(each->kind),
-                    each->access_count ? EXPLAIN(out, " on line %u", each->accesses[0].at.line)
-                                       : "",
-                    is_unchecked(job, each) ? "not checked" : "allowed", explain_words(out, untested_after(each))));
+        result_set_limit(result, LIMIT_ALLOW,
+                         EXPLAIN(out, "the %s%s is %s, but %s; mend it to have the rest checked",
+                                 result_finding_name(each->kind),
+                                 each->access_count
+                                     ? EXPLAIN(out, " on line %u", each->accesses[0].at.line)
+                                     : "",
+                                 is_unchecked(job, each) ? "not checked" : "allowed",
+                                 explain_words(out, untested_after(each))));
     }
 }
 

@@ -26,12 +26,15 @@ static const char *settling_lines(answer *self)
     const char *inputs = NULL;
     bool needs_shared = false;
     for (size_t i = 0; i < bound->parameter_count; i++)
-        if (!bound->parameters[i].is_stated && parameter_is_dynamic_shared(bound->parameters[i].declared))
+        if (!bound->parameters[i].is_stated &&
+            parameter_is_dynamic_shared(bound->parameters[i].declared))
             needs_shared = true;
         else if (!bound->parameters[i].is_stated)
             inputs = explain_list(&self->out, inputs, ", ",
                                   EXPLAIN(&self->out, "%s = ...", bound->parameters[i].name));
-    const char *lines = !shapes_are_open(bound) ? NULL : bound->base.code.family == FAMILY_PTX ? "grid=... block=..." : "global=... local=...";
+    const char *lines = !shapes_are_open(bound)                 ? NULL
+                        : bound->base.code.family == FAMILY_PTX ? "grid=... block=..."
+                                                                : "global=... local=...";
     if (needs_shared)
         lines = explain_list(&self->out, lines, " ", "shared=...");
     if (lines)

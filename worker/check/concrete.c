@@ -247,7 +247,8 @@ static bool search_sized(void *context, const kernel_case *job, check_result *re
 {
     const search_plan *plan = context;
     concrete_search *found = plan->found;
-    trial_set self = {job, found, {&job->bound->base.code, .mem = job->report}, .seen.reached = found->reached};
+    trial_set self = {
+        job, found, {&job->bound->base.code, .mem = job->report}, .seen.reached = found->reached};
     if (!run_trials(&self, plan->steps))
         return false;
     found->has_open_branch |= self.seen.open_branch != NULL;

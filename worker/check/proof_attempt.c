@@ -168,8 +168,7 @@ static const char *gap_text(explainer *out, const program *code, const proof_gap
                                       : EXPLAIN(out, "%s at %s and %s", text, first, second);
 }
 
-static const char *harm_text(explainer *out, const proof_gap *gap,
-                             const char *object)
+static const char *harm_text(explainer *out, const proof_gap *gap, const char *object)
 {
     switch (gap->kind) {
     case FINDING_DATA_RACE:
@@ -183,7 +182,8 @@ static const char *harm_text(explainer *out, const proof_gap *gap,
     case FINDING_MIXED_ATOMICITY:
         return EXPLAIN(out, "a part of %s may have both plain and atomic accesses", object);
     case FINDING_BARRIER_DIVERGENCE:
-        return explain_words(out, "some items may miss a barrier or a collective that others wait at");
+        return explain_words(out,
+                             "some items may miss a barrier or a collective that others wait at");
     case FINDING_DEADLOCK:
         return explain_words(out, "an item may loop for ever");
     case FINDING_ASSERTION_FAILURE:
@@ -280,7 +280,8 @@ const char *proof_attempt_explain(explainer *out, const proof_attempt *self, uns
             continue;
         text = explain_list(out, text, "; ",
                             EXPLAIN(out, "%s is not ruled out (%s)",
-                                    gap_text(out, &self->job.bound->base.code, gap), explain_words(out, gap->reason)));
+                                    gap_text(out, &self->job.bound->base.code, gap),
+                                    explain_words(out, gap->reason)));
     }
     if (count > MOST_GAPS_NAMED)
         return EXPLAIN(out, "%s; nor are %zu more", text, count - MOST_GAPS_NAMED);

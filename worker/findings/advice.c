@@ -46,38 +46,53 @@ static const vocabulary SPIRV = {
     "OpAtomicIAdd",
     "two entry points"};
 
-static const vocabulary CUDA = {
-    {"`__syncthreads();`", "`__syncthreads();`", "`__syncthreads();`"},
-    {[ORDER_ACQUIRE] = "cuda::memory_order_acquire", "cuda::memory_order_release", "cuda::memory_order_acq_rel"},
-    {[SCOPE_SUB_GROUP] = "cuda::thread_scope_block", "cuda::thread_scope_block", "cuda::thread_scope_device", "cuda::thread_scope_system"},
-    "atomicAdd",
-    "two kernels",
-    "`__syncwarp();`",
-    "__shfl_sync",
-    "cuda::atomic_ref",
-    {[SCOPE_SUB_GROUP] = "`__threadfence_block();`", "`__threadfence_block();`", "`__threadfence();`", "`__threadfence_system();`"}};
+static const vocabulary CUDA = {{"`__syncthreads();`", "`__syncthreads();`", "`__syncthreads();`"},
+                                {[ORDER_ACQUIRE] = "cuda::memory_order_acquire",
+                                 "cuda::memory_order_release",
+                                 "cuda::memory_order_acq_rel"},
+                                {[SCOPE_SUB_GROUP] = "cuda::thread_scope_block",
+                                 "cuda::thread_scope_block",
+                                 "cuda::thread_scope_device",
+                                 "cuda::thread_scope_system"},
+                                "atomicAdd",
+                                "two kernels",
+                                "`__syncwarp();`",
+                                "__shfl_sync",
+                                "cuda::atomic_ref",
+                                {[SCOPE_SUB_GROUP] = "`__threadfence_block();`",
+                                 "`__threadfence_block();`",
+                                 "`__threadfence();`",
+                                 "`__threadfence_system();`"}};
 
 static const vocabulary HIP = {
     {"`__syncthreads();`", "`__syncthreads();`", "`__syncthreads();`"},
     {[ORDER_ACQUIRE] = "__ATOMIC_ACQUIRE", "__ATOMIC_RELEASE", "__ATOMIC_ACQ_REL"},
-    {[SCOPE_SUB_GROUP] = "__HIP_MEMORY_SCOPE_WAVEFRONT", "__HIP_MEMORY_SCOPE_WORKGROUP", "__HIP_MEMORY_SCOPE_AGENT", "__HIP_MEMORY_SCOPE_SYSTEM"},
+    {[SCOPE_SUB_GROUP] = "__HIP_MEMORY_SCOPE_WAVEFRONT",
+     "__HIP_MEMORY_SCOPE_WORKGROUP",
+     "__HIP_MEMORY_SCOPE_AGENT",
+     "__HIP_MEMORY_SCOPE_SYSTEM"},
     "atomicAdd",
     "two kernels",
     "`__syncwarp();`",
     "__shfl",
     "the __hip_atomic functions",
-    {[SCOPE_SUB_GROUP] = "`__threadfence_block();`", "`__threadfence_block();`", "`__threadfence();`", "`__threadfence_system();`"}};
+    {[SCOPE_SUB_GROUP] = "`__threadfence_block();`",
+     "`__threadfence_block();`",
+     "`__threadfence();`",
+     "`__threadfence_system();`"}};
 
-static const vocabulary PTX = {
-    {"`bar.sync 0;`", "`bar.sync 0;`", "`bar.sync 0;`"},
-    {[ORDER_ACQUIRE] = "`.acquire`", "`.release`", "`.acq_rel`"},
-    {[SCOPE_SUB_GROUP] = "`.cta`", "`.cta`", "`.gpu`", "`.sys`"},
-    "`atom.add`",
-    "two kernels",
-    "`bar.warp.sync`",
-    "`shfl.sync`",
-    "`ld`, `st` or `atom`",
-    {[SCOPE_SUB_GROUP] = "`fence.acq_rel.cta;`", "`fence.acq_rel.cta;`", "`fence.acq_rel.gpu;`", "`fence.acq_rel.sys;`"}};
+static const vocabulary PTX = {{"`bar.sync 0;`", "`bar.sync 0;`", "`bar.sync 0;`"},
+                               {[ORDER_ACQUIRE] = "`.acquire`", "`.release`", "`.acq_rel`"},
+                               {[SCOPE_SUB_GROUP] = "`.cta`", "`.cta`", "`.gpu`", "`.sys`"},
+                               "`atom.add`",
+                               "two kernels",
+                               "`bar.warp.sync`",
+                               "`shfl.sync`",
+                               "`ld`, `st` or `atom`",
+                               {[SCOPE_SUB_GROUP] = "`fence.acq_rel.cta;`",
+                                "`fence.acq_rel.cta;`",
+                                "`fence.acq_rel.gpu;`",
+                                "`fence.acq_rel.sys;`"}};
 
 static const vocabulary PTX_TEST = {{"`bar.cta.sync`", "`bar.cta.sync`"},
                                     {[ORDER_ACQUIRE] = "`.acquire`", "`.release`", "`.acq_rel`"},
@@ -88,8 +103,8 @@ static const vocabulary VULKAN_TEST = {
     {[ORDER_ACQUIRE] = "`.acq`", "`.rel`", "`.acq_rel`"},
     {[SCOPE_SUB_GROUP] = "`.sg`", "`.wg`", "`.dv`", "`.dv`"}};
 
-/* The advice uses the language of the source, which for SPIR-V or PTX with debug information is the one
- * that it was compiled from. */
+/* The advice uses the language of the source, which for SPIR-V or PTX with debug information is the
+ * one that it was compiled from. */
 static const vocabulary *words_for(const racing_pair *race)
 {
     const program *code = race->out->code;
@@ -98,7 +113,8 @@ static const vocabulary *words_for(const racing_pair *race)
                : code->family == FAMILY_PTX  ? &PTX_TEST
                                              : &VULKAN_TEST;
     const char *file = program_position(code, race->accesses[0]->origin).file;
-    if (code->language == LANGUAGE_PTX && !source_is_cuda(file) && !source_has_extension(file, ".cuh"))
+    if (code->language == LANGUAGE_PTX && !source_is_cuda(file) &&
+        !source_has_extension(file, ".cuh"))
         return &PTX;
     if (code->family == FAMILY_PTX)
         return code->language == LANGUAGE_HIP ? &HIP : &CUDA;
@@ -168,9 +184,10 @@ static const char *spell_spot(const racing_pair *race, barrier_spot spot)
 {
     static const char *const kinds[] = {"the statement", "the loop whose body starts",
                                         "the second access"};
-    return EXPLAIN(
-        race->out, "before %s on %s%s", kinds[spot.kind], line_of(race, spot.before),
-        spot.opens_body && words_for(race) != &SPIRV && words_for(race) != &PTX ? " (add braces if that body has none)" : "");
+    return EXPLAIN(race->out, "before %s on %s%s", kinds[spot.kind], line_of(race, spot.before),
+                   spot.opens_body && words_for(race) != &SPIRV && words_for(race) != &PTX
+                       ? " (add braces if that body has none)"
+                       : "");
 }
 
 static const char *put_barrier(const racing_pair *race, const barrier_place *place)
@@ -306,7 +323,10 @@ static const char *mind_one_warp(const racing_pair *race)
     const char *barrier = words_for(race)->warp_barrier;
     if (!barrier || !same_sub_group(race->threads[0], race->threads[1]))
         return "";
-    return EXPLAIN(race->out, "; if only the items of one sub-group share it, %s between the accesses is enough", barrier);
+    return EXPLAIN(
+        race->out,
+        "; if only the items of one sub-group share it, %s between the accesses is enough",
+        barrier);
 }
 
 const char *advice_to_order(const racing_pair *race)
@@ -323,8 +343,9 @@ const char *advice_to_order(const racing_pair *race)
     const event *const *both = race->accesses;
     bool may_load_atomically =
         is_plain_read_of_atomic(both[0], both[1]) || is_plain_read_of_atomic(both[1], both[0]);
-    return EXPLAIN(race->out, "%s%s%s%s", may_load_atomically ? "make the read atomic too, or " : "",
-                   with_sharing(race, place_barrier(race)), mind_one_warp(race), mind_other_groups(race));
+    return EXPLAIN(
+        race->out, "%s%s%s%s", may_load_atomically ? "make the read atomic too, or " : "",
+        with_sharing(race, place_barrier(race)), mind_one_warp(race), mind_other_groups(race));
 }
 
 const char *advice_to_widen(const racing_pair *race, const event *a, const event *b,
@@ -336,7 +357,8 @@ const char *advice_to_widen(const racing_pair *race, const event *a, const event
     if (words->atomics && words != &PTX && (!event_is_access(a) || !event_is_access(b)))
         return EXPLAIN(race->out, "%s; a fence with that scope is %s", fix, words->fences[scope]);
     if (words->atomics && words != &PTX && scope == SCOPE_DEVICE)
-        return EXPLAIN(race->out, "%s; that is the scope of %s and its like, with no `_block`", fix, words->update);
+        return EXPLAIN(race->out, "%s; that is the scope of %s and its like, with no `_block`", fix,
+                       words->update);
     /* mem_fence takes no scope, nor does a litmus test's barrier. */
     event_kind lacks_scope = race->calls ? EVENT_FENCE : EVENT_BARRIER;
     if (words != &OPENCL || (a->kind != lacks_scope && b->kind != lacks_scope))
@@ -358,7 +380,8 @@ static const char *strengthen_by(const racing_pair *race, const event *write, co
     const vocabulary *words = words_for(race);
     if (!words->atomics)
         return race->calls && words == &OPENCL ? ", with the _explicit atomic functions" : "";
-    bool is_near = same_work_group(race->threads[0], race->threads[1]) && region_of(race) == REGION_LOCAL;
+    bool is_near =
+        same_work_group(race->threads[0], race->threads[1]) && region_of(race) == REGION_LOCAL;
     return EXPLAIN(race->out, "%s%s; or put %s %s%s%s", words == &PTX ? "" : ", through ",
                    words == &PTX ? "" : words->atomics,
                    words->fences[is_near ? SCOPE_WORK_GROUP : SCOPE_DEVICE],
@@ -420,15 +443,17 @@ const char *advice_to_join_group(const racing_pair *race, const event *barrier)
 const char *advice_on_volatile(const racing_pair *race, const char *otherwise)
 {
     const vocabulary *words = words_for(race);
-    const char *flag = EXPLAIN(race->out, "store it with %s and load it with %s, through %s",
-                               words->orders[ORDER_RELEASE], words->orders[ORDER_ACQUIRE], words->atomics);
+    const char *flag =
+        EXPLAIN(race->out, "store it with %s and load it with %s, through %s",
+                words->orders[ORDER_RELEASE], words->orders[ORDER_ACQUIRE], words->atomics);
     if (!same_sub_group(race->threads[0], race->threads[1]) || is_one_instruction(race->calls) ||
         race->calls->kernel->lanes_converge)
         return EXPLAIN(race->out, "if it is a flag, %s; otherwise, %s", flag, otherwise);
     return EXPLAIN(race->out,
                    "the items of a sub-group are scheduled independently, so put %s between one "
                    "item's read and another's write, or exchange the values with %s; --lock-step "
-                   "checks the code as it is, for a GPU whose sub-groups run in lock-step; if it is a flag, %s",
+                   "checks the code as it is, for a GPU whose sub-groups run in lock-step; if it "
+                   "is a flag, %s",
                    words->warp_barrier, words->shuffle, flag);
 }
 

@@ -1,7 +1,7 @@
 #include "worker/findings/explain.h"
 
-#include "worker/interp/machine.h"
 #include "common/result/wording.h"
+#include "worker/interp/machine.h"
 
 #include <string.h>
 
@@ -26,7 +26,8 @@ const char *explain_format(explainer *out, const char *format, ...)
     char room[WORDING_ROOM];
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vformat(out->mem, wording_translate(language_of(out), format, room), arguments);
+    const char *text =
+        arena_vformat(out->mem, wording_translate(language_of(out), format, room), arguments);
     va_end(arguments);
     return explain_checked(out, text);
 }

@@ -24,7 +24,8 @@ const char *explain_text(explainer *out, const char *text);
 /* These two put a format, or a fixed text, in the words of the program's language; see wording.h.
  * That needs the explainer's `code`. */
 #define EXPLAIN(out, ...) explain_format(out, __VA_ARGS__)
-const char *explain_format(explainer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *explain_format(explainer *out, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 const char *explain_words(explainer *out, const char *text);
 const char *explain_checked(explainer *out, const char *text);
 

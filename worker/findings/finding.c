@@ -97,8 +97,9 @@ static void word_deadlock(explainer *out, const result_event *read, result_findi
     finding->message =
         EXPLAIN(out, "%s waits for ever in the loop on line %u%s%s", read->thread, read->at.line,
                 read->location ? ", on " : "", read->location ? read->location : "");
-    finding->why = explain_words(out, "the last value of what it reads does not end the loop, and every other item "
-                   "has ended or waits too");
+    finding->why = explain_words(
+        out, "the last value of what it reads does not end the loop, and every other item "
+             "has ended or waits too");
 }
 
 static void blame_held_lane(explainer *out, const finding_record *record, result_finding *finding)
@@ -107,12 +108,13 @@ static void blame_held_lane(explainer *out, const finding_record *record, result
     finding->message =
         EXPLAIN(out, "%s, and in lock-step that keeps %s of its sub-group from going on to line %u",
                 finding->message, record->absent, record->held_at->line);
-    finding->why = explain_words(out, "while a lane spins, the others of its sub-group wait where they reconverge, or "
-                   "on the other side of a branch, so none of them can release it");
-    finding->fix =
-        explain_words(out, "do the critical section inside the loop, as in `while (!done) { if (try_lock()) "
-        "{ ...; unlock(); done = true; } }`; set a flag before any lane of the "
-        "sub-group waits for it");
+    finding->why = explain_words(
+        out, "while a lane spins, the others of its sub-group wait where they reconverge, or "
+             "on the other side of a branch, so none of them can release it");
+    finding->fix = explain_words(
+        out, "do the critical section inside the loop, as in `while (!done) { if (try_lock()) "
+             "{ ...; unlock(); done = true; } }`; set a flag before any lane of the "
+             "sub-group waits for it");
 }
 
 /* Under --lock-step, for lanes of one sub-group. No barrier would help either case. */
@@ -122,9 +124,11 @@ static void blame_lanes(explainer *out, const finding_record *record, result_fin
                   record->steps[1]->extends_store;
     is_one &= source_same_position(record->accesses[0].at, record->accesses[1].at);
     finding->cause = is_one ? CAUSE_SAME_INSTRUCTION : CAUSE_DIVERGENT_BRANCH;
-    finding->why = is_one ? "lock-step does not order the lanes within one instruction"
-                          : explain_words(out, "they are on different sides of a branch at which the lanes of the "
-                            "sub-group part, and lock-step does not say which side runs first");
+    finding->why =
+        is_one ? "lock-step does not order the lanes within one instruction"
+               : explain_words(out,
+                               "they are on different sides of a branch at which the lanes of the "
+                               "sub-group part, and lock-step does not say which side runs first");
     finding->fix = is_one ? "let only one lane store there, or use an atomic"
                           : "move one of them to before the branch, or to after the point where "
                             "its sides join";
@@ -156,8 +160,10 @@ static void word_no_execution(explainer *out, const finding_record *record, bool
     finding->message = "there is no execution in which every thread finishes";
     switch (record->dead_end) {
     case DEAD_END_AXIOMS:
-        finding->message = is_kernel ? explain_words(out, "the model allows no execution in which every item finishes")
-                                     : "the model allows this test no execution at all";
+        finding->message =
+            is_kernel
+                ? explain_words(out, "the model allows no execution in which every item finishes")
+                : "the model allows this test no execution at all";
         finding->why = EXPLAIN(out, "every candidate breaks an axiom, %s", vacuous);
         break;
     case DEAD_END_FILTER:

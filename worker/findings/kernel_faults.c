@@ -74,8 +74,8 @@ static const char *word_origin(explainer *out, const item_fault *fault, result_f
     finding->why = "the language does not define this value, so devices differ in it";
     finding->fix = explain_words(out, undefined_results[source.cause].fix);
     return EXPLAIN(out, "an undefined value, which comes from %s on line %u%s%s",
-                   explain_words(out, undefined_results[source.cause].what), source.line, is_elsewhere ? " of " : "",
-                   is_elsewhere ? there : "");
+                   explain_words(out, undefined_results[source.cause].what), source.line,
+                   is_elsewhere ? " of " : "", is_elsewhere ? there : "");
 }
 
 static void word_use(explainer *out, const item_fault *fault, result_finding *finding)
@@ -113,8 +113,11 @@ static const char *word_mistake(explainer *out, const instruction *step, const i
     if (fault->kind == FAULT_MISALIGNED) {
         finding->why = "a compiler may rely on the alignment of the pointer's type, so the access "
                        "may trap or reach other bytes";
-        finding->fix = out->code->family == FAMILY_PTX ? "align the address, or access the bytes through a narrower type or with memcpy" : "align the address, or use vload and vstore, which need only the "
-                       "alignment of one component";
+        finding->fix =
+            out->code->family == FAMILY_PTX
+                ? "align the address, or access the bytes through a narrower type or with memcpy"
+                : "align the address, or use vload and vstore, which need only the "
+                  "alignment of one component";
         return EXPLAIN(out,
                        "misaligned: the access starts at offset %" PRId64
                        " of %s, which is no multiple of %u",

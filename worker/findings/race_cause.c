@@ -51,7 +51,8 @@ static bool is_in_ptx(const race_context *q)
 static const char *scope_name(const race_context *q, const event *e)
 {
     const program *code = q->out->code;
-    return code->language ? program_scope_name_in(code, NULL, e->scope) : program_scope_name(e->scope);
+    return code->language ? program_scope_name_in(code, NULL, e->scope)
+                          : program_scope_name(e->scope);
 }
 
 static bool blame_scopes(const race_context *q, const event *a, const event *b)
@@ -65,16 +66,15 @@ static bool blame_scopes(const race_context *q, const event *a, const event *b)
     if (narrow->scope < needed)
         return conclude(q, CAUSE_NARROW_SCOPE,
                         EXPLAIN(q->out, "the %s on line %u has scope %s, which does not reach %s",
-                                noun(narrow), narrow->origin->line,
-                                scope_name(q, narrow),
+                                noun(narrow), narrow->origin->line, scope_name(q, narrow),
                                 thread_of(q, narrow == a ? b : a)->name),
                         fix);
     return conclude(q, CAUSE_UNEQUAL_SCOPES,
                     EXPLAIN(q->out,
                             "the %s on line %u has scope %s and the %s on line %u has scope %s, "
                             "and the model needs them equal",
-                            noun(a), a->origin->line, scope_name(q, a), noun(b),
-                            b->origin->line, scope_name(q, b)),
+                            noun(a), a->origin->line, scope_name(q, a), noun(b), b->origin->line,
+                            scope_name(q, b)),
                     fix);
 }
 
@@ -230,7 +230,10 @@ static void blame_absence(const race_context *q, const event *a, const event *b)
     const char *fix = advice_to_order(&q->race);
     if (region_of(a) == REGION_IMAGE)
         conclude(q, CAUSE_IMAGE_REGION,
-                 explain_words(q->out, "only a barrier that names images orders them, and only within a work-group"), fix);
+                 explain_words(
+                     q->out,
+                     "only a barrier that names images orders them, and only within a work-group"),
+                 fix);
     else if (!q->out->code->has_placement)
         conclude(q, CAUSE_NO_SYNCHRONISATION, "no release and acquire lead from one to the other",
                  fix);
@@ -239,8 +242,10 @@ static void blame_absence(const race_context *q, const event *a, const event *b)
                  fix);
     else
         conclude(q, CAUSE_DIFFERENT_WORK_GROUPS,
-                 explain_words(q->out, "they are in different work-groups, which no barrier joins, and no release "
-                 "and acquire lead from one access to the other"),
+                 explain_words(
+                     q->out,
+                     "they are in different work-groups, which no barrier joins, and no release "
+                     "and acquire lead from one access to the other"),
                  fix);
 }
 
@@ -338,13 +343,14 @@ static bool precedes_copy(const race_context *q, size_t side)
 }
 
 /* A shuffle or vote that the instruction is, or that it calls. `steps` bounds the search. */
-static const instruction *find_exchange(const program *code, const instruction *step, uint32_t *steps)
+static const instruction *find_exchange(const program *code, const instruction *step,
+                                        uint32_t *steps)
 {
     if (step->op != OP_CALL)
         return step->op == OP_COLLECTIVE && step->group == SCOPE_SUB_GROUP ? step : NULL;
     const program_function *callee = &code->functions.items[step->immediate];
     const instruction *found = NULL;
-    for (uint32_t at = 0; !found && at < callee->length && *steps > 0; at++) {
+    for (uint32_t at = 0; !found && at<callee->length && * steps> 0; at++) {
         --*steps;
         found = find_exchange(code, &callee->code[at], steps);
     }
@@ -375,7 +381,8 @@ static void blame_habits(const race_context *q, const event *a, const event *b)
                                finding->why, exchange->line);
     if (!a->origin->is_volatile && !b->origin->is_volatile)
         return;
-    finding->why = EXPLAIN(q->out, "%s; `volatile` orders nothing, and makes no access atomic", finding->why);
+    finding->why =
+        EXPLAIN(q->out, "%s; `volatile` orders nothing, and makes no access atomic", finding->why);
     finding->fix = advice_on_volatile(&q->race, finding->fix);
 }
 

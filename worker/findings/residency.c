@@ -40,9 +40,10 @@ void residency_word(explainer *out, const residency_record *record, result_resid
                            " of its %" PRIu32 " resident at once",
                            spell_residents(out, record), record->slots,
                            needed.is_exact ? "" : "at least ", needed.groups, record->group_count);
-    finding->fix = explain_words(out, "let each group take its tile by a ticket from an atomic counter, so that it "
-                   "waits only for groups that have started, or launch no more groups than fit on "
-                   "the device at once");
+    finding->fix = explain_words(
+        out, "let each group take its tile by a ticket from an atomic counter, so that it "
+             "waits only for groups that have started, or launch no more groups than fit on "
+             "the device at once");
 }
 
 static const char FAIRNESS[] =

@@ -158,7 +158,8 @@ const char *program_scope_name(memory_scope scope)
 const char *program_scope_name_in(const program *code, const instruction *step, memory_scope scope)
 {
     static const char *const in_ptx[SCOPE_COUNT] = {[SCOPE_WORK_GROUP] = "cta", "gpu", "sys"};
-    static const char *const in_cuda[SCOPE_COUNT] = {NULL, "thread", "warp", "block", "device", "system"};
+    static const char *const in_cuda[SCOPE_COUNT] = {NULL,    "thread", "warp",
+                                                     "block", "device", "system"};
     if (step && step->tags & TAG_QUEUE_FAMILY)
         return "queue_family";
     if (code->language && (code->language != LANGUAGE_PTX || !in_ptx[scope]))

@@ -165,7 +165,8 @@ static const char *sizes_text(explainer *out, const example *self)
     uint32_t global = bound->global.dimensions ? bound->global.dimensions : sizes->dimensions;
     uint32_t local =
         directives_local_size(bound->request.config, bound->request.options, out->mem).dimensions;
-    const char *text = shapes_spell_as(out, sizes, global, local ? local : global, !bound->global.dimensions);
+    const char *text =
+        shapes_spell_as(out, sizes, global, local ? local : global, !bound->global.dimensions);
     if (!sizes->sub_group || bound->sub_group || bound->local.dimensions)
         return text;
     return EXPLAIN(out, "%s subgroup=%" PRIu32, text, sizes->sub_group);
@@ -177,7 +178,9 @@ const char *example_launch_text(explainer *out, const example *self)
     for (uint32_t i = 0; i < self->bound->parameter_count; i++) {
         const kernel_parameter *declared = self->bound->parameters[i].declared;
         if (example_states(self, i) && parameter_is_dynamic_shared(declared))
-            return explain_list(out, text, " ", EXPLAIN(out, "shared=%" PRIu64, self->lengths[i] * example_layout(declared).stride));
+            return explain_list(out, text, " ",
+                                EXPLAIN(out, "shared=%" PRIu64,
+                                        self->lengths[i] * example_layout(declared).stride));
     }
     return text;
 }

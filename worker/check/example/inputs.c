@@ -268,7 +268,8 @@ const char *example_input_text(explainer *out, const example *self)
 {
     const char *text = NULL;
     for (uint32_t i = 0; i < self->bound->parameter_count; i++)
-        if (example_states(self, i) && !parameter_is_dynamic_shared(self->bound->parameters[i].declared))
+        if (example_states(self, i) &&
+            !parameter_is_dynamic_shared(self->bound->parameters[i].declared))
             text = explain_list(out, text, ", ",
                                 EXPLAIN(out, "%s = %s", self->bound->parameters[i].name,
                                         parameter_text(out, self, i)));

@@ -212,7 +212,8 @@ const char *shapes_spell_list(explainer *out, const uint32_t sides[3], uint32_t 
 const char *shapes_spell_as(explainer *out, const launch_sizes *sizes, uint32_t global_dimensions,
                             uint32_t local_dimensions, bool may_have_grid)
 {
-    bool is_cuda = out->code && out->code->family == FAMILY_PTX, has_grid = is_cuda && may_have_grid;
+    bool is_cuda = out->code && out->code->family == FAMILY_PTX,
+         has_grid = is_cuda && may_have_grid;
     uint32_t grid[3];
     for (uint32_t i = 0; has_grid && i < global_dimensions; i++) {
         has_grid = sizes->global[i] % sizes->local[i] == 0;
@@ -220,7 +221,8 @@ const char *shapes_spell_as(explainer *out, const launch_sizes *sizes, uint32_t 
     }
     return EXPLAIN(out, "%s=%s %s=%s", has_grid ? "grid" : "global",
                    shapes_spell_list(out, has_grid ? grid : sizes->global, global_dimensions),
-                   is_cuda ? "block" : "local", shapes_spell_list(out, sizes->local, local_dimensions));
+                   is_cuda ? "block" : "local",
+                   shapes_spell_list(out, sizes->local, local_dimensions));
 }
 
 const char *shapes_spell(explainer *out, const launch_sizes *sizes)

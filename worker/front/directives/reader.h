@@ -3,8 +3,8 @@
 #ifndef WORKER_FRONT_DIRECTIVES_READER_H
 #define WORKER_FRONT_DIRECTIVES_READER_H
 
-#include "worker/front/directives/directives.h"
 #include "common/result/names.h"
+#include "worker/front/directives/directives.h"
 
 /* Ends the message for two lines that disagree. */
 #define ANOTHER_CONFIGURATION "start each configuration with a line `@Kernel: NAME`"

@@ -1,6 +1,6 @@
 /* @Launch and @Config, and what OpenCL and Vulkan require of a launch's sizes. */
-#include "worker/front/directives/binding.h"
 #include "common/result/wording.h"
+#include "worker/front/directives/binding.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -109,7 +109,8 @@ void binder_read_sizes(binder *self)
             reader_accept(in, ",");
         } else if (reader_accept(in, "resident")) {
             reader_expect(in, "=");
-            uint32_t given = (uint32_t)reader_count(in, 1, INT32_MAX, WORDED(in->language, "a number of work-groups"));
+            uint32_t given = (uint32_t)reader_count(
+                in, 1, INT32_MAX, WORDED(in->language, "a number of work-groups"));
             check_agrees(self, &self->resident_line, bound->base.resident == given, start);
             bound->base.resident = given;
             reader_accept(in, ",");
@@ -179,9 +180,10 @@ static bool settle_sub_group(const binder *self, error_info *err)
     uint32_t size = bound->sub_group ? bound->sub_group : kernel->required_sub_group;
     bound->sub_group = size;
     if (kernel->required_sub_group && size != kernel->required_sub_group)
-        return error_set(err, ERROR_USAGE, bound->sizes_at,
-                         WORDED(bound->base.code.language, "the kernel `%s` requires sub-groups of %" PRIu32), kernel->name,
-                         kernel->required_sub_group);
+        return error_set(
+            err, ERROR_USAGE, bound->sizes_at,
+            WORDED(bound->base.code.language, "the kernel `%s` requires sub-groups of %" PRIu32),
+            kernel->name, kernel->required_sub_group);
     uint32_t possible = binding_sub_group_sizes(&bound->base.code, kernel);
     if (possible && size && (size & (size - 1) || !(size & possible)))
         return error_set(err, ERROR_USAGE, bound->sizes_at, "%s",
@@ -223,8 +225,11 @@ static bool settle_local(binding *bound, const kernel_entry *kernel, error_info 
     return memcmp(bound->local.sizes, local.sizes, sizeof local.sizes) == 0 ||
            error_set(err, ERROR_USAGE, bound->sizes_at,
                      "the %s `%s` requires %s=%" PRIu32 ",%" PRIu32 ",%" PRIu32 " (%s)",
-                     is_shader ? "shader" : "kernel", kernel->name, is_cuda ? "block" : "local", local.sizes[0], local.sizes[1],
-                     local.sizes[2], is_shader ? "its local_size" : is_cuda ? ".reqntid" : "reqd_work_group_size");
+                     is_shader ? "shader" : "kernel", kernel->name, is_cuda ? "block" : "local",
+                     local.sizes[0], local.sizes[1], local.sizes[2],
+                     is_shader ? "its local_size"
+                     : is_cuda ? ".reqntid"
+                               : "reqd_work_group_size");
 }
 
 static bool check_whole_groups(const binding *bound, const kernel_entry *kernel, error_info *err)
@@ -249,8 +254,9 @@ static bool is_within_limit(const binding *bound, const option_sizes *list, uint
 {
     long double count = (long double)list->sizes[0] * list->sizes[1] * list->sizes[2];
     return count <= most || error_set(err, ERROR_LIMIT, bound->sizes_at,
-                                      WORDED(bound->base.code.language, "%.0Lf work-items are more than the limit of %" PRIu64
-                                      "; the setting max-work-items raises it"),
+                                      WORDED(bound->base.code.language,
+                                             "%.0Lf work-items are more than the limit of %" PRIu64
+                                             "; the setting max-work-items raises it"),
                                       count, most);
 }
 
@@ -344,8 +350,9 @@ bool binder_settle_sizes(binder *self, error_info *err)
             return error_no_memory(err);
     }
     if (has_more_dimensions(&bound->local, &bound->global))
-        return error_set(err, ERROR_USAGE, bound->sizes_at,
-                          "%s", WORDED(bound->base.code.language, "the local size has more dimensions than the global size"));
+        return error_set(err, ERROR_USAGE, bound->sizes_at, "%s",
+                         WORDED(bound->base.code.language,
+                                "the local size has more dimensions than the global size"));
     for (uint32_t i = 0; i < 3; i++)
         assert((!bound->global.dimensions || bound->global.sizes[i]) &&
                (!bound->local.dimensions || bound->local.sizes[i]));

@@ -1,13 +1,13 @@
 /* The general search on a kernel: searches again and again as more is known, and writes up the
  * last search. kernel_space.h has the reasoning. */
 #include "common/base/deadline.h"
+#include "common/result/wording.h"
 #include "worker/search/axiomatic/diff.h"
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
 #include "worker/search/axiomatic/outcomes.h"
 #include "worker/search/axiomatic/resident.h"
 #include "worker/search/axiomatic/sample.h"
 #include "worker/search/search.h"
-#include "common/result/wording.h"
 
 #include <string.h>
 

@@ -161,8 +161,8 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
     const char *rest = &",1,1"[2 * (size_t)(3 - best.dimensions)];
     bool has_grid = setting->code->family == FAMILY_PTX && best.global[0] % best.local[0] == 0;
     return EXPLAIN(out, "the largest launch found to finish is --%s %u%s --%s %u%s",
-                   has_grid ? "grid" : "global", best.global[0] / (has_grid ? best.local[0] : 1), rest,
-                   has_grid ? "block" : "local", best.local[0], rest);
+                   has_grid ? "grid" : "global", best.global[0] / (has_grid ? best.local[0] : 1),
+                   rest, has_grid ? "block" : "local", best.local[0], rest);
 }
 
 static void explain_gap(explainer *out, const run_accumulator *gathered, check_result *result)

@@ -291,9 +291,11 @@ static void report_limit(const resident_search *self, const check_options *optio
 {
     explainer *out = &self->gathered->out;
     if (self->gathered->has_failure)
-        result_set_limit(result, LIMIT_RACE,
-                         explain_words(out, "the kernel has already failed, so not every order in which its "
-                         "work-groups can start was searched, and there may be further findings"));
+        result_set_limit(
+            result, LIMIT_RACE,
+            explain_words(out,
+                          "the kernel has already failed, so not every order in which its "
+                          "work-groups can start was searched, and there may be further findings"));
     else if (result_limit_of(self->cut.code))
         verdict_report_limit(out, options, &self->cut, result);
     else

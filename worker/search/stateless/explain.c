@@ -20,7 +20,8 @@ program_thread stateless_explain_thread(explainer *out, const explore_setting *s
         thread.name = EXPLAIN(out, "group %u's asynchronous copy", at->group);
     } else {
         result_item ids = locate_item(setting->kernel, at);
-        thread.name = explain_checked(out, launch_item_name(&ids, setting->code->language, out->mem));
+        thread.name =
+            explain_checked(out, launch_item_name(&ids, setting->code->language, out->mem));
     }
     return thread;
 }
@@ -59,7 +60,8 @@ result_event stateless_explain_event(explainer *out, const explore_setting *sett
         shown.location = name_element(out, setting, at);
     /* This search judges a shader in OpenCL's terms, so it shows OpenCL's scopes and regions. */
     if (out->code->has_placement) {
-        shown.scope = out->code->language ? program_scope_name_in(out->code, NULL, at->scope) : program_scope_name(at->scope);
+        shown.scope = out->code->language ? program_scope_name_in(out->code, NULL, at->scope)
+                                          : program_scope_name(at->scope);
         shown.region_bits = at->regions;
         shown.regions = out->code->language ? NULL : program_regions_name(at->regions);
     }

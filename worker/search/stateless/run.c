@@ -3,9 +3,9 @@
 
 #include "common/base/deadline.h"
 #include "common/base/hash.h"
+#include "common/result/wording.h"
 #include "worker/search/stateless/graph.h"
 #include "worker/search/stateless/thread.h"
-#include "common/result/wording.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "worker/search/axiomatic/paths/kernel_space.h"
 
+#include "common/result/wording.h"
 #include "worker/interp/machine.h"
 #include "worker/search/axiomatic/paths/item.h"
-#include "common/result/wording.h"
 
 #include <inttypes.h>
 
@@ -48,9 +48,10 @@ bool kernel_knowledge_create(kernel_knowledge *known, const launch *kernel, aren
     const uint32_t *global = kernel->sizes.global;
     uint64_t items = (uint64_t)global[0] * global[1] * global[2];
     if (items > KERNEL_MAX_ITEMS)
-        return error_set(err, ERROR_LIMIT, NO_POS,
-                         WORDED(kernel->code.language, "it has %" PRIu64 " work-items, and the most is %d"), items,
-                         KERNEL_MAX_ITEMS);
+        return error_set(
+            err, ERROR_LIMIT, NO_POS,
+            WORDED(kernel->code.language, "it has %" PRIu64 " work-items, and the most is %d"),
+            items, KERNEL_MAX_ITEMS);
     const machine_plan *plan = machine_plan_create(&kernel->code, kernel, mem);
     *known = (kernel_knowledge){kernel,
                                 mem,
