@@ -84,10 +84,11 @@ bool sub_groups_sweep(sub_group_sweep *sweep, const kernel_case *job, check_resu
 {
     assert(job->bound->sub_group == 0);
     sweeper self = {sweep, job};
+    sweep->code = &job->bound->base.code;
     sweep->lanes_converge = job->bound->base.lanes_converge;
     sub_groups_choose_sizes(&self.all, job->bound);
     if (!time_share_run(&(time_share){self.all.count, check_size, &self, self.all.results,
                                       sizeof *result, job->limits.deadline, job->limits.budget}))
         return false;
-    return sub_groups_combine(&self.all, sweep, job, result);
+    return sub_groups_combine(&self.all, sweep, job->report, result);
 }

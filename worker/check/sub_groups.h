@@ -21,6 +21,7 @@ typedef struct {
      * smallest above it. Otherwise 0. */
     uint32_t clean_size;
     bool lanes_converge; /* the case's */
+    const program *code; /* likewise */
 } sub_group_sweep;
 
 /* Makes one result of those at each size. The case's binding must have none. False only if the
@@ -42,7 +43,7 @@ void sub_groups_choose_sizes(sized_results *all, const binding *bound);
 /* "4, 8 and 16", for those that have a bit in `sizes`. */
 const char *sub_groups_spell_sizes(explainer *out, const sized_results *all, unsigned sizes);
 
-bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, const kernel_case *job,
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
                         check_result *result);
 
 #endif

@@ -263,11 +263,11 @@ static void write_phases(combiner *self, check_result *result)
     result->phasings = phasings;
 }
 
-bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, const kernel_case *job,
+bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, arena *mem,
                         check_result *result)
 {
     combiner self = {all,
-                     {&job->bound->base.code, .mem = job->report},
+                     {sweep->code, .mem = mem},
                      (1U << all->count) - 1,
                      .mode = sweep->mode,
                      .lanes_converge = sweep->lanes_converge};
@@ -291,7 +291,7 @@ bool sub_groups_combine(const sized_results *all, sub_group_sweep *sweep, const 
     gather_findings(&self);
     for (size_t i = 0; i < all->count; i++) {
         gather_remarks(&self, i);
-        self.out.failed |= !schedule_notes_join(result, &all->results[i], job->report);
+        self.out.failed |= !schedule_notes_join(result, &all->results[i], mem);
     }
     result->findings = self.findings.items;
     result->finding_count = self.findings.count;
