@@ -158,8 +158,8 @@ static source_file *file_of(lowering *self, LLVMMetadataRef scope)
         return file;
     file->path = node ? path_of(self, node) : "";
     file->is_numbered = !file->path[0] || strcmp(file->path, self->main_path) == 0;
-    file->is_library = !file->is_numbered && (source_lies_in(file->path, "/builtin") ||
-                                              source_lies_in(file->path, "/usr"));
+    file->is_library = !file->is_numbered && (source_lies_in(file->path, "/builtin/") ||
+                                              source_lies_in(file->path, "/usr/"));
     return file;
 }
 
