@@ -36,7 +36,7 @@ class Wait:
     source: int = 0
 
 
-class Exit(Exception):
+class ExitError(Exception):
     pass
 
 
@@ -115,7 +115,7 @@ class Block:
             self.waits[t] = self.steps[t].send(answer)
         except StopIteration:
             self.out[t] = self.publish(self.threads[t])
-        except Exit:
+        except ExitError:
             pass
 
     def next_meeting(self) -> list[int]:
@@ -188,7 +188,7 @@ def action(text: str, effect: Callable[[Block, Thread], None]) -> Statement:
 
 def leave() -> Statement:
     def effect(block: Block, me: Thread) -> None:
-        raise Exit
+        raise ExitError
 
     return action("return;", effect)
 
