@@ -251,6 +251,10 @@ class Writer:
     def slip(self) -> bool:
         return self.dice.random() < self.slips
 
+    def place(self, place: Place) -> Place:
+        """HIP's masks meet only at one place."""
+        return place if self.is_hip else ()
+
     def name(self, prefix: str) -> str:
         self.names += 1
         return f"{prefix}{self.names}"
@@ -287,7 +291,10 @@ class Writer:
         if team.is_block and self.dice.random() < 0.4:
             return self.block_barrier()
         mask = self.mask(team)
-        return meeting(f"__syncwarp({mask.text})", lambda me, _: Wait("syncwarp", mask.value(me)))
+        return meeting(
+            f"__syncwarp({mask.text})",
+            lambda me, at: Wait("syncwarp", mask.value(me), self.place(at)),
+        )
 
     def block_barrier(self) -> Statement:
         kind = self.dice.randrange(2 if self.is_hip else 3)
@@ -325,7 +332,9 @@ class Writer:
         text, bits = forms[kind]
 
         def wait(me: Thread, place: Place) -> Wait:
-            who: tuple[Any, Place] = (None, place) if is_converged else (mask.value(me), ())
+            who: tuple[Any, Place] = (
+                (None, place) if is_converged else (mask.value(me), self.place(place))
+            )
             return Wait(kind, *who, low_bits(me, bits), partner.value(me) % WARP)
 
         return meeting(text.format("(" if is_converged else f"_sync({mask.text}, "), wait, "r")
@@ -334,7 +343,7 @@ class Writer:
         name, test, mask = self.name("m"), self.test(), team.mask
         vote = meeting(
             f"__ballot_sync({mask.text}, {test.text})",
-            lambda me, _: Wait("ballot", mask.value(me), (), test.value(me)),
+            lambda me, at: Wait("ballot", mask.value(me), self.place(at), test.value(me)),
             name,
         )
         inside = self.statements(Team(formula(name), 1), depth)

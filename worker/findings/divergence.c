@@ -62,8 +62,11 @@ static void word_absent_lane(explainer *out, const finding_record *record, const
         record->accesses[0].thread, record->lanes[0], operation_name(record->steps[0]),
         record->steps[0]->line, mask_text(out, kernel, record->masks[0]), record->absent,
         record->lanes[1], fate_of_lane(out, record, kernel));
-    finding->why = "each lane of a mask that has not exited must call the same kind of warp "
-                   "operation, with the same mask";
+    finding->why = kernel->code.language == LANGUAGE_HIP
+                       ? "each lane of a mask that has not exited must make the same call, in the "
+                         "same turn of each loop and with the same mask"
+                       : "each lane of a mask that has not exited must call the same kind of warp "
+                         "operation, with the same mask";
     finding->fix = "let every lane of the mask make the call, or take the mask from a "
                    "__ballot_sync before the branch";
 }

@@ -22,6 +22,14 @@ static inline uint64_t meeting_lanes(uint32_t count)
 /* Equal for two barriers or collectives that can meet across instructions. */
 uint64_t meeting_kind_of(const instruction *step);
 
+/* Whether its members must be at one instruction, in the same calls and turns. The lanes of a
+ * wavefront run together, so HIP's masks cannot meet anywhere else. */
+static inline bool meeting_has_one_place(const program *code, const instruction *step)
+{
+    return step->meeting == MEETING_ALIGNED ||
+           (step->meeting == MEETING_MASKED && code->language == LANGUAGE_HIP);
+}
+
 /* Whether only the lanes that come to the instruction together take part, so none is awaited. */
 static inline bool meeting_is_of_converged(const instruction *step)
 {

@@ -55,7 +55,10 @@ RULES = {
     "source_does_not_exist": ("r = __shfl_down_sync(ALL, t, 1);", UNDEFINED),
     "undefined_is_not_used": ("int v = __shfl_down_sync(ALL, t, 1); if (t < 3) r = v;", CLEAN),
     "mask_is_unwritten": ("if (t == 0) __syncwarp(s[0] | 1);", {"uninitialized_read"}),
-    "exit_before_a_barrier": ("if (t >= 2) return; s[t] = 1; __syncthreads(); r = s[t ^ 1];", CLEAN),
+    "exit_before_a_barrier": (
+        "if (t >= 2) return; s[t] = 1; __syncthreads(); r = s[t ^ 1];",
+        CLEAN,
+    ),
     "exit_orders_nothing": ("g[t] = 1; if (t >= 2) return; __syncthreads(); r = g[t ^ 2];", RACE),
     "exit_orders_no_read": ("r = g[t]; if (t >= 2) return; __syncthreads(); g[t ^ 2] = 1;", RACE),
     "exit_orders_nothing_in_a_warp": (
@@ -147,7 +150,9 @@ def test_rules(phasecheck: Checker, tmp_path: Path, engine: str) -> None:
     assert "(lane 0) waits at the block barrier" in messages["lane_is_at_the_block"]
     assert "(lane 0) waits for ever in the loop" in messages["lane_spins"]
     assert "another turn of a loop" in messages["aligned_turns_differ"]
-    assert any("__activemask()" in each for each in by_name(document)["active_lanes_agree"]["assumes"])
+    assert any(
+        "__activemask()" in each for each in by_name(document)["active_lanes_agree"]["assumes"]
+    )
 
 
 # `late` is 0 throughout, or 1 in the last block. Each body is clean until it is 1.
@@ -230,7 +235,9 @@ def test_common_forms_take_one_run(phasecheck: Checker, tmp_path: Path) -> None:
 def test_a_fault_of_the_last_block_is_found(phasecheck: Checker, tmp_path: Path) -> None:
     path = write_common(tmp_path / "k.cu", f"blockIdx.x == {BLOCKS - 1}")
     found = kinds_by_name(phasecheck.document("check", path))
-    assert {name: kinds - {"uninitialized_read"} for name, kinds in found.items()} == findings_of(COMMON)
+    assert {name: kinds - {"uninitialized_read"} for name, kinds in found.items()} == findings_of(
+        COMMON
+    )
 
 
 LOCK = "while (atomicCAS(g, 0, 1)) {} __threadfence(); g[1]++; __threadfence(); atomicExch(g, 0);"
@@ -258,7 +265,9 @@ NEIGHBOURS = "s[t] = 1; r = s[t ^ 1];"
 
 
 @pytest.mark.parametrize("shortcuts", [[], ["--no-batches"]], ids=["batches", "stateless"])
-def test_lanes_converge_in_lock_step(phasecheck: Checker, tmp_path: Path, shortcuts: list[str]) -> None:
+def test_lanes_converge_in_lock_step(
+    phasecheck: Checker, tmp_path: Path, shortcuts: list[str]
+) -> None:
     cases = CONVERGED | {"neighbours": (f"if (t >= 30) return; {NEIGHBOURS}", CLEAN)}
     path = write(tmp_path / "k.cu", bodies_of(cases), "grid=1 block=32", 32)
     document = phasecheck.document("check", "--lock-step", *shortcuts, path)
@@ -267,7 +276,13 @@ def test_lanes_converge_in_lock_step(phasecheck: Checker, tmp_path: Path, shortc
 
 
 def test_a_wavefront_converges_but_orders_nothing(phasecheck: Checker, tmp_path: Path) -> None:
-    cases = CONVERGED | {"neighbours": (f"s[t] = 0; __syncthreads(); {NEIGHBOURS}", RACE)}
+    cases = CONVERGED | {
+        "neighbours": (f"s[t] = 0; __syncthreads(); {NEIGHBOURS}", RACE),
+        "both_sides": (
+            "if (t & 1) r = __any_sync(~0ull, 1); else r = __any_sync(~0ull, 0);",
+            DIVERGES,
+        ),
+    }
     path = write(tmp_path / "k.hip", bodies_of(cases), "grid=1 block=32", 32)
     assert kinds_by_name(phasecheck.report("check", path)) == findings_of(cases)
 
@@ -282,7 +297,9 @@ def test_wavefronts_have_both_sizes(phasecheck: Checker, tmp_path: Path) -> None
     assert status() == "incomplete"
     assert status("--subgroup", 32) == "fail"
     assert status("--subgroup", 64) == "pass"
-    assert "a wavefront has 32 or 64 lanes" in phasecheck.run("check", "--subgroup", 16, path).stdout
+    assert (
+        "a wavefront has 32 or 64 lanes" in phasecheck.run("check", "--subgroup", 16, path).stdout
+    )
 
 
 def test_a_warp_has_32_lanes(phasecheck: Checker, tmp_path: Path) -> None:

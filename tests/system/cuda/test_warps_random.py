@@ -65,5 +65,7 @@ def test_lock_step_keeps_divergence(phasecheck: Checker, tmp_path: Path, first: 
     results = phasecheck.report("check", "--buffers", "--lock-step", path)["results"]
     for kernel, result in zip(kernels, results, strict=True):
         found = finding_kinds(result)
-        assert ("barrier_divergence" in found) == ("barrier_divergence" in kernel.findings), kernel.source
+        assert ("barrier_divergence" in found) == ("barrier_divergence" in kernel.findings), (
+            kernel.source
+        )
         assert kernel.findings or result["status"] == "pass", kernel.source

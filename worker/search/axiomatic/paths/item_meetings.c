@@ -15,7 +15,7 @@ static uint32_t identify(item_run *run, path_meeting meeting)
 {
     const instruction *step = run->frame->step;
     const program_thread *thread = &run->code->threads.items[run->thread];
-    bool is_aligned = step->meeting == MEETING_ALIGNED;
+    bool is_aligned = meeting_has_one_place(run->code, step);
     uint64_t earlier = 0;
     for (size_t i = 0; i < run->meetings.count; i++)
         earlier += run->meetings.items[i].width == meeting.width &&

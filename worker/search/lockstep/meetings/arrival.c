@@ -182,8 +182,9 @@ static bool leaves_lanes_behind(const lockstep_machine *self)
 /* Lanes that left one meeting in different turns could miss each other at a converged one. */
 bool meetings_in_step(const lockstep_machine *self, const operation *op)
 {
-    bool needs_turns =
-        kinds_at(op) & 1U << MEETING_ALIGNED || self->setting->plan->meetings & exact_kinds(self);
+    const machine_plan *plan = self->setting->plan;
+    bool needs_turns = kinds_at(op) & 1U << MEETING_ALIGNED || plan->meetings & exact_kinds(self) ||
+                       plan->code->language == LANGUAGE_HIP;
     return !needs_turns || lockstep_in_step(self, op);
 }
 

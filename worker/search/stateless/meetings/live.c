@@ -14,21 +14,24 @@ static uint64_t mask_of(const run_thread *self)
     return waits_in(self, MEETING_MASKED) ? self->request->mask : 0;
 }
 
-static uint64_t point_of(const run_thread *self)
+static uint64_t point_of(const run_state *run, const run_thread *self)
 {
     const instruction *step = self->request->step;
-    if (step->meeting != MEETING_ALIGNED)
-        return hash_mix_strong(hash_mix_strong(0, meeting_kind_of(step)), mask_of(self));
-    return hash_mix_strong(hash_mix_strong((uintptr_t)step, machine_context(self->vm)),
-                           machine_iterations(self->vm));
+    uint64_t point = hash_mix_strong(hash_mix_strong(0, meeting_kind_of(step)), mask_of(self));
+    if (!meeting_has_one_place(run->setting->code, step))
+        return point;
+    point = hash_mix_strong(hash_mix_strong(point, (uintptr_t)step), machine_context(self->vm));
+    return hash_mix_strong(point, machine_iterations(self->vm));
 }
 
-static bool have_met(const run_thread *self, const run_thread *other)
+static bool have_met(const run_state *run, const run_thread *self, const run_thread *other)
 {
-    if (self->request->step->meeting == MEETING_ALIGNED)
-        return rendezvous_at_same_point(self, other);
-    return other->state == THREAD_AT_RENDEZVOUS && mask_of(self) == mask_of(other) &&
-           meeting_kind_of(self->request->step) == meeting_kind_of(other->request->step);
+    const instruction *step = self->request->step;
+    if (other->state != THREAD_AT_RENDEZVOUS || mask_of(self) != mask_of(other))
+        return false;
+    return meeting_has_one_place(run->setting->code, step)
+               ? rendezvous_at_same_point(self, other)
+               : meeting_kind_of(step) == meeting_kind_of(other->request->step);
 }
 
 void live_meet(run_state *run, const run_thread *self)
@@ -55,7 +58,7 @@ static void try_block(run_state *run, group_state *group)
         const run_thread *each = &group->threads[i];
         group->present[i] = each->state == THREAD_FINISHED ? NULL : each->vm;
         first = first || !group->present[i] ? first : each;
-        if (group->present[i] && !have_met(first, each))
+        if (group->present[i] && !have_met(run, first, each))
             return;
     }
     group->whole.arrived = 0;
@@ -72,7 +75,7 @@ static void try_mask(run_state *run, const run_thread *self)
     for (uint32_t i = 0; i < all.count; i++) {
         const run_thread *each = &group->threads[all.first + i];
         group->present[i] = members >> i & 1 ? each->vm : NULL;
-        if (group->present[i] && !have_met(self, each))
+        if (group->present[i] && !have_met(run, self, each))
             return;
     }
     all.place->masked &= ~members;
@@ -125,7 +128,7 @@ bool live_find_divergence(run_state *run, const group_state *group, bool blames_
     for (uint32_t i = 0; i < group->size; i++) {
         const run_thread *each = &group->threads[i];
         waits[i] = each->state == THREAD_AT_RENDEZVOUS
-                       ? (meeting_wait){each->request->step, point_of(each), mask_of(each)}
+                       ? (meeting_wait){each->request->step, point_of(run, each), mask_of(each)}
                        : (meeting_wait){.is_stuck = blames_loops && spinloop_is_deadlocked(each)};
     }
     meeting_find_divergence(waits, group->size, run->setting->sub_group_size);
