@@ -301,7 +301,7 @@ class Writer:
         if kind == 0:
             return meeting("__syncthreads()", lambda _, place: Wait("block", None, place))
         if kind == 2:
-            return meeting("__barrier_sync(0)", lambda *_: Wait("block, unaligned"))
+            return meeting("__nvvm_barrier_sync(0)", lambda *_: Wait("block, unaligned"))
         return meeting(
             "__syncthreads_count(t & 1)", lambda me, at: Wait("block", None, at, me.t & 1), "r"
         )

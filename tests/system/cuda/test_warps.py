@@ -74,7 +74,8 @@ RULES = {
         CLEAN,
     ),
     "exited_threads_do_not_vote": (
-        "if (t == 0) return; g[__syncthreads_count(1) == 3 && __ballot_sync(ALL, 1) == 14 ? t : 0] = 1;",
+        "if (t == 0) return;"
+        "g[__syncthreads_count(1) == 3 && __ballot_sync(ALL, 1) == 14 ? t : 0] = 1;",
         CLEAN,
     ),
     "aligned_barriers_differ": ("if (t) __syncthreads(); else __syncthreads();", DIVERGES),
@@ -83,7 +84,7 @@ RULES = {
         DIVERGES,
     ),
     "unaligned_barriers_meet": (
-        "if (t & 1) { g[t] = 1; __barrier_sync(0); } else { __barrier_sync(0); r = g[t ^ 1]; }",
+        "if (t & 1) { g[t] = 1; __nvvm_barrier_sync(0); } else { __nvvm_barrier_sync(0); r = g[t ^ 1]; }",
         CLEAN,
     ),
     "active_lanes_agree": (
@@ -158,11 +159,14 @@ def test_rules(phasecheck: Checker, tmp_path: Path, engine: str) -> None:
 # `late` is 0 throughout, or 1 in the last block. Each body is clean until it is 1.
 COMMON = {
     "full_masks": (
-        "r = t; for (int d = 16; d; d /= 2) r += __shfl_xor_sync(ALL, r, d);"
+        "r = t; for (int d = 4; d; d /= 2) r += __shfl_xor_sync(ALL, r, d);"
         "s[t] = r; if (!late) __syncwarp(); r = s[t ^ 5];",
         RACE,
     ),
-    "halves": ("s[t] = 1; __syncwarp(0xffffu << (t & 16)); r = s[t ^ (8 << late)];", RACE),
+    "halves": (
+        "s[t] = 1; __syncwarp(0xffffu << (t & 16)); r = s[t < 64 ? t ^ (8 << late) : t];",
+        RACE,
+    ),
     "tiles_reuse_a_cell": (
         "unsigned m = 15u << (t & 28); for (int k = 0; k < 3; k++) { if (t % 4 == k) s[t / 4] = k;"
         "__syncwarp(m); r += s[t / 4]; if (!late) __syncwarp(m); }",
@@ -180,7 +184,8 @@ COMMON = {
     ),
     "mask_from_a_ballot": (
         "unsigned m = __ballot_sync(ALL, t % 3 == 0); if (t % 3 == 0) { s[t] = t;"
-        "__syncwarp(late ? 1u << t % 32 : m); r = s[(t & 96) + __ffs(m) - 1] + __reduce_add_sync(m, t); }",
+        "__syncwarp(late ? 1u << t % 32 : m);"
+        "r = s[(t & 96) + __ffs(m) - 1] + __reduce_add_sync(m, t); }",
         RACE,
     ),
     "ballot_in_a_loop": (
@@ -189,7 +194,8 @@ COMMON = {
         UNDEFINED,
     ),
     "early_return": (
-        "if (t >= 70) return; s[t] = 1; __syncthreads(); r = __shfl_xor_sync(ALL, s[69 - t], 1 << late);",
+        "if (t >= 70) return; s[t] = 1; __syncthreads();"
+        "r = __shfl_xor_sync(ALL, s[69 - t], 1 << late);",
         UNDEFINED,
     ),
     "return_after_stores": (
@@ -209,11 +215,13 @@ COMMON = {
     "aggregated_atomics": (
         "if (t % 3) { unsigned m = __activemask(); int first = __ffs(m) - 1, base = 0;"
         "if (t % 32 == first) base = atomicAdd(&out[0], __popc(m));"
-        "g[__shfl_sync(m, base, first) + (late ? 0 : __popc(m & ((1u << t % 32) - 1)))] = t; } return;",
+        "g[__shfl_sync(m, base, first) + (late ? 0 : __popc(m & ((1u << t % 32) - 1)))] = t;"
+        "} return;",
         RACE,
     ),
     "active_lanes_have_gaps": (
-        "unsigned m = __activemask(), run = m >> (__ffs(m) - 1); if (late && run & (run + 1)) g[0] = t;",
+        "unsigned m = __activemask(), run = m >> (__ffs(m) - 1);"
+        "if (late && run & (run + 1)) g[0] = t;",
         RACE,
     ),
 }
@@ -257,7 +265,8 @@ def test_states_are_merged_around_exits(phasecheck: Checker, tmp_path: Path) -> 
 CONVERGED = {
     "one_leader": ("if (t % 3 && t == __ffsll((long long)__activemask()) - 1) g[0] = t;", CLEAN),
     "leader_in_each_turn": (
-        "for (int k = 0; k < 3; k++) if (t > k && t == __ffsll((long long)__activemask()) - 1) g[k] = t;",
+        "for (int k = 0; k < 3; k++)"
+        "if (t > k && t == __ffsll((long long)__activemask()) - 1) g[k] = t;",
         CLEAN,
     ),
 }

@@ -99,8 +99,9 @@ static inline bool shadow_note(const shadow_layout *layout, uint64_t *word, uint
     }
     next |= is_alike ? known & SHADOW_KEPT_BY_SUB_GROUP : SHADOW_KEPT_BY_SUB_GROUP;
     if (__builtin_expect(layout->teams != NULL, 0)) {
-        *word = teams_note(layout->teams, known, next, is_alike);
-        return *word != 0;
+        next = teams_note(layout->teams, known, next, is_alike);
+        *word = next ? next : known;
+        return next != 0;
     }
     if (differs & layout->sub_epoch_bits) {
         *word = next;
