@@ -84,7 +84,8 @@ RULES = {
         DIVERGES,
     ),
     "unaligned_barriers_meet": (
-        "if (t & 1) { g[t] = 1; __nvvm_barrier_sync(0); } else { __nvvm_barrier_sync(0); r = g[t ^ 1]; }",
+        "if (t & 1) { g[t] = 1; __nvvm_barrier_sync(0); }"
+        "else { __nvvm_barrier_sync(0); r = g[t ^ 1]; }",
         CLEAN,
     ),
     "active_lanes_agree": (
