@@ -66,7 +66,7 @@ extern "C" __global__ void plain() {}
 
 def test_kernels_are_named_as_a_user_would_type_them(check):
     assert set(check("k.cu", NAMES)) == {
-        "outer::walk<256, Way::down, Box<Box<int>>>",
+        "outer::walk<256, (Way)1, Box<Box<int>>>",
         "fill(float*)",
         "fill(int*, char)",
         "plain",

@@ -118,7 +118,8 @@ static const char *qualified(lowering *self, LLVMValueRef subprogram, const char
     return name;
 }
 
-/* Debug information has the names of enumerators, but spells an unnamed type with its path. */
+/* The C++ library cannot demangle all that a newer clang writes. Debug information, for its part,
+ * spells an unnamed type with its path. */
 const char *llvm_function_name(lowering *self, LLVMValueRef function)
 {
     LLVMValueRef subprogram = llvm_subprogram(self, function);
