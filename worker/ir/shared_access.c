@@ -2,6 +2,7 @@
  * marks err towards "shared", which can only make a guessed result `incomplete`. */
 #include "worker/ir/shared_access.h"
 
+#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 typedef struct {
@@ -77,9 +78,10 @@ static bool gives_pointer(analysis *self, const instruction *step, const bool *p
         return use_object(self, (uint32_t)step->immediate);
     case OP_CONSTANT:
         return step->type == TYPE_POINTER && use_object(self, pointer_object(step->immediate));
+    case OP_FUNCTION: /* a short address may have been folded into a plain number */
+        return points[step->a] || step->immediate == SpvOpConvertUToPtr;
     case OP_MOVE:
     case OP_OFFSET:
-    case OP_FUNCTION:
     case OP_DEFINED_IF:
         return points[step->a];
     case OP_ADD:
