@@ -33,6 +33,13 @@ def parameter_of(text: str) -> Parameter:
     return Parameter(name, "*" in text, bool(re.search(r"\b(__)?local\b", text)), values)
 
 
+def in_opencl_words(text: str) -> str:
+    for word, function in (("blockDim", "local_size"), ("gridDim", "num_groups")):
+        for axis, letter in enumerate("xyz"):
+            text = text.replace(f"{word}.{letter}", f"{function}({axis})")
+    return text.replace("warpSize", "32")
+
+
 class Launches:
     def __init__(self, kernel: OpenKernel, inferred: list[str], lengths: dict[str, str]) -> None:
         source = kernel.source
@@ -42,17 +49,18 @@ class Launches:
         assert signature
         declared = [parameter_of(each) for each in signature[1].split(",") if each.strip()]
         self.parameters = {each.name: each for each in declared}
-        self.lengths = {name: expression(text) for name, text in lengths.items()}
+        self.lengths = {name: expression(in_opencl_words(text)) for name, text in lengths.items()}
         lines = [*kernel.requires, *inferred]
         if fixed := re.search(r"reqd_work_group_size\((\d+), *(\d+), *(\d+)\)", source):
             lines += [f"local_size({axis}) == {fixed[axis + 1]}" for axis in range(3)]
-        contract = [clause for line in lines for clause in clauses(line)]
+        contract = [clause for line in lines for clause in clauses(in_opencl_words(line))]
         self.on_contents = [
             clause for clause in contract if re.search(r"(each|distinct|increasing)\(", clause.text)
         ]
         self.contract = [clause for clause in contract if clause not in self.on_contents]
         self.names = {name for each in [*contract, *self.lengths.values()] for name in each.names}
         self.axes = {int(axis) for axis in re.findall(r"get_\w+\((\d)\)", source)} | {0}
+        self.has_warps = "__global__" in source
         self.has_sub_groups = "sub_group" in source
         # A negative size that meets an unsigned id is no longer below 2^31, as proofs assume.
         self.least_size = -1 if re.search(r"\bint g = ", source) and "uint i " not in source else 0
@@ -79,6 +87,8 @@ class Launches:
                 return 1
             if name.startswith("num_groups("):
                 return pick([1, 1, 2, 2, 2, 3, 3, 4, 5, 9])
+            if self.has_warps:
+                return pick([2, 16, 20, 32, 32, 48, 64, 64, 96])
             return pick(
                 [32, 33, 64, 130, 257] if chance < 0.04 else [1, 2, 2, 3, 4, 4, 5, 8, 9, 16]
             )

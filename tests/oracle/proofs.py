@@ -23,6 +23,7 @@ from pathlib import Path
 from generators.drawing_kernels import drawing_kernel
 from generators.kernel_mutants import mutants, without_directives
 from generators.open_kernels import HEADER, OpenKernel, open_kernel
+from generators.open_warp_kernels import open_warp_kernel
 from oracle.launches import Launches
 from support.checker_cli import Checker, Json
 from support.paths import ROOT
@@ -57,7 +58,8 @@ class Tally:
 
 def check(checker: Checker, text: str, seconds: float, *options: str) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "kernels.cl").write_text(text)
+        name = "kernels.cu" if "__global__" in text else "kernels.cl"
+        (path := Path(folder) / name).write_text(text)
         document = checker.document(
             "check", "--threads", 1, "--timeout", 10 + seconds, *options, path
         )
@@ -160,9 +162,11 @@ def examine(checker: Checker, launch_count: int, batch: Batch) -> Tally:
     return refute(checker, launch_count, batch, prove(checker, batch))
 
 
-def random_batches(seeds: range, make: Callable[[int], OpenKernel] = open_kernel) -> list[Batch]:
+def random_batches(
+    seeds: range, make: Callable[[int], OpenKernel] = open_kernel, header: str = HEADER
+) -> list[Batch]:
     return [
-        Batch(HEADER, [*map(make, seeds[first : first + KERNELS_PER_FILE])])
+        Batch(header, [*map(make, seeds[first : first + KERNELS_PER_FILE])])
         for first in range(0, len(seeds), KERNELS_PER_FILE)
     ]
 
@@ -202,6 +206,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--kernels", type=int, default=100, help="the number of random ones")
     parser.add_argument("--drawing", type=int, default=0, help="likewise, of claims and queues")
+    parser.add_argument("--warps", type=int, default=0, help="likewise, in CUDA")
     parser.add_argument("--launches", type=int, default=100, help="for each proved kernel")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
@@ -209,6 +214,7 @@ def main() -> int:
     files = [path for folder in options.folders for path in sorted(folder.rglob("*.cl"))]
     batches = random_batches(range(options.first, options.first + options.kernels))
     batches += random_batches(range(options.first, options.first + options.drawing), drawing_kernel)
+    batches += random_batches(range(options.first, options.first + options.warps), open_warp_kernel, "")
     with ProcessPoolExecutor(options.jobs) as pool:
         for more in pool.map(partial(mutant_batches, checker), files):
             batches += more

@@ -11,6 +11,7 @@ import pytest
 
 from generators.drawing_kernels import drawing_kernel
 from generators.open_kernels import OpenKernel
+from generators.open_warp_kernels import open_warp_kernel
 from oracle import stated_proofs
 from oracle.proofs import (
     KERNELS_PER_FILE,
@@ -48,6 +49,15 @@ def test_random_claims_and_queues(phasecheck: Checker) -> None:
     tally = examine(phasecheck, 10, batch)
     assert tally.wrong == []
     assert proved(tally.counts, "pairs") > 10
+
+
+@pytest.mark.release_only
+def test_random_exits_masks_and_warp_barriers(phasecheck: Checker) -> None:
+    [batch] = random_batches(range(16), open_warp_kernel, "")
+    tally = examine(phasecheck, 10, batch)
+    assert tally.wrong == []
+    assert 4 < proved(tally.counts, "kernels") < len(batch.kernels)
+    assert proved(tally.counts, "pairs") > 20
 
 
 @pytest.mark.release_only

@@ -1,0 +1,181 @@
+"""Proofs of CUDA kernels with open launches, each beside a faulty twin.
+
+In each case, `«right|wrong»` gives the clean kernel and the faulty one.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.checker_cli import Checker, Json
+
+HEADER = """\
+#include <assert.h>
+#define t threadIdx.x
+#define lane (threadIdx.x % 32)
+#define g (blockIdx.x * blockDim.x + threadIdx.x)
+struct View { int *cells; int width; };
+"""
+SIGNATURE = "(const int *in, const float *reals, int *out, unsigned *count, int n)"
+BLOCK = "blockDim.x == 64"
+
+# The kind of the twin's fault, and the body.
+TWINS = {
+    "exit_before_a_barrier": (
+        "barrier_divergence",
+        "if (g >= n) «return|__syncthreads()»; s[t] = 1; __syncthreads(); out[g] = s[0];",
+    ),
+    "exit_orders_nothing": (
+        "data_race",
+        "s[t] = 1; «__syncthreads();|» if (t >= 40) return; __syncthreads(); out[g] = s[63 - t];",
+    ),
+    "exit_from_a_loop": (
+        "barrier_divergence",
+        "for (int i = t; i < n; i += 64) __syncthreads(); «|__syncthreads();»",
+    ),
+    "exit_on_data": (
+        "barrier_divergence",
+        "for (int i = 0; i < n && in[i + t] != 0; i++) __syncthreads(); «|__syncthreads();»",
+    ),
+    "own_lane": ("barrier_divergence", "if (lane < «16|17») __syncwarp(0xffff);"),
+    "missing_lane": (
+        "barrier_divergence",
+        "if (lane < «16|15») __syncwarp(0xffff); __syncthreads();",
+    ),
+    "warp_interval": (
+        "data_race",
+        "s[t] = 1; __syncwarp(); out[g] = s[t ^ «16|32»];",
+    ),
+    "tile_interval": (
+        "data_race",
+        "unsigned m = 15u << (lane & 28); for (int i = 0; i < n; i++) {"
+        " s[t] = i; __syncwarp(m); out[g] = s[t ^ «3|4»]; __syncwarp(m); }",
+    ),
+    "mask_of_a_ballot": (
+        "barrier_divergence",
+        "bool p = reals[g] > 0; unsigned m = __ballot_sync(~0u, «p|p || t == 3»);"
+        " if (p) __syncwarp(m); __syncthreads();",
+    ),
+    "interval_of_a_ballot": (
+        "data_race",
+        "unsigned m = __ballot_sync(~0u, t / 2 < n); if (t / 2 < n) { s[t] = 1;"
+        " «__syncwarp(m);|» out[g] = s[t ^ 1]; }",
+    ),
+    "uniform_vote": (
+        "barrier_divergence",
+        "if («__any_sync(~0u, in[g])|in[g]») __syncwarp(); __syncthreads();",
+    ),
+    "uniform_broadcast": (
+        "barrier_divergence",
+        "if (__shfl_sync(~0u, in[g], «0|lane / 2»)) __syncwarp(); __syncthreads();",
+    ),
+    "source_has_exited": (
+        "undefined_value",
+        "if (t >= 40) return; out[g] = __shfl_«up|down»_sync(~0u, in[g], 1);",
+    ),
+    "source_outside_the_mask": (
+        "undefined_value",
+        "if (lane < 16) { int v = in[g];"
+        " for (int d = 8; d; d /= 2) v += __shfl_down_sync(0xffff, v, d);"
+        " if (lane == «0|1») out[g] = v; }",
+    ),
+    "active_mask": (
+        "undefined_value",
+        "if (in[g]) { unsigned m = __activemask();"
+        " out[g] = __shfl_sync(m, in[g], «__ffs(m) - 1|0»); }",
+    ),
+    "scopes_that_include": (
+        "data_race",
+        "if (t % 2) atomicAdd_block(count + «blockIdx.x|0», 1);"
+        " else atomicAdd(count + blockIdx.x, 1);",
+    ),
+    "assertion": ("assertion_failure", "assert(t < «64|63»); __syncthreads(); out[g] = 1;"),
+}
+
+# What is stated, the kernel, and the contract that is inferred.
+CONTRACTS = {
+    "asserted": (
+        "(int *out, int n) { assert(n % 4 == 0); assert(blockDim.x == 32);"
+        " out[g] = 1; if (n % 2) out[0] = t; }",
+        ["n % 4 == 0", "blockDim.x == 32"],
+    ),
+    "whole_warps": (
+        "(const int *in, int *out) { int v = in[g];"
+        " for (int d = 16; d; d /= 2) v += __shfl_xor_sync(~0u, v, d); out[g] = v; }",
+        ["blockDim.x % warpSize == 0"],
+    ),
+    "one_block": ("(int *out) { out[t] = 1; }", ["gridDim.x == 1"]),
+    "largest_block": ("(int *out) { __shared__ int s[1024]; s[t] = 1; out[g] = s[t]; }", []),
+    "pieces": (
+        "(int *out) { extern __shared__ int s[]; int *rest = s + blockDim.x; s[t] = rest[t] = 1;"
+        " __syncthreads(); out[g] = s[0] + rest[0]; }",
+        [],
+    ),
+    "table": ("(const int **rows, int *out) { out[g] = rows[blockIdx.x][t]; }", []),
+    "view": ("(View v) { if (g < v.width) v.cells[g] = 1; }", []),
+    "asserted_float": ("(float *out, float x) { assert(x > 0 && out); out[g] = x; }", []),
+}
+
+
+def by_name(phasecheck: Checker, path: Path, text: str, *options: str) -> dict[str, Json]:
+    path.write_text(HEADER + text)
+    results = phasecheck.document("check", *options, path)["results"]
+    return {result["name"]: result for result in results}
+
+
+@pytest.fixture(scope="module")
+def twins(phasecheck: Checker, tmp_path_factory: pytest.TempPathFactory) -> dict[str, Json]:
+    text = f"// @Requires: {BLOCK}\n" + "".join(
+        f"__global__ void {name}_{side}{SIGNATURE} {{ __shared__ int s[64];\n"
+        + re.sub(r"«(.*?)\|(.*?)»", rf"\{side}", body)
+        + "\n}\n"
+        for name, (_, body) in TWINS.items()
+        for side in (1, 2)
+    )
+    return by_name(phasecheck, tmp_path_factory.mktemp("twins") / "twins.cu", text)
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_only_the_clean_twin_is_proved(twins: dict[str, Json], name: str) -> None:
+    clean, faulty = twins[f"{name}_1"], twins[f"{name}_2"]
+    assert (clean["status"], clean["proof"]["requires"]) == ("pass", [])
+    assert faulty["status"] != "pass"
+    proof = faulty["proof"] or {"kinds": []}
+    assert TWINS[name][0] not in proof["kinds"] or proof["requires"]
+
+
+@pytest.fixture(scope="module")
+def contracts(phasecheck: Checker, tmp_path_factory: pytest.TempPathFactory) -> dict[str, Json]:
+    text = "".join(f"__global__ void {name}{rest}\n" for name, (rest, _) in CONTRACTS.items())
+    return by_name(phasecheck, tmp_path_factory.mktemp("contracts") / "contracts.cu", text)
+
+
+@pytest.mark.parametrize("name", CONTRACTS)
+def test_contracts_are_in_the_words_of_cuda(contracts: dict[str, Json], name: str) -> None:
+    result, expected = contracts[name], CONTRACTS[name][1]
+    assert result["proof"]["requires"] == expected
+    assert (result["limit"] or {}).get("kind") == ("contract" if expected else None)
+
+
+def test_a_proof_says_how_much_dynamic_shared_memory_suffices(contracts: dict[str, Json]) -> None:
+    lengths = {each["buffer"]: each["elements"] for each in contracts["pieces"]["proof"]["lengths"]}
+    assert lengths == {"out": "gridDim.x * blockDim.x", "s": "2 * blockDim.x"}
+
+
+def test_shared_bytes_bound_dynamic_shared_memory(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "".join(
+        f"// @Requires: shared_bytes == {size} * blockDim.x\n"
+        f"__global__ void with{size}() {{ extern __shared__ int s[]; s[t] = 1; }}\n"
+        for size in (4, 2)
+    )
+    results = by_name(phasecheck, tmp_path / "bytes.cu", text)
+    assert results["with4"]["status"] == "pass"
+    assert [each["kind"] for each in results["with2"]["findings"]] == ["out_of_bounds"]
+
+
+def test_rows_that_may_be_one_are_neither_passed_nor_failed(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    text = "__global__ void rows(int **rows) { rows[blockIdx.x][t] = 1; }\n"
+    assert by_name(phasecheck, tmp_path / "rows.cu", text)["rows"]["status"] == "incomplete"
