@@ -39,6 +39,7 @@ static bool summarise(analysis *self)
         .may_race = may_race,
         .run = task->run,
         .deadline = task->deadline,
+        .pipeline = owner->pipeline,
         .pointees = owner->pointees,
     };
     error_info err = {0};

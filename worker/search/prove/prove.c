@@ -7,6 +7,7 @@
 #include "worker/search/prove/infer.h"
 #include "worker/search/prove/lengths.h"
 #include "worker/search/prove/stated.h"
+#include "worker/search/prove/summary/pipeline.h"
 
 enum {
     WORK_WITHOUT_CONTRACT = 20 * WORK_SECOND,
@@ -36,7 +37,8 @@ static bool is_met_with(prover *owner, const binding *bound, size_t clause_count
     fewer.requires.count = clause_count;
     proof_task task = *owner->task;
     task.bound = &fewer;
-    prover other = {&task, owner->solver, owner->mem, .pointees = owner->pointees};
+    prover other = {&task, owner->solver, owner->mem, .pipeline = owner->pipeline,
+                    .pointees = owner->pointees};
     prover_allow(&other, WORK_WITHOUT_CONTRACT);
     bool is_met = false;
     for (size_t i = 0; !is_met && i < (task.sub_group_count ? task.sub_group_count : 1); i++) {
@@ -240,10 +242,11 @@ bool prove_kernel(proof *made, const proof_task *task, error_info *err)
     if (!owner.mem)
         return error_no_memory(err);
     owner.solver = decider_create(task->deadline, task->memory_mib, owner.mem, err);
-    bool ok =
-        owner.solver &&
-        (pointees_add(&owner.pointees, &code, task->bound, owner.mem) || error_no_memory(err)) &&
-        prove_with(&owner, made, err);
+    bool ok = owner.solver &&
+              ((pipeline_add_object(&code, &owner.pipeline, owner.mem) &&
+                pointees_add(&owner.pointees, &code, task->bound, owner.mem)) ||
+               error_no_memory(err)) &&
+              prove_with(&owner, made, err);
     analysis_close_kept(&owner);
     if (owner.solver)
         decider_destroy(owner.solver);

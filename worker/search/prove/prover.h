@@ -31,6 +31,7 @@ typedef struct {
     /* Clauses of every summary: the size of group that a shader was lowered for, and what the
      * kernel asserts of its launch and arguments. */
     LIST(proof_requirement) forced;
+    uint32_t pipeline; /* these two are as in a summary_request */
     pointee_list pointees;
     LIST(uint32_t) sub_groups;    /* that the stated contract allows, likeliest first; or just 0 */
     LIST(struct analysis *) kept; /* those with no inferred clause */

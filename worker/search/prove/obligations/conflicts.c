@@ -20,7 +20,7 @@ typedef struct {
     obligation_list *list;
     summary *kernel;
     term_store *terms;
-    term_map copies[LEVEL_ITEM]; /* for each level that two items share */
+    term_map copies[LEVEL_ITEM + 1]; /* for each level that two items share */
     term_map closed;     /* each condition once it is closed, and the facts of each offset */
     term_map listed;     /* the violations that the list has */
     bool has_sub_groups; /* something orders accesses only within a sub-group */
@@ -45,6 +45,8 @@ static bool are_alike(const summary_access *a, const summary_access *b)
            async_order_is_copy(a) == async_order_is_copy(b) && a->guard == b->guard &&
            a->loop == b->loop && a->in_group.items == b->in_group.items &&
            a->in_sub_group.items == b->in_sub_group.items && a->in_grid.items == b->in_grid.items &&
+           a->copies.done == b->copies.done && a->copies.committed == b->copies.committed &&
+           a->step->is_asynchronous == b->step->is_asynchronous &&
            (!relation_is_atomic(a) || a->step->type == b->step->type) &&
            relation_is_atomic(a) == relation_is_atomic(b) && scope_of(a) == scope_of(b) &&
            program_is_private(a->step) == program_is_private(b->step);
@@ -264,6 +266,29 @@ static void add_across_exit(pairing *self, const access_class *first, const acce
     }
 }
 
+/* A thread's own copy lasts until the thread waits for it, whatever barriers it passes meanwhile.
+ */
+static void add_while_copying(pairing *self, const access_class *copy, const access_class *other)
+{
+    for (term_level shared = LEVEL_GROUP;
+         copy->access.step->is_asynchronous && shared <= LEVEL_ITEM; shared++) {
+        if (shared == LEVEL_SUB_GROUP && !self->has_sub_groups)
+            continue;
+        bool is_one = shared == LEVEL_ITEM;
+        term meet = term_and(self->terms, is_one ? TERM_TRUE : are_distinct(self, shared),
+                             overlap(self, &copy->access, &other->access, shared));
+        interval_starts starts = relation_starts(&other->access, shared);
+        conflict pair = {FINDING_DATA_RACE, copy, other, shared, .may_be_one_item = true};
+        for (uint32_t i = 0; meet != TERM_FALSE && i < (is_one ? 1 : starts.count); i++) {
+            const interval_start *start = is_one ? NULL : &starts.items[i];
+            pair.collide = term_and(self->terms, meet,
+                                    meetings_copy_is_pending(self->kernel, &copy->access,
+                                                             &other->access, start, shared));
+            add_violation(self, &pair, NULL, start);
+        }
+    }
+}
+
 /* Whether both are atomic for each other. OpenCL wants one scope, and PTX one size. */
 static bool are_atomic_together(const pairing *self, const summary_access *a,
                                 const summary_access *b, term_level shared)
@@ -313,6 +338,9 @@ static void add_pair(pairing *self, const access_class *a, const access_class *b
     if (!(kinds >> FINDING_DATA_RACE & 1) || (!a->access.writes && !b->access.writes) ||
         launch_allows(&request->bound->base, FINDING_DATA_RACE, object))
         return;
+    add_while_copying(self, a, b);
+    if (a != b)
+        add_while_copying(self, b, a);
     if (async_order_is_copy(&a->access) || async_order_is_copy(&b->access)) {
         add_race_with_copy(self, a, b);
         if (a != b)

@@ -247,6 +247,16 @@ static term is_last_interval(summary *kernel, const interval_start *own, term_le
     return any;
 }
 
+/* Holds whenever the item does not pass a barrier that SECOND_ITEM passes at this place. */
+static term may_miss(summary *kernel, term barrier, const place *at, term_level shared)
+{
+    if (!relation_may_be_missed(kernel, barrier, shared))
+        return TERM_FALSE;
+    if (!has_exact_guard(kernel, at->loop, shared))
+        return TERM_TRUE;
+    return term_not(kernel->terms, at_place(kernel, kernel->meetings.items[at->index].guard, at));
+}
+
 term meetings_exits_before(summary *kernel, const interval_start *own, const interval_start *other,
                            term_level shared)
 {
@@ -261,11 +271,35 @@ term meetings_exits_before(summary *kernel, const interval_start *own, const int
         place passed = place_of_barrier(kernel, own->barrier);
         exits = term_and(terms, exits, is_before(kernel, &passed, &missed));
     }
-    if (has_exact_guard(kernel, missed.loop, shared))
-        exits = term_and(
-            terms, exits,
-            term_not(terms, at_place(kernel, kernel->meetings.items[missed.index].guard, &missed)));
+    exits = term_and(terms, exits, may_miss(kernel, other->barrier, &missed, shared));
     return exits == TERM_FALSE ? exits : term_and(terms, exits, summary_facts(kernel, exits));
+}
+
+term meetings_copy_is_pending(summary *kernel, const summary_access *copy,
+                              const summary_access *other, const interval_start *start,
+                              term_level shared)
+{
+    term_store *terms = kernel->terms;
+    place begun = place_at_counters(kernel, copy->asyncs_before, copy->loop);
+    place used = place_at_counters(kernel, other->asyncs_before + !other->step->is_asynchronous,
+                                   other->loop);
+    used = place_of_second(kernel, used, shared);
+    term pending = is_before(kernel, &begun, &used), unknown = TERM_FALSE, done;
+    if (!start) {
+        done = for_second(kernel, other->copies.done, shared);
+    } else if (term_symbol_of(terms, start->barrier)->subject) {
+        place met = place_of_second(kernel, place_of_barrier(kernel, start->barrier), shared);
+        const summary_meeting *barrier = &kernel->meetings.items[met.index];
+        begun.index = copy->meetings_before;
+        done = at_place(kernel, barrier->copies.done, &met);
+        unknown = term_or(terms, is_before(kernel, &met, &begun),
+                          may_miss(kernel, start->barrier, &met, shared));
+    } else {
+        return pending;
+    }
+    pending = term_and(terms, pending,
+                       term_or(terms, unknown, term_at_most(terms, done, copy->copies.committed)));
+    return term_and(terms, pending, summary_facts(kernel, pending));
 }
 
 term meetings_name_partners(summary *kernel, term both, term_level shared)

@@ -12,6 +12,13 @@ void meetings_add_obligations(obligation_list *list, summary *kernel);
 term meetings_exits_before(summary *kernel, const interval_start *own, const interval_start *other,
                            term_level shared);
 
+/* Holds whenever SECOND_ITEM makes the other access after the item has started a copy, and before
+ * it can know that to be done. `start` begins the other's interval, or is NULL if the two items are
+ * one. */
+term meetings_copy_is_pending(summary *kernel, const summary_access *copy,
+                              const summary_access *other, const interval_start *start,
+                              term_level shared);
+
 /* Puts each item's lane in place of the other's `partner`. */
 term meetings_name_partners(summary *kernel, term both, term_level shared);
 

@@ -408,6 +408,10 @@ void meeting_barrier(executor *self, state *at);
 symbolic meeting_collective(executor *self, const state *at);
 void meeting_synchronize(executor *self, state *at);
 
+pipeline_counts pipeline_read(executor *self, const state *at);
+/* False unless the step starts, commits or awaits a thread's own copies. */
+bool pipeline_step(executor *self, state *at);
+
 void async_start(executor *self, state *at);
 void async_wait(executor *self, const state *at);
 bool async_is_event(executor *self, symbolic any); /* whether a copy may have given it */

@@ -59,7 +59,7 @@ static attendance attend(executor *self, const state *at)
     who.index = (uint32_t)made->meetings.count;
     EXECUTOR_ADD(self, made->meetings,
                  (summary_meeting){step, who.level, self->loop, at->way->guard, self->assumed,
-                                   has_partner, who.key});
+                                   has_partner, who.key, pipeline_read(self, at)});
     who.index = self->terms->failed ? NO_INDEX : who.index;
     return who;
 }
@@ -292,14 +292,17 @@ void meeting_synchronize(executor *self, state *at)
 {
     const instruction *step = self->step;
     at->registers[step->result] = value_opaque(self, LEVEL_ITEM);
-    if (step->immediate == SYNC_GRID && !self->made->request.bound->base.resident) {
+    if (pipeline_step(self, at))
+        return;
+    if (step->immediate == SYNC_GRID && !self->made->request.bound->base.resident &&
+        self->made->asyncs.count == 0 && (self->depth == 0 || !self->made->request.pipeline)) {
         record_rendezvous(self, at->way, LEVEL_LAUNCH, NULL, 0);
         at->barriers[TRACK_OF_GRID] = record_barrier(self);
         return;
     }
     record_unsupported(self, at->way->guard,
-                       step->immediate == SYNC_GRID         ? "a grid's barrier under `resident`"
+                       step->immediate == SYNC_GRID
+                           ? "a grid's barrier under `resident`, or after asynchronous copies"
                        : step->immediate <= SYNC_NAMED_WAIT ? "a named barrier"
-                       : step->immediate < SYNC_COPY        ? "an mbarrier"
-                                                            : "an asynchronous copy");
+                                                            : "an mbarrier");
 }

@@ -144,6 +144,8 @@ uint32_t record_access(executor *self, const state *at, summary_access access)
     access.step = self->step;
     access.loop = self->loop;
     access.scope = self->scope;
+    access.meetings_before = (uint32_t)self->made->meetings.count;
+    access.copies = pipeline_read(self, at);
     access.asyncs_before = (uint32_t)self->made->asyncs.count;
     access.assumed = term_and(self->terms, self->assumed, access.assumed);
     EXECUTOR_ADD(self, self->made->accesses, access);

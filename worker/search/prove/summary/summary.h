@@ -36,6 +36,7 @@ typedef struct {
     /* If not NULL, all is stated, and nothing is assumed not to overflow. */
     const summary_run *run;
     double deadline;
+    uint32_t pipeline;     /* see pipeline.h */
     pointee_list pointees; /* whose objects are the last of `code` */
 } summary_request;
 
@@ -94,6 +95,12 @@ typedef enum {
     POLL_READS,
 } poll_kind;
 
+/* The groups of copies that a thread has committed, and a number of them that are sure to be done.
+ * Both are NO_TERM in a program with no such copies. */
+typedef struct {
+    term committed, done;
+} pipeline_counts;
+
 /* An access to memory. Private variables that are followed like registers have none. */
 typedef struct {
     const instruction *step;
@@ -132,6 +139,8 @@ typedef struct {
     /* How many of `asyncs` come before it in the code. For a copy's access, that one is the last.
      */
     uint32_t asyncs_before;
+    uint32_t meetings_before; /* likewise */
+    pipeline_counts copies;
     const summary_scope *scope; /* the innermost around it; NULL without --lock-step */
 } summary_access;
 
@@ -163,6 +172,7 @@ typedef struct {
     term guard, assumed;
     term has_partner; /* whether its mask has the summary's `partner` */
     term key;         /* equal keys mean equal masks */
+    pipeline_counts copies;
 } summary_meeting;
 
 /* A ballot or a match. */
