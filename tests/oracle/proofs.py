@@ -214,7 +214,9 @@ def main() -> int:
     files = [path for folder in options.folders for path in sorted(folder.rglob("*.cl"))]
     batches = random_batches(range(options.first, options.first + options.kernels))
     batches += random_batches(range(options.first, options.first + options.drawing), drawing_kernel)
-    batches += random_batches(range(options.first, options.first + options.warps), open_warp_kernel, "")
+    batches += random_batches(
+        range(options.first, options.first + options.warps), open_warp_kernel, ""
+    )
     with ProcessPoolExecutor(options.jobs) as pool:
         for more in pool.map(partial(mutant_batches, checker), files):
             batches += more

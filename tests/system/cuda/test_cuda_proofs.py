@@ -165,7 +165,7 @@ def test_a_proof_says_how_much_dynamic_shared_memory_suffices(contracts: dict[st
 
 def test_shared_bytes_bound_dynamic_shared_memory(phasecheck: Checker, tmp_path: Path) -> None:
     text = "".join(
-        f"// @Requires: shared_bytes == {size} * blockDim.x\n"
+        f"// @Kernel: with{size}\n// @Requires: shared_bytes == {size} * blockDim.x\n"
         f"__global__ void with{size}() {{ extern __shared__ int s[]; s[t] = 1; }}\n"
         for size in (4, 2)
     )

@@ -392,8 +392,20 @@ const contract_node *clause_of_condition(analysis *on, term condition)
     const term_node *node = term_at(on->terms, condition);
     bool is_denied = node->kind == TERM_NOT;
     node = is_denied ? term_at(on->terms, node->operands[0]) : node;
-    if (node->kind == TERM_AT_LEAST_ZERO)
-        return clause_at_least_zero(on, node->operands[0]);
+    if (node->kind == TERM_AT_LEAST_ZERO) {
+        /* At the end of a range, an equation has become an inequality. */
+        term sum = node->operands[0];
+        term_range range = term_range_of(on->terms, sum);
+        term_polynomial parts = term_as_polynomial(on->terms, sum);
+        bool is_rest =
+            parts.count == 1 && term_at(on->terms, parts.monomials[0])->kind == TERM_REMAINDER;
+        return range.most == 0
+                   ? of_equation(on, term_scale(on->terms, sum, parts.coefficients[0] < 0 ? -1 : 1),
+                                 CONTRACT_EQUAL)
+               : is_rest && range.least == -1 && parts.constant == -1
+                   ? of_equation(on, term_shift(on->terms, sum, 1), CONTRACT_NOT_EQUAL)
+                   : clause_at_least_zero(on, sum);
+    }
     if (node->kind == TERM_IS_ZERO)
         return of_equation(on, node->operands[0], is_denied ? CONTRACT_NOT_EQUAL : CONTRACT_EQUAL);
     const contract_node *made =

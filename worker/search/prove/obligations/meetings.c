@@ -41,15 +41,24 @@ static place place_of_second(summary *kernel, place own, term_level shared)
     return own;
 }
 
-static term is_before(summary *kernel, const place *a, const place *b)
+/* `passed` is NULL, or has a further condition for each loop, which holds if `b` is in a later
+ * iteration of that. */
+static term is_before_given(summary *kernel, const place *a, const place *b, const term *passed)
 {
     term_store *terms = kernel->terms;
     term before = a->index < b->index ? TERM_TRUE : TERM_FALSE;
     for (uint32_t i = values_shared_loops(kernel, a->loop, b->loop); i-- > 0;)
         before =
-            term_or(terms, term_less(terms, a->counters[i], b->counters[i]),
+            term_or(terms,
+                    term_and(terms, term_less(terms, a->counters[i], b->counters[i]),
+                             passed ? passed[i] : TERM_TRUE),
                     term_and(terms, term_equal(terms, a->counters[i], b->counters[i]), before));
     return before;
+}
+
+static term is_before(summary *kernel, const place *a, const place *b)
+{
+    return is_before_given(kernel, a, b, NULL);
 }
 
 /* A term from within a loop, in the place's iterations. */
@@ -107,13 +116,20 @@ static term comes_later(absence *self, const place *after, term given)
     term_level level = self->meeting->level;
     term_list cases = {0};
     const summary_meeting *next = NULL;
+    /* To get further, it has gone round again in the place's own iteration. */
+    term passed[MOST_DEPTH];
+    for (uint32_t i = depth_of(kernel, after->loop), loop = after->loop; i-- > 0;) {
+        const summary_loop *each = &kernel->loops.items[loop];
+        passed[i] = in_step(self, term_and(terms, each->reached, each->repeats));
+        loop = each->parent;
+    }
     for (uint32_t i = (uint32_t)kernel->meetings.count; i-- > 0;) {
         const summary_meeting *each = &kernel->meetings.items[i];
         if (!waits(each) || (next && has_same_guard(each, next)))
             continue;
         next = each;
         place there = place_of_second(kernel, place_at_counters(kernel, i, each->loop), level);
-        term is_later = is_before(kernel, after, &there);
+        term is_later = is_before_given(kernel, after, &there, passed);
         if (is_later == TERM_FALSE ||
             term_and(terms, given, for_second(kernel, each->guard, level)) == TERM_FALSE)
             continue;

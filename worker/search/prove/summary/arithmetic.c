@@ -100,6 +100,17 @@ static bool is_known_pointer(const executor *self, symbolic any)
     return any.object && term_range_of(self->terms, any.object).least >= OBJECT_NULL;
 }
 
+/* A signed remainder is 0 just where the Euclidean one is, which is the simpler term. */
+static term without_sign(term_store *terms, term made)
+{
+    const term_node *node = term_at(terms, made);
+    const term_node *rest = node->kind == TERM_CHOICE ? term_at(terms, node->operands[1]) : node;
+    return rest->kind == TERM_REMAINDER && rest != node &&
+                   made == term_truncated_remainder(terms, rest->operands[0], rest->operands[1])
+               ? rest->self
+               : made;
+}
+
 term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
 {
     term_store *terms = self->terms;
@@ -119,7 +130,7 @@ term arithmetic_equality(executor *self, symbolic a, symbolic b, unsigned width)
     term difference = term_subtract(terms, left.bits, right.bits);
     wide period = (wide)1 << width;
     if (term_range_within(term_range_of(terms, difference), (term_range){1 - period, period - 1}))
-        return term_is_zero(terms, difference);
+        return term_is_zero(terms, without_sign(terms, difference));
     /* In `parent + 1 == 0` the argument is a sentinel, even if it is an index elsewhere. */
     term_polynomial parts = term_as_polynomial(terms, difference);
     const term_node *only = parts.count == 1 ? term_at(terms, parts.monomials[0]) : NULL;
@@ -449,8 +460,13 @@ static symbolic of_floats(executor *self, const instruction *step, const symboli
         return operands[0];
     symbolic made = value_opaque(self, level);
     made.is_float = number_is_float(step->type);
-    if (tests_floats(step->immediate))
-        return of_condition(self, value_is_true(self, made));
+    if (tests_floats(step->immediate)) {
+        term test = value_is_true(self, made);
+        if ((operands[0].is_open || operands[1].is_open) && !self->has_loaded_written)
+            term_collect(self->terms, test, ROLE_BIT(ROLE_UNKNOWN), &self->tests_of_inputs,
+                         &(term_list){0});
+        return of_condition(self, test);
+    }
     unsigned width = number_width(step->type);
     return made.is_float ? made : value_of(value_bits(self, made, width), width);
 }

@@ -181,7 +181,7 @@ static bool perform(executor *self, state *at, const instruction *step)
         return true;
     case OP_UNREACHABLE:
         if (instruction_fails_assertion(step))
-            definedness_assert(self, at, TERM_FALSE, false);
+            definedness_assert(self, at, TERM_FALSE);
         else
             record_unsupported(self, at->way->guard, "code that is marked as unreachable");
         return false;
@@ -256,7 +256,7 @@ static void branch(executor *self, region *where, state *at, const flow_block *b
         if (!failure)
             continue;
         self->step = failure;
-        definedness_assert(self, at, side ? test : term_not(terms, test), tested.is_open);
+        definedness_assert(self, at, side ? test : term_not(terms, test));
         *(side ? &may_jump : &may_stay) = false;
     }
     state *other = may_stay && may_jump ? state_copy(self, where->call->code, at) : NULL;

@@ -2,7 +2,6 @@
 #include "worker/search/prove/summary/executor.h"
 
 #include "worker/ir/fault.h"
-#include "worker/ir/number.h"
 
 enum { DEEPEST_DIVISOR = 6 };
 
@@ -170,18 +169,14 @@ void definedness_assume(executor *self, const state *at, symbolic promise)
 }
 
 /* Whether only floats and pointers as the host has given them decide the test. */
-static bool is_beyond_contracts(executor *self, term test, bool is_open)
+static bool is_beyond_contracts(executor *self, term test)
 {
     term_list symbols = {0};
-    for (size_t i = 0; i < self->code->objects.count; i++)
-        if (self->objects[i].was_stored)
-            return false;
     term_collect(self->terms, test, ~ROLE_BIT(ROLE_COUNTER), &(term_map){0}, &symbols);
     for (size_t i = 0; i < symbols.count; i++) {
         const term_symbol *symbol = term_symbol_of(self->terms, symbols.items[i]);
-        if (symbol->role != ROLE_UNKNOWN ||
-            (symbol->step && (!is_open || symbol->step->op != OP_FUNCTION ||
-                              !number_is_float(symbol->step->operand_type))))
+        bool tests_pointer = symbol->role == ROLE_UNKNOWN && !symbol->step;
+        if (!tests_pointer && !term_map_get(&self->tests_of_inputs, symbols.items[i]))
             return false;
     }
     return symbols.count > 0;
@@ -189,12 +184,12 @@ static bool is_beyond_contracts(executor *self, term test, bool is_open)
 
 /* A run ends at its first failed assertion, so what follows may take the test for granted. As part
  * of the guard, it would make the items seem to part ways. */
-void definedness_assert(executor *self, const state *at, term test, bool is_open)
+void definedness_assert(executor *self, const state *at, term test)
 {
     term_store *terms = self->terms;
     if (self->probing)
         return;
-    if (!self->made->request.run && is_beyond_contracts(self, test, is_open))
+    if (!self->made->request.run && is_beyond_contracts(self, test))
         self->made->assumes |= ASSUMES_ASSERTIONS;
     else
         record_fault(self, at->way->guard, FINDING_ASSERTION_FAILURE, NO_INDEX,

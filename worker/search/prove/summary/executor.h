@@ -163,8 +163,10 @@ typedef struct {
     term_map copied_values, carried_values;
 
     uint32_t pass;
-    bool has_lanes;  /* some pass has needed them */
-    bool has_learnt; /* in this pass, so that another must follow */
+    bool has_loaded_written;  /* in this pass */
+    term_map tests_of_inputs; /* has each unknown that is a test of open floats */
+    bool has_lanes;           /* some pass has needed them */
+    bool has_learnt;          /* in this pass, so that another must follow */
     uint64_t steps;
     uint32_t serials, calls;
 
@@ -264,7 +266,7 @@ symbolic arithmetic_function(executor *self, const instruction *step, const symb
 symbolic definedness_none(executor *self, const instruction *step);
 symbolic definedness_test(executor *self, const state *at, const instruction *step);
 /* `step` is where the item stops unless the test holds. */
-void definedness_assert(executor *self, const state *at, term test, bool is_open);
+void definedness_assert(executor *self, const state *at, term test);
 void definedness_assume(executor *self, const state *at, symbolic promise);
 
 /* paths.c */

@@ -139,6 +139,7 @@ static symbolic written_value(executor *self, const destination *from, term offs
     else if (space == SPACE_LOCAL && level < LEVEL_GROUP)
         level = LEVEL_GROUP;
     self->made->is_trusted[from->object] |= level < LEVEL_ITEM;
+    self->has_loaded_written |= !self->probing;
     symbolic made = value_opaque(self, level);
     made.is_float = number_is_float(self->step->type);
     made.is_open = notes->holds_open || inputs_are_open(self->made, from->object);

@@ -49,7 +49,7 @@ static void start_pass(executor *self)
     self->assumed = self->promised = TERM_TRUE;
     self->loop = NO_INDEX;
     self->meets = LEVEL_ITEM;
-    self->has_learnt = self->is_tentative = false;
+    self->has_learnt = self->is_tentative = self->has_loaded_written = false;
     self->steps = 0;
     self->least_refused = TERM_UNBOUNDED;
     inputs_start_pass(made);
