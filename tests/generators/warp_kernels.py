@@ -396,11 +396,52 @@ class WarpKernel:
     out: list[int]  # of the whole grid, if there are no findings
 
 
+WHOLE = Team(formula(str(FULL)), WARP, is_block=True)
+
+
 def warp_kernel(seed: int, sizes: list[int], is_hip: bool = False) -> WarpKernel:
     size = sizes[seed % len(sizes)]
+    body = Writer(seed, size, is_hip).statements(WHOLE, 2 if size > WARP else 1)
+    return kernel_of(seed, size, body)
+
+
+def loose_statement(writer: Writer, array: str) -> Statement:
+    """An access to one of two cells by a few lanes, a barrier of a few, or an exit."""
+    dice = writer.dice
+    lanes = dice.choice([1, 2, 4, 8, 16, 3, 3, 5, 12, 15, 15, 0x11, 0x55, 0xF0, 0xFF])
+    some = formula(f"(t < {WARP}) & ({lanes} >> t % {WARP})")
+    cell = formula(dice.choice(["0", "0", "0", "1", "t & 1"]))
+    one = formula(f"t == {dice.choice([0, 0, 1, 2, 3, 4, WARP])}")
+    barrier = meeting(f"__syncwarp({lanes})", lambda *_: Wait("syncwarp", lanes))
+    choices = {
+        branch(one, store(array, cell), sequence()): 4,
+        branch(dice.choice([one, some, some]), load(array, cell), sequence()): 6,
+        branch(some, barrier, sequence()): 3,
+        writer.sync(writer.tile(dice.choice([2, 4, 4, 8]))): 4,
+        writer.sync(WHOLE): 1,
+        branch(one, leave(), sequence()): 1,
+    }
+    return dice.choices(list(choices), list(choices.values()))[0]
+
+
+def growing_kernel(seed: int) -> WarpKernel:
+    """It grows while it stays clean. With an odd seed, it ends in an access that races."""
+    size, writer = WARP + 2, Writer(seed, WARP + 2, False)
+    array, length = writer.dice.choice("ssg"), writer.dice.randint(3, 9)
+    parts: list[Statement] = []
+    for _ in range(200):
+        part = loose_statement(writer, array)
+        findings = Block(size, sequence(*parts, part)).findings
+        is_last = len(parts) >= length
+        if findings == ({"data_race"} if is_last and seed % 2 else set()):
+            parts.append(part)
+            if is_last:
+                break
+    return kernel_of(seed, size, sequence(*parts))
+
+
+def kernel_of(seed: int, size: int, body: Statement) -> WarpKernel:
     grid, room = (GRID, -(-size // WARP) * WARP) if size > WARP else (1, 8)
-    whole = Team(formula(str(FULL)), WARP, is_block=True)
-    body = Writer(seed, size, is_hip).statements(whole, 2 if size > WARP else 1)
     block = Block(size, body)
     source = f"""
 // @Kernel: k{seed}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from generators.warp_kernels import WarpKernel, warp_kernel
+from generators.warp_kernels import WarpKernel, growing_kernel, warp_kernel
 from support.checker_cli import Checker, Json, finding_kinds
 
 COUNT = int(os.environ.get("PHASECHECK_WARPS_COUNT", "40"))
@@ -57,6 +57,15 @@ def test_the_general_search(phasecheck: Checker, tmp_path: Path, first: int, suf
     for engine in ("enumerate", "explore"):
         results = phasecheck.report("check", "--buffers", "--engine", engine, path)["results"]
         assert_as_evaluated(kernels, results)
+
+
+@pytest.mark.parametrize("first", FIRSTS)
+def test_kernels_that_barely_race(phasecheck: Checker, tmp_path: Path, first: int) -> None:
+    kernels = [growing_kernel(seed) for seed in range(first, first + KERNELS_PER_FILE)]
+    (tmp_path / "k.cu").write_text("".join(each.source for each in kernels))
+    results = phasecheck.report("check", "--buffers", tmp_path / "k.cu")["results"]
+    assert_as_evaluated(kernels, results)
+    assert sum(each.get("shortcut") == "batches" for each in results) > KERNELS_PER_FILE / 4
 
 
 @pytest.mark.parametrize("first", FIRSTS)
