@@ -28,6 +28,8 @@
 #include <phasecheck/api_textures.h>
 #include <phasecheck/api_graphs.h>
 
+#include <phasecheck/textures.h>
+
 /* Code such as the samples' helper_cuda.h tests these to learn which headers it has. */
 #ifndef __HIP__
 #define __CUDA_RUNTIME_H__
