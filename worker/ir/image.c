@@ -216,6 +216,11 @@ uint32_t image_sample(const program_object *object, const int64_t place[3], valu
 {
     const image_layout *image = &object->image;
     uint32_t dimensions = dimensions_of(object);
+    if (sampler >= SAMPLER_OWN_AXES) {
+        dimensions = sampler / SAMPLER_OWN_AXES;
+        sampler &= image->sampler & SAMPLER_ADDRESS_MASK ? SAMPLER_NORMALIZED_COORDS : UINT8_MAX;
+        sampler |= image->sampler;
+    }
     double at[3];
     for (int i = 0; i < 3; i++)
         at[i] = number_is_float(type) ? number_real(place[i], type) : (double)place[i];

@@ -18,6 +18,9 @@ enum {
     SAMPLER_ADDRESS_MASK = 14,
     SAMPLER_FILTER_NEAREST = 0x10,
     SAMPLER_FILTER_LINEAR = 0x20,
+    /* A multiple of this is how many axes a CUDA texture is sampled along. The filter and the
+     * addressing are then the image's own, where it has them. */
+    SAMPLER_OWN_AXES = 0x100,
 };
 
 /* 0 for an order or format that is not supported. */

@@ -335,6 +335,7 @@ typedef struct data_member {
 typedef struct {
     uint32_t width, height, depth; /* 1 in a dimension that it lacks; `width` is 0 for no image */
     uint32_t order, format, pixel_size;
+    uint32_t sampler; /* the modes that the host gave a CUDA texture, as in ir/image.h */
 } image_layout;
 
 typedef struct {

@@ -70,6 +70,15 @@ static const named_constant SAMPLER_FLAGS[] = {
     {"CLK_FILTER_LINEAR", SAMPLER_FILTER_LINEAR},
     {NULL, 0}};
 
+static const named_constant TEXTURE_MODES[] = {{"normalized", SAMPLER_NORMALIZED_COORDS},
+                                               {"clamp", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
+                                               {"border", SAMPLER_ADDRESS_CLAMP},
+                                               {"wrap", SAMPLER_ADDRESS_REPEAT},
+                                               {"mirror", SAMPLER_ADDRESS_MIRRORED_REPEAT},
+                                               {"point", SAMPLER_FILTER_NEAREST},
+                                               {"linear", SAMPLER_FILTER_LINEAR},
+                                               {NULL, 0}};
+
 static bool look_up(const named_constant *table, const char *name, uint32_t *value)
 {
     for (; table->name; table++) {
@@ -126,6 +135,33 @@ static void read_colour(line_reader *in, double colour[4])
         reader_expect(in, "}");
 }
 
+static uint32_t add_mode(line_reader *in, const char *start, uint32_t flags, uint32_t flag)
+{
+    if (flags & SAMPLER_ADDRESS_MASK && flag & SAMPLER_ADDRESS_MASK)
+        reader_fail(in, start, "a sampler has only one addressing mode");
+    flags |= flag;
+    if (flags & SAMPLER_FILTER_NEAREST && flags & SAMPLER_FILTER_LINEAR)
+        reader_fail(in, start, "a sampler has only one filter mode");
+    return flags;
+}
+
+/* As in CUDA, only normalized coordinates wrap or mirror, and others are clamped. */
+static uint32_t read_texture_modes(line_reader *in)
+{
+    uint32_t flags = 0;
+    do {
+        const char *start = in->at;
+        uint32_t flag = 0;
+        if (!look_up(TEXTURE_MODES, reader_name(in, "a texture's mode, such as `linear`"), &flag))
+            reader_fail(in, start,
+                        "a texture's modes are normalized, point, linear, clamp, border, wrap and "
+                        "mirror");
+        flags = add_mode(in, start, flags, flag);
+    } while (reader_accept(in, "|"));
+    bool repeats = (flags & SAMPLER_ADDRESS_MASK) >= SAMPLER_ADDRESS_REPEAT;
+    return repeats && !(flags & SAMPLER_NORMALIZED_COORDS) ? flags & ~SAMPLER_ADDRESS_MASK : flags;
+}
+
 void binder_read_image(binder *self, program_object *image)
 {
     line_reader *in = &self->in;
@@ -149,6 +185,8 @@ void binder_read_image(binder *self, program_object *image)
     if (!counts_up && !reader_accept(in, "zeros") && *in->at != ')')
         read_colour(in, colour);
     reader_expect(in, ")");
+    if (self->bound->base.code.family == FAMILY_PTX && reader_accept(in, "with"))
+        image->image.sampler = read_texture_modes(in);
     uint64_t count = (uint64_t)sizes[0] * sizes[1] * sizes[2];
     image->size = count * image->image.pixel_size;
     image->initial = in->failed ? NULL : ARENA_NEW(in->mem, uint8_t, image->size);
@@ -175,11 +213,7 @@ int64_t binder_read_sampler(binder *self)
             flag = (uint32_t)reader_count(in, 0, UINT8_MAX, "a sampler");
         else if (!look_up(SAMPLER_FLAGS, reader_name(in, "a sampler's CLK_ flags"), &flag))
             reader_fail(in, start, "this is none of a sampler's flags, such as CLK_FILTER_NEAREST");
-        if (flags & SAMPLER_ADDRESS_MASK && flag & SAMPLER_ADDRESS_MASK)
-            reader_fail(in, start, "a sampler has only one addressing mode");
-        flags |= flag;
-        if (flags & SAMPLER_FILTER_NEAREST && flags & SAMPLER_FILTER_LINEAR)
-            reader_fail(in, start, "a sampler has only one filter mode");
+        flags = add_mode(in, start, flags, flag);
     } while (reader_accept(in, "|") || (is_wrapped && reader_accept(in, ",")));
     if (is_wrapped)
         reader_expect(in, ")");

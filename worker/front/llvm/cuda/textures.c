@@ -2,23 +2,94 @@
 #include "worker/front/llvm/cuda/calls.h"
 #include "worker/ir/image.h"
 
-#include <string.h>
-
 enum { COMPONENTS = 4, AXES = 3 };
 
-const data_type *llvm_cuda_named_type(lowering *self, const char *name)
+static uint32_t image_of(lowering *self)
 {
-    static const data_type image = {DATA_IMAGE, sizeof(int64_t), TYPE_POINTER, .count = AXES};
-    static const char *const handles[] = {"cudaTextureObject_t", "cudaSurfaceObject_t",
-                                          "hipTextureObject_t",  "hipSurfaceObject_t",
-                                          "CUtexObject",         "CUsurfObject"};
-    (void)self;
-    for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
-        if (strcmp(name, handles[i]) == 0)
-            return &image;
-    bool is_reference = strncmp(name, "texture<", strlen("texture<")) == 0 ||
-                        strncmp(name, "surface<", strlen("surface<")) == 0;
-    return is_reference ? &image : NULL;
+    return cuda_integer(self, 0, TYPE_I64);
 }
 
-const cuda_rule cuda_texture_rules[] = {{NULL}};
+static uint32_t place_of(lowering *self, uint32_t count)
+{
+    uint32_t place[AXES];
+    for (uint32_t i = 0; i < AXES; i++)
+        place[i] = i < count ? llvm_scalar(self, 1 + i) : ir_constant(self->ir, 0);
+    return ir_gather(self->ir, place, AXES);
+}
+
+static value_type colour_type(lowering *self, const llvm_type *type)
+{
+    if (type->lane_count != COMPONENTS || (type->scalar != TYPE_I32 && type->scalar != TYPE_F32))
+        llvm_mistyped(self);
+    return type->scalar;
+}
+
+static void read_image(lowering *self, uint32_t axes, uint32_t sampler)
+{
+    instruction step = {OP_IMAGE_READ,
+                        .type = colour_type(self, llvm_result_type(self)),
+                        .operand_type = cuda_operand_type(self, 1),
+                        .a = image_of(self),
+                        .b = place_of(self, axes),
+                        .c = ir_constant(self->ir, sampler),
+                        .origin = ir_origin(self->ir, CAUSE_UNFENCED_PIXEL)};
+    step.result = ir_neighbours(self->ir, COMPONENTS);
+    ir_emit(self->ir, step);
+    llvm_value result = llvm_result(self);
+    for (uint32_t i = 0; i < COMPONENTS; i++)
+        result.registers[i] = step.result + i;
+}
+
+static void lower_sample(lowering *self, cuda_call call)
+{
+    static const cuda_word shapes[] = {{"1d", 1}, {"2d", 2}, {"3d", 3}, {NULL, -1}};
+    uint32_t axes = (uint32_t)cuda_word_among(self, call, shapes);
+    read_image(self, AXES,
+               axes * SAMPLER_OWN_AXES | SAMPLER_ADDRESS_CLAMP_TO_EDGE |
+                   (cuda_has_word(call, "normalized") ? SAMPLER_NORMALIZED_COORDS : 0));
+}
+
+/* A fetch past either end of linear memory gives zero. */
+static void lower_fetch(lowering *self, cuda_call call)
+{
+    (void)call;
+    read_image(self, 1, SAMPLER_ADDRESS_CLAMP | SAMPLER_FILTER_NEAREST);
+}
+
+static void lower_surface_read(lowering *self, cuda_call call)
+{
+    (void)call;
+    read_image(self, AXES, SAMPLER_FILTER_NEAREST);
+}
+
+static void lower_surface_write(lowering *self, cuda_call call)
+{
+    (void)call;
+    llvm_value colour = llvm_operand(self, 1 + AXES);
+    value_type type = colour_type(self, colour.type);
+    ir_emit(self->ir, (instruction){OP_IMAGE_WRITE, .type = type, .operand_type = TYPE_I32,
+                                    .a = image_of(self), .b = place_of(self, AXES),
+                                    .c = ir_gather(self->ir, colour.registers, COMPONENTS)});
+}
+
+static void lower_extent(lowering *self, cuda_call call)
+{
+    cuda_give_integer(self, TYPE_I32,
+                      ir_query(self->ir, (work_item_query)call.argument, TYPE_I32, image_of(self)));
+}
+
+static void lower_handle(lowering *self, cuda_call call)
+{
+    (void)call;
+    llvm_give(self, llvm_scalar(self, 0));
+}
+
+const cuda_rule cuda_texture_rules[] = {{"texture.sample", lower_sample},
+                                        {"texture.fetch", lower_fetch},
+                                        {"texture.handle", lower_handle},
+                                        {"surface.read", lower_surface_read},
+                                        {"surface.write", lower_surface_write},
+                                        {"surface.width", lower_extent, QUERY_IMAGE_WIDTH},
+                                        {"surface.height", lower_extent, QUERY_IMAGE_HEIGHT},
+                                        {"surface.depth", lower_extent, QUERY_IMAGE_DEPTH},
+                                        {NULL}};

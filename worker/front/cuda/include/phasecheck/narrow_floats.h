@@ -31,6 +31,9 @@ struct __align__(2) __PC_ONE {
     /* As templates, these leave the type trivially copyable. */
     template <class = void> __PC_BOTH __PC_ONE(const volatile __PC_ONE &__other) : __x(__other.__x) {}
     template <class = void> __PC_BOTH void operator=(const __PC_ONE &__other) volatile { __x = __other.__x; }
+    template <class = void> __PC_BOTH void operator=(const volatile __PC_ONE &__other) volatile { __x = __other.__x; }
+    template <class _Same, class = std::enable_if_t<std::is_same_v<_Same, volatile __PC_ONE> || std::is_same_v<_Same, const volatile __PC_ONE>>>
+    __PC_BOTH __PC_ONE &operator=(_Same &__other) { return __x = __other.__x, *this; }
 
     __PC_BOTH operator float() const { return __pc::__widen(__x); }
     __PC_BOTH operator float() const volatile { return __pc::__widen(__x); }

@@ -7,14 +7,19 @@ namespace __pc
 template <class _Tp> using __colour = _Tp __attribute__((ext_vector_type(4)));
 typedef unsigned long long __handle;
 
-/* The last operand counts the dimensions that are sampled. */
-template <class _Tp> __device__ __colour<_Tp> __sample(__handle, float, float, float, int) __PC_MARKER("texture.sample");
-template <class _Tp> __device__ __colour<_Tp> __sample_face(__handle, float, float, float, int) __PC_MARKER("texture.sample.normalized");
+/* A coordinate past the dimensions that are sampled is a layer. */
+#define __PC_SAMPLER(name, words) template <class _Tp> __device__ __colour<_Tp> name(__handle, float, float, float) __PC_MARKER("texture.sample." words)
+__PC_SAMPLER(__sample_1d, "1d");
+__PC_SAMPLER(__sample_2d, "2d");
+__PC_SAMPLER(__sample_3d, "3d");
+__PC_SAMPLER(__sample_face, "2d.normalized");
 template <class _Tp> __device__ __colour<_Tp> __fetch(__handle, int) __PC_MARKER("texture.fetch");
 template <class _Tp> __device__ __colour<_Tp> __gather(__handle, float, float) __PC_MARKER("unknown");
 template <class _Tp> __device__ __colour<_Tp> __read_pixel(__handle, int, int, int) __PC_MARKER("surface.read");
 template <class _Tp> __device__ void __write_pixel(__handle, int, int, int, __colour<_Tp>) __PC_MARKER("surface.write");
-__device__ int __extent(__handle, int) __PC_MARKER("surface.extent");
+__device__ int __width_of(__handle) __PC_MARKER("surface.width");
+__device__ int __height_of(__handle) __PC_MARKER("surface.height");
+__device__ int __depth_of(__handle) __PC_MARKER("surface.depth");
 
 /* The channels of a pixel of the type _Tp. A type that has no such channels is cut into integers. */
 template <class _Tp, class = void> struct __channel : __identity<_Tp> {};
@@ -56,7 +61,7 @@ template <class _Tp> __PC_DEVICE __colour<_Tp> __sample_cube(__handle __image, f
     float __s = __select(__on_x, -__z / __major, __x / __select(__on_y, __length, __major));
     float __t = __select(__on_y, __z / __major, -__y / __length);
     int __face = __select(__on_x, 0, __select(__on_y, 2, 4)) + (__major < 0);
-    return __sample_face<_Tp>(__image, (__s + 1) / 2, (__t + 1) / 2, 6 * __layer + __face, 2);
+    return __sample_face<_Tp>(__image, (__s + 1) / 2, (__t + 1) / 2, 6 * __layer + __face);
 }
 
 /* Applies a boundary mode to a surface's coordinates. False if the access is dropped. */
@@ -64,8 +69,8 @@ __PC_DEVICE bool __confine(__handle __image, int &__x, int &__y, int &__z, int _
 {
     if (__mode == __PC(BoundaryModeTrap))
         return true;
-    int __u = max(0, min(__x, __extent(__image, 0) - 1)), __v = max(0, min(__y, __extent(__image, 1) - 1));
-    int __w = max(0, min(__z, __extent(__image, 2) - 1));
+    int __u = max(0, min(__x, __width_of(__image) - 1)), __v = max(0, min(__y, __height_of(__image) - 1));
+    int __w = max(0, min(__z, __depth_of(__image) - 1));
     if (__mode == __PC(BoundaryModeZero))
         return (__u == __x) & (__v == __y) & (__w == __z);
     __x = __u, __y = __v, __z = __w;
@@ -129,11 +134,11 @@ template <class _Reference> __device__ __handle __handle_of(_Reference) __PC_MAR
     __PC_TEXTURE(name##Grad, reader, (__PC_LIST parameters, Gradient __dx, Gradient __dy), arguments, (__PC_LIST names, __dx, __dy))
 
 __PC_TEXTURE(tex1Dfetch, __fetch, (int __x), (__x), (__x))
-__PC_SAMPLED(tex1D, __sample, float, (float __x), (__x, 0, 0, 1), (__x))
-__PC_SAMPLED(tex2D, __sample, float2, (float __x, float __y), (__x, __y, 0, 2), (__x, __y))
-__PC_SAMPLED(tex3D, __sample, float4, (float __x, float __y, float __z), (__x, __y, __z, 3), (__x, __y, __z))
-__PC_SAMPLED(tex1DLayered, __sample, float, (float __x, int __layer), (__x, 0, __layer, 1), (__x, __layer))
-__PC_SAMPLED(tex2DLayered, __sample, float2, (float __x, float __y, int __layer), (__x, __y, __layer, 2), (__x, __y, __layer))
+__PC_SAMPLED(tex1D, __sample_1d, float, (float __x), (__x, 0, 0), (__x))
+__PC_SAMPLED(tex2D, __sample_2d, float2, (float __x, float __y), (__x, __y, 0), (__x, __y))
+__PC_SAMPLED(tex3D, __sample_3d, float4, (float __x, float __y, float __z), (__x, __y, __z), (__x, __y, __z))
+__PC_SAMPLED(tex1DLayered, __sample_1d, float, (float __x, int __layer), (__x, 0, __layer), (__x, __layer))
+__PC_SAMPLED(tex2DLayered, __sample_2d, float2, (float __x, float __y, int __layer), (__x, __y, __layer), (__x, __y, __layer))
 __PC_SAMPLED(texCubemap, __sample_cube, float4, (float __x, float __y, float __z), (__x, __y, __z, 0), (__x, __y, __z))
 __PC_SAMPLED(texCubemapLayered, __sample_cube, float4, (float __x, float __y, float __z, int __layer), (__x, __y, __z, __layer), (__x, __y, __z, __layer))
 
