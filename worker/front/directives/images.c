@@ -70,14 +70,11 @@ static const named_constant SAMPLER_FLAGS[] = {
     {"CLK_FILTER_LINEAR", SAMPLER_FILTER_LINEAR},
     {NULL, 0}};
 
-static const named_constant TEXTURE_MODES[] = {{"normalized", SAMPLER_NORMALIZED_COORDS},
-                                               {"clamp", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
-                                               {"border", SAMPLER_ADDRESS_CLAMP},
-                                               {"wrap", SAMPLER_ADDRESS_REPEAT},
-                                               {"mirror", SAMPLER_ADDRESS_MIRRORED_REPEAT},
-                                               {"point", SAMPLER_FILTER_NEAREST},
-                                               {"linear", SAMPLER_FILTER_LINEAR},
-                                               {NULL, 0}};
+static const named_constant TEXTURE_MODES[] = {
+    {"normalized", SAMPLER_NORMALIZED_COORDS},   {"clamp", SAMPLER_ADDRESS_CLAMP_TO_EDGE},
+    {"border", SAMPLER_ADDRESS_CLAMP},           {"wrap", SAMPLER_ADDRESS_REPEAT},
+    {"mirror", SAMPLER_ADDRESS_MIRRORED_REPEAT}, {"point", SAMPLER_FILTER_NEAREST},
+    {"linear", SAMPLER_FILTER_LINEAR},           {NULL, 0}};
 
 static bool look_up(const named_constant *table, const char *name, uint32_t *value)
 {

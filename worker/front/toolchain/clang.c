@@ -39,12 +39,29 @@ bool compiler_seek_missing_header(compilation *job, const sandbox_result *run)
             compiler_gather_includes(job));
 }
 
+/* Whether a header is missing that has device code of a vendor's, which only its compiler builds.
+ */
+static bool misses_device_library(const char *message)
+{
+    static const char *const starts[] = {"'cub/",    "'thrust/",  "'cutlass/",      "'cute/",
+                                         "'hipcub/", "'rocprim/", "'curand_kernel."};
+    for (size_t i = 0; missing_name_length(message) && i < sizeof starts / sizeof *starts; i++)
+        if (starts_with(message, starts[i]))
+            return true;
+    return false;
+}
+
 bool compiler_report_clang(compilation *job, const sandbox_result *run)
 {
     diagnostic first;
     if (!compiler_first_error(job, &first, run->messages) ||
         starts_with(first.message, "unknown argument"))
         return compiler_tool_failed(job, &job->tools.clang, run);
+    if (misses_device_library(first.message))
+        return error_set(job->err, ERROR_UNSUPPORTED, first.at,
+                         "%.*s is part of a library that phasecheck does not replace; check the "
+                         "PTX that `nvcc -ptx -G` makes of this file",
+                         (int)missing_name_length(first.message), first.message + 1);
     return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
                      missing_name_length(first.message)
                          ? "; a header must be one of the job's files, and be named relative to "

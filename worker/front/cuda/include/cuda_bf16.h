@@ -37,8 +37,9 @@ __PC_DEVICE __PC_BFLOAT() atomicAdd(__PC_BFLOAT() * __target, __PC_BFLOAT() __va
     unsigned short __expected, __found = __pc::__read_relaxed(&__target->__x);
     do {
         __expected = __found;
-        __found = atomicCAS(&__target->__x, __expected,
-                            __pc::__to_bfloat(__pc::__widen(__expected) + __pc::__widen(__value.__x)));
+        __found =
+            atomicCAS(&__target->__x, __expected,
+                      __pc::__to_bfloat(__pc::__widen(__expected) + __pc::__widen(__value.__x)));
     } while (__found != __expected);
     return __ushort_as_bfloat16(__found);
 }

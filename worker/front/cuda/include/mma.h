@@ -17,13 +17,16 @@ namespace precision
 struct tf32;
 }
 
-template <class _Use, int _Tall, int _Broad, int _Deep, class _Tp, class _Layout = void> struct fragment {
-    typedef std::conditional_t<std::is_same_v<_Tp, precision::tf32>, float, _Tp> element_type, storage_element_type;
+template <class _Use, int _Tall, int _Broad, int _Deep, class _Tp, class _Layout = void>
+struct fragment {
+    typedef std::conditional_t<std::is_same_v<_Tp, precision::tf32>, float, _Tp> element_type,
+        storage_element_type;
     static constexpr unsigned __rows = std::is_same_v<_Use, matrix_b> ? _Deep : _Tall;
     static constexpr unsigned __columns = std::is_same_v<_Use, matrix_a> ? _Deep : _Broad;
     static constexpr unsigned __share = __rows * __columns / 32;
     /* A factor in half precision always has 16, so some lanes hold an element twice. */
-    static constexpr int num_elements = std::is_same_v<_Tp, __half> && !std::is_same_v<_Use, accumulator> ? 16 : __share;
+    static constexpr int num_elements =
+        std::is_same_v<_Tp, __half> && !std::is_same_v<_Use, accumulator> ? 16 : __share;
     static constexpr int num_storage_elements = num_elements;
     typedef std::make_integer_sequence<unsigned, num_elements> __indices;
 
@@ -36,12 +39,16 @@ template <class _Use, int _Tall, int _Broad, int _Deep, class _Tp, class _Layout
                          : __place % __columns * __stride + __place / __columns;
     }
     template <unsigned... _Index>
-    __PC_DEVICE void __load(const element_type *__from, unsigned __stride, bool __by_rows, std::integer_sequence<unsigned, _Index...>)
+    __PC_DEVICE void __load(const element_type *__from, unsigned __stride, bool __by_rows,
+                            std::integer_sequence<unsigned, _Index...>)
     {
-        ((x[_Index] = _Index < __share ? __from[__offset(_Index, __stride, __by_rows)] : x[_Index % __share]), ...);
+        ((x[_Index] = _Index < __share ? __from[__offset(_Index, __stride, __by_rows)]
+                                       : x[_Index % __share]),
+         ...);
     }
     template <unsigned... _Index>
-    __PC_DEVICE void __store(element_type *__to, unsigned __stride, bool __by_rows, std::integer_sequence<unsigned, _Index...>) const
+    __PC_DEVICE void __store(element_type *__to, unsigned __stride, bool __by_rows,
+                             std::integer_sequence<unsigned, _Index...>) const
     {
         ((__to[__offset(_Index, __stride, __by_rows)] = x[_Index]), ...);
     }
@@ -58,7 +65,9 @@ template <class _Tp> __device__ _Tp __not_computed() __PC_MARKER("unknown");
 __PC_DEVICE void __meet() { __ballot_sync(~0u, 1); }
 
 #define __PC_FRAGMENT fragment<_Use, _Tall, _Broad, _Deep, _Tp, _Layout>
-#define __PC_OF_FRAGMENT template <class _Use, int _Tall, int _Broad, int _Deep, class _Tp, class _Layout> __PC_DEVICE void
+#define __PC_OF_FRAGMENT                                                                           \
+    template <class _Use, int _Tall, int _Broad, int _Deep, class _Tp, class _Layout>              \
+    __PC_DEVICE void
 #define __PC_ELEMENT typename __PC_FRAGMENT::element_type
 
 __PC_OF_FRAGMENT fill_fragment(__PC_FRAGMENT &__matrix, const __PC_ELEMENT &__value)
@@ -66,27 +75,38 @@ __PC_OF_FRAGMENT fill_fragment(__PC_FRAGMENT &__matrix, const __PC_ELEMENT &__va
     __matrix.__fill(__value, typename __PC_FRAGMENT::__indices());
 }
 
-__PC_OF_FRAGMENT load_matrix_sync(__PC_FRAGMENT &__matrix, const __PC_ELEMENT *__from, unsigned __stride,
-                                  layout_t __layout = std::is_same_v<_Layout, col_major> ? mem_col_major : mem_row_major)
+__PC_OF_FRAGMENT load_matrix_sync(__PC_FRAGMENT &__matrix, const __PC_ELEMENT *__from,
+                                  unsigned __stride,
+                                  layout_t __layout = std::is_same_v<_Layout, col_major>
+                                                          ? mem_col_major
+                                                          : mem_row_major)
 {
     __meet();
-    __matrix.__load(__from, __stride, __layout == mem_row_major, typename __PC_FRAGMENT::__indices());
+    __matrix.__load(__from, __stride, __layout == mem_row_major,
+                    typename __PC_FRAGMENT::__indices());
 }
 
-__PC_OF_FRAGMENT store_matrix_sync(__PC_ELEMENT *__to, const __PC_FRAGMENT &__matrix, unsigned __stride, layout_t __layout)
+__PC_OF_FRAGMENT store_matrix_sync(__PC_ELEMENT *__to, const __PC_FRAGMENT &__matrix,
+                                   unsigned __stride, layout_t __layout)
 {
     __meet();
-    __matrix.__store(__to, __stride, __layout == mem_row_major, typename __PC_FRAGMENT::__indices());
+    __matrix.__store(__to, __stride, __layout == mem_row_major,
+                     typename __PC_FRAGMENT::__indices());
 }
 
 template <class _Result, class _Left, class _Right, class _Sum>
-__PC_DEVICE void mma_sync(_Result &__result, const _Left &, const _Right &, const _Sum &, bool = false)
+__PC_DEVICE void mma_sync(_Result &__result, const _Left &, const _Right &, const _Sum &,
+                          bool = false)
 {
     typedef typename _Result::element_type _Element;
     __meet();
-    __result.__fill(__builtin_bit_cast(_Element, __not_computed<__pc::__bits<_Element>>()), typename _Result::__indices());
+    __result.__fill(__builtin_bit_cast(_Element, __not_computed<__pc::__bits<_Element>>()),
+                    typename _Result::__indices());
 }
 
 /* To the nearest, with ties away from zero. */
-__PC_DEVICE float __float_to_tf32(float __x) { return __uint_as_float((__float_as_uint(__x) + 0x1000) & ~0x1fffu); }
+__PC_DEVICE float __float_to_tf32(float __x)
+{
+    return __uint_as_float((__float_as_uint(__x) + 0x1000) & ~0x1fffu);
+}
 } // namespace nvcuda::wmma

@@ -42,7 +42,8 @@ static void lower_tile_barrier(lowering *self, cuda_call call)
     uint32_t size = cuda_integer(self, 1, TYPE_I32);
     uint32_t first = ir_function(ir, SpvOpUDiv, TYPE_I32, ir_constant(ir, LARGEST_BLOCK), size);
     uint32_t place = ir_binary(ir, OP_ADD, TYPE_I32, first, cuda_integer(self, 0, TYPE_I32));
-    cuda_named_barrier(ir, ir_binary_with(ir, OP_AND, TYPE_I32, place, BARRIER_NAMES - 1), size, true);
+    cuda_named_barrier(ir, ir_binary_with(ir, OP_AND, TYPE_I32, place, BARRIER_NAMES - 1), size,
+                       true);
 }
 
 static void lower_select(lowering *self, cuda_call call)
@@ -111,11 +112,11 @@ const cuda_rule cuda_marker_rules[] = {{"thread_index", cuda_lower_query, QUERY_
                                        {"lane", cuda_lower_number, QUERY_SUB_GROUP_LOCAL_ID},
                                        {"lane_mask", cuda_lower_lane_mask},
                                        {"warp_size", cuda_lower_warp_size},
-                                                                          {"block_barrier", cuda_lower_block_barrier, true},
+                                       {"block_barrier", cuda_lower_block_barrier, true},
                                        {"block_vote", cuda_lower_block_vote, true},
                                        {"grid_barrier", lower_grid_barrier},
                                        {"tile_barrier", lower_tile_barrier},
-    {"warp_barrier", cuda_lower_warp_barrier},
+                                       {"warp_barrier", cuda_lower_warp_barrier},
                                        {"active_mask", cuda_lower_active_mask},
                                        {"vote", cuda_lower_vote},
                                        {"reduce", cuda_lower_reduce, false},

@@ -11,9 +11,11 @@ namespace cooperative_groups
     template <class _Tp> struct name {                                                             \
         __PC_DEVICE _Tp operator()(_Tp __a, _Tp __b) const { return formula; }                     \
         static __device__ _Tp __signed_lanes(__pc::__mask, _Tp) __PC_MARKER("reduce." marker);     \
-        static __device__ _Tp __unsigned_lanes(__pc::__mask, _Tp) __PC_MARKER("reduce." unsigned_marker); \
+        static __device__ _Tp __unsigned_lanes(__pc::__mask, _Tp)                                  \
+            __PC_MARKER("reduce." unsigned_marker);                                                \
     };                                                                                             \
-    template <class _Tp> constexpr bool __is_native<name<_Tp>, _Tp> = std::is_arithmetic_v<_Tp> && sizeof(_Tp) >= 4
+    template <class _Tp>                                                                           \
+    constexpr bool __is_native<name<_Tp>, _Tp> = std::is_arithmetic_v<_Tp> && sizeof(_Tp) >= 4
 template <class _Operation, class _Tp> constexpr bool __is_native = false;
 __PC_OPERATION(plus, __a + __b, "add", "add");
 __PC_OPERATION(less, __b < __a ? __b : __a, "min", "umin");
@@ -22,7 +24,8 @@ __PC_OPERATION(bit_and, __a &__b, "and", "and");
 __PC_OPERATION(bit_or, __a | __b, "or", "or");
 __PC_OPERATION(bit_xor, __a ^ __b, "xor", "xor");
 
-template <class _Operation, class _Tp> __PC_DEVICE _Tp __reduce_lanes(__pc::__mask __lanes, _Tp __value)
+template <class _Operation, class _Tp>
+__PC_DEVICE _Tp __reduce_lanes(__pc::__mask __lanes, _Tp __value)
 {
     if constexpr (std::is_unsigned_v<_Tp>)
         return _Operation::__unsigned_lanes(__lanes, __value);
@@ -36,7 +39,8 @@ __PC_DEVICE _Tp __butterfly(_Tp __value, _Operation &__combine)
     if constexpr (_Step == 0)
         return __value;
     else
-        return __butterfly<_Size, _Step / 2, _Tp>(__combine(__value, __tile<_Size>::shfl_xor(__value, _Step)), __combine);
+        return __butterfly<_Size, _Step / 2, _Tp>(
+            __combine(__value, __tile<_Size>::shfl_xor(__value, _Step)), __combine);
 }
 
 template <unsigned _Size, class _Tp, class _Operation>
@@ -59,12 +63,14 @@ __PC_DEVICE _Tp reduce(const thread_block_tile<_Size> &__group, _Tp __value, _Op
 
 /* Combines the values of the group's first `__count` threads, of which there is at least one. */
 template <class _Tp, class _Operation>
-__PC_DEVICE _Tp __fold(const coalesced_group &__group, _Tp __value, _Operation &__combine, unsigned __count)
+__PC_DEVICE _Tp __fold(const coalesced_group &__group, _Tp __value, _Operation &__combine,
+                       unsigned __count)
 {
     _Tp __total = __group.shfl(__value, 0);
     unsigned __rank = 1;
     for (__pc::__mask __rest = __group.__mask; __rest &= __rest - 1; __rank++) {
-        _Tp __next = __pc::__shuffle<__pc::__from_index>(__group.__mask, __value, __pc::__first(__rest), __PC_WARP_SIZE);
+        _Tp __next = __pc::__shuffle<__pc::__from_index>(__group.__mask, __value,
+                                                         __pc::__first(__rest), __PC_WARP_SIZE);
         if (__rank < __count)
             __total = __combine(__total, __next);
     }
@@ -98,13 +104,15 @@ template <class _Object, class _Tp, class _Operation>
 __PC_DEVICE _Tp __update(_Object &__target, _Tp __value, _Operation __combine)
 {
     _Tp __old = __target.load(cuda::memory_order_relaxed);
-    while (!__target.compare_exchange_strong(__old, __combine(__old, __value), cuda::memory_order_relaxed)) {
+    while (!__target.compare_exchange_strong(__old, __combine(__old, __value),
+                                             cuda::memory_order_relaxed)) {
     }
     return __old;
 }
 
 template <class _Group, class _Object, class _Tp, class _Operation>
-__PC_DEVICE void reduce_update_async(const _Group &__group, _Object &&__target, _Tp __value, _Operation __combine)
+__PC_DEVICE void reduce_update_async(const _Group &__group, _Object &&__target, _Tp __value,
+                                     _Operation __combine)
 {
     __value = reduce(__group, __value, __combine);
     if (__group.thread_rank() == 0)
@@ -112,7 +120,8 @@ __PC_DEVICE void reduce_update_async(const _Group &__group, _Object &&__target, 
 }
 
 template <class _Group, class _Target, class _Tp, class _Operation>
-__PC_DEVICE void reduce_store_async(const _Group &__group, _Target &&__target, _Tp __value, _Operation __combine)
+__PC_DEVICE void reduce_store_async(const _Group &__group, _Target &&__target, _Tp __value,
+                                    _Operation __combine)
 {
     __value = reduce(__group, __value, __combine);
     if (__group.thread_rank() != 0)

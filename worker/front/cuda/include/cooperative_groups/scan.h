@@ -19,7 +19,8 @@ __PC_DEVICE _Tp __scan_lanes(_Tp __value, _Operation &__combine)
 }
 
 template <unsigned _Size, class _Tp, class _Operation = plus<_Tp>>
-__PC_DEVICE _Tp inclusive_scan(const thread_block_tile<_Size> &__group, _Tp __value, _Operation __combine = {})
+__PC_DEVICE _Tp inclusive_scan(const thread_block_tile<_Size> &__group, _Tp __value,
+                               _Operation __combine = {})
 {
     if constexpr (_Size <= __widest_warp) {
         return __scan_lanes<_Size>(__value, __combine);
@@ -34,7 +35,8 @@ __PC_DEVICE _Tp inclusive_scan(const thread_block_tile<_Size> &__group, _Tp __va
 }
 
 template <class _Tp, class _Operation = plus<_Tp>>
-__PC_DEVICE _Tp inclusive_scan(const coalesced_group &__group, _Tp __value, _Operation __combine = {})
+__PC_DEVICE _Tp inclusive_scan(const coalesced_group &__group, _Tp __value,
+                               _Operation __combine = {})
 {
     return __fold(__group, __value, __combine, __group.thread_rank() + 1);
 }
@@ -64,7 +66,8 @@ __PC_DEVICE _Tp exclusive_scan(const _Group &__group, _Tp __value, _Operation __
 
 /* The last thread adds the group's total to the atomic, and all get what it held before. */
 template <class _Group, class _Object, class _Tp, class _Operation>
-__PC_DEVICE _Tp __reserve(const _Group &__group, _Object &__target, _Tp __total, _Operation __combine)
+__PC_DEVICE _Tp __reserve(const _Group &__group, _Object &__target, _Tp __total,
+                          _Operation __combine)
 {
     if (__group.thread_rank() + 1 == __group.size())
         __total = __update(__target, __total, __combine);
@@ -72,14 +75,16 @@ __PC_DEVICE _Tp __reserve(const _Group &__group, _Object &__target, _Tp __total,
 }
 
 template <class _Group, class _Object, class _Tp, class _Operation = plus<_Tp>>
-__PC_DEVICE _Tp inclusive_scan_update(const _Group &__group, _Object &&__target, _Tp __value, _Operation __combine = {})
+__PC_DEVICE _Tp inclusive_scan_update(const _Group &__group, _Object &&__target, _Tp __value,
+                                      _Operation __combine = {})
 {
     __value = inclusive_scan(__group, __value, __combine);
     return __combine(__reserve(__group, __target, __value, __combine), __value);
 }
 
 template <class _Group, class _Object, class _Tp, class _Operation = plus<_Tp>>
-__PC_DEVICE _Tp exclusive_scan_update(const _Group &__group, _Object &&__target, _Tp __value, _Operation __combine = {})
+__PC_DEVICE _Tp exclusive_scan_update(const _Group &__group, _Object &&__target, _Tp __value,
+                                      _Operation __combine = {})
 {
     __value = inclusive_scan(__group, __value, __combine);
     _Tp __old = __reserve(__group, __target, __value, __combine);

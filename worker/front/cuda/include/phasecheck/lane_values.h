@@ -5,10 +5,13 @@ namespace __pc
 {
 enum __shuffle_mode { __from_index, __from_below, __from_above, __from_partner };
 
-template <class _Tp> __device__ _Tp __shuffle_index(__mask, _Tp, int, int) __PC_MARKER("shuffle.idx");
+template <class _Tp>
+__device__ _Tp __shuffle_index(__mask, _Tp, int, int) __PC_MARKER("shuffle.idx");
 template <class _Tp> __device__ _Tp __shuffle_up(__mask, _Tp, int, int) __PC_MARKER("shuffle.up");
-template <class _Tp> __device__ _Tp __shuffle_down(__mask, _Tp, int, int) __PC_MARKER("shuffle.down");
-template <class _Tp> __device__ _Tp __shuffle_xor(__mask, _Tp, int, int) __PC_MARKER("shuffle.bfly");
+template <class _Tp>
+__device__ _Tp __shuffle_down(__mask, _Tp, int, int) __PC_MARKER("shuffle.down");
+template <class _Tp>
+__device__ _Tp __shuffle_xor(__mask, _Tp, int, int) __PC_MARKER("shuffle.bfly");
 template <class _Tp> __device__ __mask __match(__mask, _Tp) __PC_MARKER("match.any");
 __device__ __mask __lanes_below() __PC_MARKER("lane_mask.lt");
 
@@ -16,7 +19,8 @@ template <__shuffle_mode _Mode, class _Tp> __PC_DEVICE _Tp __shuffle(__mask, _Tp
 
 /* A class travels in words, or in narrower parts if its alignment is less. */
 template <__shuffle_mode _Mode, class _Tp, size_t... _Index>
-__PC_DEVICE _Tp __shuffle_parts(__mask __lanes, _Tp __value, int __operand, int __width, std::index_sequence<_Index...>)
+__PC_DEVICE _Tp __shuffle_parts(__mask __lanes, _Tp __value, int __operand, int __width,
+                                std::index_sequence<_Index...>)
 {
     typedef typename __bits_of_size<sizeof(_Tp) / sizeof...(_Index)>::type _Part;
     _Part *__parts = (_Part *)__builtin_addressof(__value);
@@ -28,8 +32,9 @@ template <__shuffle_mode _Mode, class _Tp>
 __PC_DEVICE _Tp __shuffle(__mask __lanes, _Tp __value, int __operand, int __width)
 {
     if constexpr (!std::is_arithmetic_v<_Tp> && !std::is_pointer_v<_Tp>)
-        return __shuffle_parts<_Mode>(__lanes, __value, __operand, __width,
-                                      std::make_index_sequence<sizeof(_Tp) / (alignof(_Tp) < 4 ? alignof(_Tp) : 4)>());
+        return __shuffle_parts<_Mode>(
+            __lanes, __value, __operand, __width,
+            std::make_index_sequence<sizeof(_Tp) / (alignof(_Tp) < 4 ? alignof(_Tp) : 4)>());
     else if constexpr (_Mode == __from_index)
         return __shuffle_index(__lanes, __value, __operand, __width);
     else if constexpr (_Mode == __from_below)
