@@ -8,7 +8,11 @@
 #undef _GLIBCXX_BITS_SPECFUN_H
 #define __PC_HAS_CMATH
 
+/* Annotated kernels define this as a macro, and the C library declares a function of that name. */
+#pragma push_macro("__assert")
+#undef __assert
 #include <assert.h>
+#pragma pop_macro("__assert")
 #include <ctype.h>
 #include <limits.h>
 #include <stddef.h>
