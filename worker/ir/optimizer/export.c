@@ -2,6 +2,8 @@
 #include "worker/ir/builder/passes.h"
 #include "worker/ir/optimizer/parts.h"
 
+#include <spirv/unified1/spirv.h>
+
 typedef struct {
     optimizer *owner;
     ir_builder ir;
@@ -56,6 +58,18 @@ static void export_operands(exporter *self, const node *source, instruction *ste
     }
 }
 
+/* A global id or size may not fit the type in which the source computes it. */
+static bool export_narrow_query(exporter *self, instruction step, operand result)
+{
+    if (step.op != OP_QUERY || step.type != TYPE_I32 ||
+        (step.immediate != QUERY_GLOBAL_ID && step.immediate != QUERY_GLOBAL_SIZE))
+        return false;
+    step.type = TYPE_I64;
+    ir_move(&self->ir, TYPE_I32, result,
+            ir_convert(&self->ir, SpvOpUConvert, TYPE_I32, TYPE_I64, ir_compute(&self->ir, step)));
+    return true;
+}
+
 static void export_node(exporter *self, const node *source, const uint32_t *numbers)
 {
     instruction step = source->step;
@@ -68,6 +82,8 @@ static void export_node(exporter *self, const node *source, const uint32_t *numb
     if (step.op == OP_CALL)
         step.immediate = numbers[step.immediate];
     const operand *results = source->operands + source->reads;
+    if (source->writes == 1 && export_narrow_query(self, step, results[0]))
+        return;
     uint32_t count = instruction_writes(&step).count;
     step.result = source->writes == 1 ? results[0] : ir_neighbours(&self->ir, count);
     ir_emit(&self->ir, step);

@@ -22,11 +22,6 @@ static bool become_move(node *at, uint32_t value)
     return replace(at, body_step_at(&at->step, OP_MOVE, at->step.type), &value, 1);
 }
 
-static const node *maker_of(const ssa_view *view, uint32_t value)
-{
-    return operand_is_constant(value) ? NULL : view->values.items[value].maker;
-}
-
 static bool is_number(const ssa_view *view, uint32_t value, int64_t wanted)
 {
     int64_t number = 0;
@@ -72,7 +67,7 @@ static bool drop_resize(const ssa_view *view, node *at)
     unsigned width = values_fact(view, at->values[0]).width, to = number_width(at->step.type);
     if (to > number_width(at->step.operand_type))
         return width == WIDTH_OF_BOOLEAN && become_move(at, at->values[0]);
-    const node *maker = maker_of(view, at->values[0]);
+    const node *maker = ssa_maker(view, at->values[0]);
     bool undoes =
         maker && values_is_resize(&maker->step) && number_width(maker->step.operand_type) == to &&
         number_width(maker->step.type) >= to && values_fact(view, maker->values[0]).width <= to &&
@@ -101,7 +96,7 @@ static bool add_as_offset(const ssa_view *view, node *at)
 
 static bool take_stride(const ssa_view *view, node *at)
 {
-    const node *product = maker_of(view, at->values[1]);
+    const node *product = ssa_maker(view, at->values[1]);
     int64_t stride = 0;
     uint32_t index = 0;
     return at->step.immediate == 1 && product && product->step.type == TYPE_I64 &&
@@ -132,6 +127,53 @@ static bool drop_check(const ssa_view *view, node *at)
     return at->is_dropped;
 }
 
+/* A number that the value is never above, when it is read as unsigned. */
+static uint64_t bound_of(const ssa_view *view, uint32_t value, int depth)
+{
+    const node *at = ssa_maker(view, value);
+    int64_t number = 0;
+    if (values_is_number(view, value, &number))
+        return (uint64_t)number;
+    if (!at || depth == 0)
+        return UINT64_MAX;
+    if (node_is(at, OP_QUERY))
+        return at->step.immediate == QUERY_LOCAL_ID ? INT32_MAX : UINT64_MAX;
+    bool is_remainder = is_function(at, SpvOpUMod) || is_function(at, SpvOpSRem);
+    if (!node_is(at, OP_AND) && !is_remainder && !values_is_resize(&at->step))
+        return UINT64_MAX;
+    uint64_t a = bound_of(view, at->values[0], depth - 1), b = bound_of(view, at->values[1], depth - 1);
+    uint64_t most = a < b ? a : b, largest = UINT64_MAX >> (65 - number_width(at->step.type));
+    if (is_remainder)
+        most = values_is_number(view, at->values[1], &number) && number > 0 &&
+                       (a <= largest || is_function(at, SpvOpUMod))
+                   ? b - 1
+                   : UINT64_MAX;
+    return most <= largest ? most : UINT64_MAX;
+}
+
+/* A shift by `lane % 32` is defined whatever the lane, even one that is open. */
+static bool always_holds(const ssa_view *view, uint32_t value)
+{
+    enum { MOST_DEPTH = 4 };
+    const node *test = ssa_maker(view, value);
+    int64_t number = 0;
+    if (values_is_number(view, value, &number))
+        return number != 0;
+    return is_function(test, SpvOpULessThan) && values_is_number(view, test->values[1], &number) &&
+           number > 0 && bound_of(view, test->values[0], MOST_DEPTH) < (uint64_t)number;
+}
+
+static bool ask_globally(const ssa_view *view, node *at)
+{
+    work_item_query query;
+    operand dimension = ids_find_global(view, at, &query);
+    if (!dimension)
+        return false;
+    instruction step = body_step_at(&at->step, OP_QUERY, at->step.type);
+    step.immediate = query;
+    return replace(at, step, &dimension, 1);
+}
+
 static bool simplify_pure(const ssa_view *view, node *at)
 {
     int64_t test = 0;
@@ -139,13 +181,14 @@ static bool simplify_pure(const ssa_view *view, node *at)
         return values_is_number(view, at->values[0], &test) &&
                become_move(at, at->values[test ? 1 : 2]);
     if (at->step.op == OP_DEFINED_IF)
-        return values_is_number(view, at->values[1], &test) && test &&
-               become_move(at, at->values[0]);
+        return always_holds(view, at->values[1]) && become_move(at, at->values[0]);
     if (values_is_resize(&at->step))
         return drop_resize(view, at);
     for (uint32_t side = 0; at->reads >= 2 && side < 2; side++)
         if (is_neutral(view, at, side))
             return become_move(at, at->values[side]);
+    if (ask_globally(view, at))
+        return true;
     if (at->step.op == OP_ADD)
         return add_as_offset(view, at);
     return at->step.op == OP_OFFSET && take_stride(view, at);

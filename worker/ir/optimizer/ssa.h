@@ -65,6 +65,11 @@ void ssa_walk(ssa_view *view, void (*visit)(ssa_view *view, node *at, void *cont
 /* During a walk: whether the node that is visited can still read the value from its register. */
 bool ssa_is_available(const ssa_view *view, uint32_t value);
 
+static inline const node *ssa_maker(const ssa_view *view, uint32_t value)
+{
+    return operand_is_constant(value) ? NULL : view->values.items[value].maker;
+}
+
 static inline bool ssa_can_take(const ssa_view *view, uint32_t edge)
 {
     return view->blocks.items[edge / 2].can_leave[edge % 2];
@@ -79,6 +84,9 @@ bool values_is_number(const ssa_view *view, uint32_t value, int64_t *number);
 bool values_is_scaling(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor);
 /* Whether it is a plain conversion between integers. */
 bool values_is_resize(const instruction *step);
+
+/* ids.c: the dimension, as a constant, in which the node computes the answer to a query; or 0. */
+operand ids_find_global(const ssa_view *view, const node *at, work_item_query *query);
 
 /* rules.c: puts a simpler instruction in the place of one, during a walk. Whether it did. */
 bool rules_apply(const ssa_view *view, node *at);
