@@ -162,6 +162,8 @@ static void add_control(generator *self, uint32_t depth)
     }
     uint32_t otherwise = ir_label(ir), end = ir_label(ir);
     ir_jump_if_zero(ir, any_test(self), otherwise);
+    if (below(self, 3) == 0)
+        ir_move(ir, TYPE_POINTER, self->pointers[POINTERS - 1], any_address(self, OBJECT_SIZE, 1));
     add_statements(self, 2, depth + 1);
     if (below(self, 6) == 0)
         add_return(self);

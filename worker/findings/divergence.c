@@ -74,9 +74,13 @@ static void word_absent_lane(explainer *out, const finding_record *record, const
 static void word_block(explainer *out, const finding_record *record, result_finding *finding)
 {
     const instruction *here = record->steps[0], *there = record->steps[1];
-    const char *fate = there != here ? EXPLAIN(out, "waits at another, on line %u", there->line)
-                       : record->has_other_calls ? "reaches it through another call"
-                                                 : "reaches it in another turn of a loop";
+    /* Each inlined call has its own copy of the barrier. */
+    bool is_copy = there->site != here->site &&
+                   source_same_position(record->accesses[0].at, record->accesses[1].at);
+    const char *fate =
+        there != here && !is_copy ? EXPLAIN(out, "waits at another, on line %u", there->line)
+        : is_copy || record->has_other_calls ? "reaches it through another call"
+                                             : "reaches it in another turn of a loop";
     finding->message = EXPLAIN(out, "%s waits at the barrier on line %u, but %s %s",
                                record->accesses[0].thread, here->line, record->absent, fate);
     finding->why = "every thread of the block that has not exited must reach the same "

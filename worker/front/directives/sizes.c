@@ -284,8 +284,12 @@ static bool check_uniform(const binding *bound, const char *reason, error_info *
     for (uint32_t i = 0; reason && bound->local.dimensions && i < bound->global.dimensions; i++)
         if (bound->global.sizes[i] % bound->local.sizes[i] != 0)
             return error_set(err, ERROR_USAGE, bound->sizes_at,
-                             WORDED(bound->base.code.language, "the global size %" PRIu32 " is no multiple of the local size %" PRIu32 ", which %s requires%s"),
-                             bound->global.sizes[i], bound->local.sizes[i], reason, bound->base.code.language ? "" : " (CL_INVALID_WORK_GROUP_SIZE)");
+                             WORDED(bound->base.code.language,
+                                    "the global size %" PRIu32
+                                    " is no multiple of the local size %" PRIu32
+                                    ", which %s requires%s"),
+                             bound->global.sizes[i], bound->local.sizes[i], reason,
+                             bound->base.code.language ? "" : " (CL_INVALID_WORK_GROUP_SIZE)");
     return true;
 }
 

@@ -33,6 +33,12 @@ const program_object *body_pointee(const optimizer *self, operand any)
                                       : NULL;
 }
 
+bool body_is_private(const optimizer *self, operand any)
+{
+    const program_object *object = body_pointee(self, any);
+    return object && object->space == SPACE_PRIVATE;
+}
+
 bool body_access_is_sound(const program_object *object, const instruction *step, int64_t offset,
                           uint64_t size)
 {
@@ -55,6 +61,12 @@ node *body_add(optimizer *self, instruction step, uint32_t reads, uint32_t write
     OPTIMIZER_ADD(self, function_mem, self->body->nodes,
                   (node){step, operands, .reads = reads, .writes = writes});
     return &self->body->nodes.items[self->body->nodes.count - 1];
+}
+
+operand body_add_value(optimizer *self, instruction step, const operand *operands, uint32_t count)
+{
+    operand *own = memcpy(body_add(self, step, count, 1)->operands, operands, count * sizeof *own);
+    return own[count] = self->body->register_count++;
 }
 
 void body_add_label(optimizer *self, uint32_t label)
@@ -86,6 +98,29 @@ function_body body_take(optimizer *self)
     self->body->nodes.items = NULL;
     self->body->nodes.count = self->body->nodes.capacity = 0;
     return old;
+}
+
+uint32_t *body_new_sets(optimizer *self, size_t count)
+{
+    uint32_t *parents = OPTIMIZER_NEW(self, scratch, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        parents[i] = i;
+    return parents;
+}
+
+uint32_t body_find_root(uint32_t *parents, uint32_t member)
+{
+    while (parents[member] != member) {
+        parents[member] = parents[parents[member]];
+        member = parents[member];
+    }
+    return member;
+}
+
+void body_join_sets(uint32_t *parents, uint32_t a, uint32_t b)
+{
+    uint32_t root = body_find_root(parents, b);
+    parents[body_find_root(parents, a)] = root;
 }
 
 static operand constant_of(optimizer *self, const instruction *step)

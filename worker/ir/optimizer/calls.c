@@ -41,8 +41,7 @@ static bool is_worth_copying(const optimizer *self, const node *call, const func
 {
     bool has_constant = false;
     for (uint32_t k = 0; k < call->reads; k++) {
-        const program_object *object = body_pointee(self, call->operands[k]);
-        if (object && object->space == SPACE_PRIVATE)
+        if (body_is_private(self, call->operands[k]))
             return true;
         has_constant |= operand_is_constant(call->operands[k]);
     }
@@ -188,7 +187,7 @@ static void refuse_as_too_large(optimizer *self, const instruction *call)
     self->body->problem = problem;
 }
 
-bool calls_inline(optimizer *self)
+void calls_inline(optimizer *self)
 {
     function_body *body = self->body;
     size_t first = 0;
@@ -196,7 +195,7 @@ bool calls_inline(optimizer *self)
            !should_inline(self, &body->nodes.items[first], body->nodes.count))
         first++;
     if (first == body->nodes.count)
-        return false;
+        return;
     function_body old = body_take(self);
     for (size_t i = 0; i < old.nodes.count && !body->problem; i++) {
         const node *at = &old.nodes.items[i];
@@ -208,5 +207,4 @@ bool calls_inline(optimizer *self)
         else
             inline_call(self, at);
     }
-    return true;
 }

@@ -11,12 +11,6 @@ typedef struct {
     LIST(uint32_t) private_registers;
 } exporter;
 
-static bool is_private(const exporter *self, operand any)
-{
-    const program_object *object = body_pointee(self->owner, any);
-    return object && object->space == SPACE_PRIVATE;
-}
-
 /* A private object gets its memory only if an OP_PRIVATE names it. */
 static uint32_t private_start(exporter *self, int64_t pointer)
 {
@@ -36,7 +30,7 @@ static uint32_t register_for(exporter *self, operand any)
     const known_value *value = body_constant(self->owner, any);
     if (!value)
         return any;
-    if (is_private(self, any))
+    if (body_is_private(self->owner, any))
         return ir_advance(&self->ir, private_start(self, value->bits), pointer_offset(value->bits));
     return (value->is_pointer ? ir_address : ir_constant)(&self->ir, value->bits);
 }
@@ -109,7 +103,7 @@ void body_export(optimizer *owner, const function_body *body, const uint32_t *nu
     ir->place = (ir_place){first->step.line, first->step.column, first->step.file};
     for (const node *each = first; each < end; each++)
         for (uint32_t k = 0; k < each->reads; k++)
-            if (is_private(&self, each->operands[k]))
+            if (body_is_private(owner, each->operands[k]))
                 private_start(&self, body_constant(owner, each->operands[k])->bits);
     for (const node *each = first; each < end; each++)
         export_node(&self, each, numbers);

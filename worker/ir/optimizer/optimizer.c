@@ -112,8 +112,10 @@ static void optimize_function(optimizer *self, uint32_t index)
     for (int round = 1; changes && !body->problem; round++) {
         calls_inline(self);
         changes = !body->problem && simplify_body(self) && round < MOST_ROUNDS;
-        if (changes)
+        if (changes) {
+            references_number(self);
             promote_objects(self);
+        }
     }
     if (body->problem)
         body->nodes.count = 0;

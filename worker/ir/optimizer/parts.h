@@ -84,6 +84,7 @@ operand body_pointer(optimizer *self, int64_t bits); /* a number, if it points i
 const known_value *body_constant(const optimizer *self, operand any); /* NULL for a register */
 /* The object that a constant points into, or NULL. */
 const program_object *body_pointee(const optimizer *self, operand any);
+bool body_is_private(const optimizer *self, operand any); /* whether that object is */
 /* Whether an access to these bytes of an object is in bounds, and as aligned as `step` demands. */
 bool body_access_is_sound(const program_object *object, const instruction *step, int64_t offset,
                           uint64_t size);
@@ -93,6 +94,8 @@ operand body_initial_value(optimizer *self, const program_object *object, uint64
 
 /* These add to the end of the current body. The first leaves the operands to the caller. */
 node *body_add(optimizer *self, instruction step, uint32_t reads, uint32_t writes);
+/* Gives the new register that has the result. */
+operand body_add_value(optimizer *self, instruction step, const operand *operands, uint32_t count);
 void body_add_label(optimizer *self, uint32_t label);
 void body_add_move(optimizer *self, const instruction *place, value_type type, operand to,
                    operand from);
@@ -101,6 +104,11 @@ instruction body_step_at(const instruction *place, opcode op, value_type type);
 /* Empties the current body and gives its nodes, for a pass that adds them again. */
 function_body body_take(optimizer *self);
 
+/* Disjoint sets of the numbers below `count`, in the scratch arena. Each starts alone. */
+uint32_t *body_new_sets(optimizer *self, size_t count);
+uint32_t body_find_root(uint32_t *parents, uint32_t member);
+void body_join_sets(uint32_t *parents, uint32_t a, uint32_t b);
+
 void body_import(optimizer *self, const program_function *function);
 void body_keep(optimizer *self); /* moves it out of `function_mem` */
 
@@ -108,9 +116,11 @@ void body_keep(optimizer *self); /* moves it out of `function_mem` */
 void body_export(optimizer *self, const function_body *body, const uint32_t *numbers,
                  bool converts_branches, program_function *function);
 
-/* The passes over the current body. Each says whether it changed anything. */
-bool calls_inline(optimizer *self);
+/* The passes over the current body. simplify_body says whether it changed anything, which it does
+ * after any other pass has. */
+void calls_inline(optimizer *self);
 bool simplify_body(optimizer *self);
-bool promote_objects(optimizer *self);
+void references_number(optimizer *self);
+void promote_objects(optimizer *self);
 
 #endif

@@ -8,11 +8,7 @@
 
 static operand add_value(optimizer *self, instruction step, operand a, operand b)
 {
-    uint32_t reads = step.op == OP_FUNCTION ? 3 : 2;
-    operand *operands = body_add(self, step, reads, 1)->operands;
-    operands[0] = operands[2] = a;
-    operands[1] = b;
-    return operands[reads] = self->body->register_count++;
+    return body_add_value(self, step, (operand[]){a, b, a}, step.op == OP_FUNCTION ? 3 : 2);
 }
 
 static operand apply(optimizer *self, const instruction *place, SpvOp function, value_type to,
@@ -139,12 +135,12 @@ static bool promote_node(optimizer *self, const node *at)
     return place.in;
 }
 
-bool promote_objects(optimizer *self)
+void promote_objects(optimizer *self)
 {
     arena_reset(self->scratch);
     candidate_list promoted = slots_find(self);
     if (promoted.count == 0)
-        return false;
+        return;
     function_body old = body_take(self);
     for (size_t i = 0; i < promoted.count; i++)
         declare(self, &old.nodes.items[0].step, promoted.items[i]);
@@ -153,5 +149,4 @@ bool promote_objects(optimizer *self)
             OPTIMIZER_ADD(self, function_mem, self->body->nodes, *at);
     for (size_t i = 0; i < promoted.count; i++)
         self->candidates[promoted.items[i]->index] = NULL;
-    return true;
 }

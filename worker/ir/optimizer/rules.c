@@ -141,7 +141,8 @@ static uint64_t bound_of(const ssa_view *view, uint32_t value, int depth)
     bool is_remainder = is_function(at, SpvOpUMod) || is_function(at, SpvOpSRem);
     if (!node_is(at, OP_AND) && !is_remainder && !values_is_resize(&at->step))
         return UINT64_MAX;
-    uint64_t a = bound_of(view, at->values[0], depth - 1), b = bound_of(view, at->values[1], depth - 1);
+    uint64_t a = bound_of(view, at->values[0], depth - 1),
+             b = bound_of(view, at->values[1], depth - 1);
     uint64_t most = a < b ? a : b, largest = UINT64_MAX >> (65 - number_width(at->step.type));
     if (is_remainder)
         most = values_is_number(view, at->values[1], &number) && number > 0 &&

@@ -109,25 +109,16 @@ static void rewrite(ssa_view *view, node *at, void *context)
     *has_changed = true;
 }
 
-static uint32_t web_of(uint32_t *parents, uint32_t value)
-{
-    while (parents[value] != value)
-        value = parents[value] = parents[parents[value]];
-    return value;
-}
-
 /* A web is the values that live phis join. */
 static uint32_t *find_webs(const ssa_view *view)
 {
-    uint32_t *parents = OPTIMIZER_NEW(view->owner, scratch, uint32_t, view->values.count);
-    for (uint32_t i = 0; i < view->values.count; i++)
-        parents[i] = i;
+    uint32_t *parents = body_new_sets(view->owner, view->values.count);
     for (uint32_t i = 0; i < view->values.count; i++) {
         const ssa_value *phi = &view->values.items[i];
         const ssa_block *block = &view->blocks.items[phi->block];
         for (size_t k = 0; phi->inputs && phi->is_live && k < block->edges_in.count; k++)
             if (ssa_can_take(view, block->edges_in.items[k]))
-                parents[web_of(parents, phi->inputs[k])] = web_of(parents, i);
+                body_join_sets(parents, phi->inputs[k], i);
     }
     return parents;
 }
@@ -152,7 +143,7 @@ static void rename_registers(const ssa_view *view)
                 at->operands[k] = at->values[k];
                 if (operand_is_constant(at->values[k]))
                     continue;
-                uint32_t *name = &names[web_of(parents, at->values[k])];
+                uint32_t *name = &names[body_find_root(parents, at->values[k])];
                 *name = *name ? *name : ++body->register_count;
                 at->operands[k] = *name - 1;
             }
