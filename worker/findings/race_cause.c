@@ -94,11 +94,18 @@ static uint8_t region_of(const event *access)
     return access->regions & REGION_IMAGE ? REGION_IMAGE : access->regions;
 }
 
+/* A search may list a shuffle or a vote as a barrier that orders nothing. */
+static bool is_exchange(const event *e)
+{
+    return e->kind == EVENT_BARRIER && e->origin->op == OP_COLLECTIVE &&
+           e->origin->meeting != MEETING_OF_ALL;
+}
+
 static bool blame_sub_group_barrier(const race_context *q, const event *early, const event *late)
 {
     for (const event *a = early + 1; a < thread_end(q, early); a++)
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
-            if (b->origin == a->origin && a->origin->group == SCOPE_SUB_GROUP &&
+            if (b->origin == a->origin && !is_exchange(a) && a->origin->group == SCOPE_SUB_GROUP &&
                 scope_needed(q, early, late) == SCOPE_WORK_GROUP &&
                 !same_sub_group(thread_of(q, a), thread_of(q, b)))
                 return conclude(q, CAUSE_NARROW_SCOPE,
@@ -142,7 +149,7 @@ static bool blame_barrier(const race_context *q, const event *early, const event
     bool is_apart = !same_sub_group(thread_of(q, early), thread_of(q, late));
     for (const event *a = early + 1; a < thread_end(q, early); a++)
         for (const event *b = thread_start(q, late); a->kind == EVENT_BARRIER && b < late; b++)
-            if (candidate_barriers_meet(q->graph, a, b) &&
+            if (candidate_barriers_meet(q->graph, a, b) && !is_exchange(a) &&
                 !(is_apart && a->origin->group == SCOPE_SUB_GROUP) &&
                 blame_one_barrier(q, a, b, region_of(early)))
                 return true;
@@ -357,9 +364,17 @@ static const instruction *find_exchange(const program *code, const instruction *
     return found;
 }
 
-/* One that stands between the accesses in the code. */
+/* One that both threads took part in between the accesses, or that stands between them in the code.
+ */
 static const instruction *exchange_between(const race_context *q)
 {
+    for (size_t side = 0; side < 2; side++) {
+        const event *early = q->race.accesses[side], *late = q->race.accesses[!side];
+        for (const event *a = early + 1; a < thread_end(q, early); a++)
+            for (const event *b = thread_start(q, late); is_exchange(a) && b < late; b++)
+                if (candidate_barriers_meet(q->graph, a, b))
+                    return a->origin;
+    }
     const call_path *paths = q->race.calls->paths;
     size_t depth = call_paths_parting(paths);
     const instruction *a = paths[0].items[depth], *b = paths[1].items[depth], *found = NULL;

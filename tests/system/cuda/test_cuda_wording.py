@@ -23,16 +23,18 @@ BODIES = {
     " else if (atomicAdd(g, 0)) g[2] = g[1];",
     "volatile_lanes": "volatile int *v = item; v[t] = 1;"
     " __syncthreads(); if (t == 0) v[1] = 2; if (t == 1) g[blockIdx.x] = v[1];",
-    "volatile_flag": "volatile int *v = g; if (t) return; if (blockIdx.x) *v = 1; else while (!*v) {}",
+    "volatile_flag": "volatile int *v = g; if (t) return;"
+    " if (blockIdx.x) *v = 1; else while (!*v) {}",
     "only_a_shuffle": "item[t] = 1; t = __shfl_xor_sync(3, t, 1); if (item[t] == 2) g[0] = 1;",
     "unwritten": "if (item[t]) return;",
     "misaligned": "t = *(int *)((char *)g + 2);",
     "undefined": "if (__shfl_sync(3, t, 2)) return;",
     "waits_for_ever": "while (!atomicAdd(g, 0)) {}",
-    "waits_for_a_block": "if (t) return; if (blockIdx.x) atomicExch(g, 1); else while (!atomicAdd(g, 0)) {}",
+    "waits_for_a_block": "if (t) return; if (blockIdx.x) atomicExch(g, 1);"
+    " else while (!atomicAdd(g, 0)) {}",
     "tickets": "g[1 + atomicAdd(g, 1)] = t;",
     "not_reached": "if (t > 5) g[0] = 1;",
-}  # fmt: skip
+}
 LAUNCH = ("--grid", 2, "--block", 2, "--input", "g = zeros(8)")
 
 
@@ -40,7 +42,8 @@ def write_kernels(folder: Path, name: str) -> Path:
     path = folder / name
     path.write_text(
         "".join(
-            f"__global__ void {name}(int *g) {{\n__shared__ int item[2]; int t = threadIdx.x;\n{body}\n}}\n"
+            f"__global__ void {name}(int *g) {{\n"
+            f"__shared__ int item[2]; int t = threadIdx.x;\n{body}\n}}\n"
             for name, body in BODIES.items()
         )
     )

@@ -44,11 +44,19 @@ FAULTS = {
         "p",
     ),
     "past_the_end": ("int row[2] = {1, 2}; g[t] = look(row, 2);", "out_of_bounds", "row"),
-    "misaligned": ("int row[2] = {1, 2}; g[t] = *(int *)((char *)row + 2);", "misaligned_access", "row"),
+    "misaligned": (
+        "int row[2] = {1, 2}; g[t] = *(int *)((char *)row + 2);",
+        "misaligned_access",
+        "row",
+    ),
     "dead_load": ("g[2 * t] = 1; Pair p = ((Pair *)g)[1 - t];", "data_race", "g"),
     "wide_shift": ("int by = make(32).first; g[t] = 1 << by;", "undefined_value", None),
-    "unwritten_choice": ("int a = 1, b; g[t] = (t ? lesser(a, a) : lesser(b, b));", "uninitialized_read", "b"),
-}  # fmt: skip
+    "unwritten_choice": (
+        "int a = 1, b; g[t] = (t ? lesser(a, a) : lesser(b, b));",
+        "uninitialized_read",
+        "b",
+    ),
+}
 
 
 def write_kernels(folder: Path, bodies: dict[str, str]) -> Path:
