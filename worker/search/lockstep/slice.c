@@ -144,7 +144,9 @@ static uint32_t add_operation(slicer *run, const instruction *step)
         run->observed_objects = UINT64_MAX;
     EACH_REGISTER (reg, live_sets_results(step))
         run->current[reg] = result;
-    return step->op == OP_FUNCTION || opcode_has(step->op, OPCODE_BINARY) ? result : 0;
+    bool may_be_skipped = step->op == OP_FUNCTION || step->op == OP_COLLECTIVE ||
+                          opcode_has(step->op, OPCODE_BINARY);
+    return may_be_skipped ? result : 0;
 }
 
 static uint32_t add_instruction(slicer *run, const routine *owner, const instruction *step)

@@ -75,21 +75,53 @@ static uint8_t vote_in_block(const lockstep_machine *self, const instruction *st
     return taint;
 }
 
+static bool are_all_full(const lockstep_machine *self)
+{
+    uint32_t width = self->setting->plan->kernel->sizes.sub_group;
+    return self->live.meeting_count * width == self->active.count;
+}
+
+VECTORISED static void permute(lockstep_machine *self, const int32_t *restrict values,
+                               const int32_t *restrict ids)
+{
+    int32_t *restrict out = self->scratch;
+    size_t in_warp = self->setting->plan->kernel->sizes.sub_group - 1;
+    EACH_LANE(self, out[lane] = values[(lane & ~in_warp) + (uint32_t)ids[lane]]);
+}
+
+/* The usual shuffle, in which whole warps exchange values that are all written. */
+static bool shuffle_rows(lockstep_machine *self, const operation *op)
+{
+    bool is_unobserved = lockstep_is_unobserved(self, op->step);
+    uint8_t taint = lockstep_any_taint(self, op->a) | lockstep_any_taint(self, op->b);
+    if (!are_all_full(self) ||
+        (is_unobserved ? taint & ~LANE_OPEN : taint || op->size > sizeof(int32_t)))
+        return false;
+    const int32_t *ids = lockstep_narrow(self, op->b);
+    if (lockstep_bounds_of(self, ids).bits >= self->setting->plan->kernel->sizes.sub_group)
+        return false;
+    if (!is_unobserved) {
+        permute(self, lockstep_narrow(self, op->a), ids);
+        lockstep_give_scratch(self, op->result, 0);
+    }
+    lockstep_set_taint(self, op->result, taint);
+    return true;
+}
+
 /* Other inputs might name a lane that takes no part. */
 static void note_open_sources(lockstep_machine *self, const operation *op)
 {
-    uint64_t all = meeting_lanes(self->setting->plan->kernel->sizes.sub_group);
-    if (self->open_address.step || !(lockstep_any_taint(self, op->b) & LANE_OPEN))
-        return;
-    for (uint32_t i = 0; i < self->live.meeting_count; i++)
-        if (self->live.meetings[i].lanes != all)
-            self->open_address = (lockstep_sighting){op->step, self->group};
+    if (!self->open_address.step && !are_all_full(self) &&
+        lockstep_any_taint(self, op->b) & LANE_OPEN)
+        self->open_address = (lockstep_sighting){op->step, self->group};
 }
 
 void meetings_collect(lockstep_machine *self, const operation *op)
 {
     bool is_shuffle = op->immediate == COLLECTIVE_SHUFFLE;
     bool is_of_block = op->step->group != SCOPE_SUB_GROUP;
+    if (is_shuffle && shuffle_rows(self, op))
+        return;
     if (is_shuffle)
         note_open_sources(self, op);
     collective_rows rows = lockstep_collective_rows(self, op);
