@@ -73,6 +73,9 @@ static const char *word_origin(explainer *out, const item_fault *fault, result_f
     finding->cause = source.cause;
     finding->why = "the language does not define this value, so devices differ in it";
     finding->fix = explain_words(out, undefined_results[source.cause].fix);
+    if (source.cause == CAUSE_INACTIVE_ITEM && out->code->family == FAMILY_PTX)
+        finding->fix = "use the result only where the source lane exists, takes part and has not "
+                       "returned; or let all lanes come, with a neutral value";
     return EXPLAIN(out, "an undefined value, which comes from %s on line %u%s%s",
                    explain_words(out, undefined_results[source.cause].what), source.line,
                    is_elsewhere ? " of " : "", is_elsewhere ? there : "");

@@ -401,6 +401,26 @@ static void blame_habits(const race_context *q, const event *a, const event *b)
     finding->fix = advice_on_volatile(&q->race, finding->fix);
 }
 
+static void blame_missed_barrier(const race_context *q, missed_barrier missed)
+{
+    const event *const *both = q->race.accesses;
+    const char *absent = q->race.threads[missed.side]->name;
+    uint32_t line = missed.barrier->line;
+    if (missed.has_exited)
+        conclude(q, CAUSE_NO_BARRIER,
+                 EXPLAIN(q->out,
+                         "%s exits without coming to the barrier on line %u, and an exit orders "
+                         "nothing",
+                         absent, line),
+                 "let the thread return only after that barrier, or before its access");
+    else if (both[missed.side]->origin->line <= line && line <= both[!missed.side]->origin->line)
+        conclude(q, CAUSE_NO_BARRIER,
+                 EXPLAIN(q->out,
+                         "the barrier on line %u orders only the lanes of its mask, which lacks %s",
+                         line, absent),
+                 "let both lanes meet at a `__syncwarp` whose mask has them both");
+}
+
 void race_cause_explain(explainer *out, const race_evidence *seen, result_finding *finding)
 {
     const candidate *graph = seen->graph;
@@ -420,6 +440,8 @@ void race_cause_explain(explainer *out, const race_evidence *seen, result_findin
         blame_in_vulkan(&q, both[0], both[1], seen->is_ordered);
     else
         blame_in_opencl(&q, both[0], both[1]);
+    if (seen->missed.barrier && finding->cause == CAUSE_NO_BARRIER)
+        blame_missed_barrier(&q, seen->missed);
     if (race.calls && out->code->family == FAMILY_PTX)
         blame_habits(&q, both[0], both[1]);
 }

@@ -4,6 +4,13 @@
 
 #include "worker/findings/advice.h"
 
+/* The last barrier before one access, where the other's thread took no part in it. */
+typedef struct {
+    const instruction *barrier; /* or NULL */
+    uint32_t side;              /* of the access whose thread stayed away */
+    bool has_exited;            /* and not just been left out of the mask */
+} missed_barrier;
+
 /* The events around a race. A search that keeps no whole graph lists only the two threads. */
 typedef struct {
     const candidate *graph;
@@ -13,6 +20,7 @@ typedef struct {
     bool is_in_run_order;    /* the first of the pair ran first */
     bool is_vulkan;          /* the events were judged by Vulkan's rules, and not OpenCL's */
     bool is_ordered;         /* by happens-before, which is not enough in Vulkan */
+    missed_barrier missed;
 } race_evidence;
 
 /* Fills `cause`, `why` and `fix`. */

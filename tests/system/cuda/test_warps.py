@@ -145,6 +145,15 @@ def test_rules(phasecheck: Checker, tmp_path: Path, engine: str) -> None:
         for each in result["findings"]
         if each["kind"] == "barrier_divergence"
     }
+    whys = {
+        name: each["findings"][0]["why"]
+        for name, each in by_name(document).items()
+        if each["findings"]
+    }
+    assert "an exit orders nothing" in whys["exit_orders_nothing"]
+    assert "an exit orders nothing" in whys["exit_orders_nothing_in_a_warp"]
+    assert "only the lanes of its mask" in whys["pairs_order_no_others"]
+    assert engine == "enumerate" or "do not all run together" in whys["active_lanes_may_be_alone"]
     assert "is lane 2 of its warp" in messages["outside_own_mask"]
     assert "mask 0x00000003" in messages["outside_own_mask"]
     assert "mask 0x0000000f" in messages["masks_differ"]
@@ -166,6 +175,11 @@ COMMON = {
     ),
     "halves": (
         "s[t] = 1; __syncwarp(0xffffu << (t & 16)); r = s[t < 64 ? t ^ (8 << late) : t];",
+        RACE,
+    ),
+    "tiles_before_a_sum_of_floats": (
+        "s[t] = 1; __syncwarp(255u << (t & 24));"
+        "atomicAdd((float *)g, s[t < 64 ? t ^ (4 << late) : t]);",
         RACE,
     ),
     "tiles_reuse_a_cell": (
@@ -261,6 +275,32 @@ def test_states_are_merged_around_exits(phasecheck: Checker, tmp_path: Path) -> 
     document = phasecheck.document("check", "--merge-states", "always", path)
     assert kinds_by_name(document) == findings_of(AROUND_A_LOCK)
     assert by_name(document)["exits_first"]["shortcut"] == "merged_states"
+
+
+# Each block waits for the total of the one before it, and its warp passes that on.
+CHAIN = """
+  if (t == 0 && blockIdx.x > 0) {
+    while (!atomicAdd(&g[blockIdx.x - 1], 0)) {}
+    __threadfence();
+    r = out[i - 1];
+  }
+  out[i] = __shfl_sync(MASK, r, 0) + 1;
+  __syncwarp();
+  if (t == 0) { __threadfence(); atomicExch(&g[blockIdx.x], 1); }
+  return;
+"""
+
+
+def test_a_chain_of_blocks_may_use_its_warps(phasecheck: Checker, tmp_path: Path) -> None:
+    cases = {
+        "whole": (CHAIN.replace("MASK", "ALL"), CLEAN),
+        "halves": (CHAIN.replace("MASK", "PAIR"), UNDEFINED),
+        "unsynchronised": (CHAIN.replace("MASK", "ALL").replace("__syncwarp();", ""), RACE),
+    }
+    path = write(tmp_path / "k.cu", bodies_of(cases), "grid=3 block=4", 12)
+    document = phasecheck.document("check", "--merge-states", "always", path)
+    assert kinds_by_name(document) == findings_of(cases)
+    assert by_name(document)["whole"]["shortcut"] == "merged_states"
 
 
 CONVERGED = {

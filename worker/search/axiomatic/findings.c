@@ -60,6 +60,50 @@ static uint32_t object_of(const pre_execution *shape, uint32_t index)
     return shape->space->kernel->locations.items[shape->events[index].location].start.object;
 }
 
+static uint32_t lane_of(const kernel_knowledge *known, uint32_t thread)
+{
+    const launch_sizes *sizes = &known->kernel->sizes;
+    const uint32_t *id = known->items.items[thread].local_id;
+    return (id[0] + sizes->local[0] * (id[1] + sizes->local[1] * id[2])) % sizes->sub_group;
+}
+
+/* The nearest barrier of an event's thread in one direction, or NULL. */
+static const event *nearest_barrier(const pre_execution *shape, const event *from, int direction)
+{
+    const uint32_t *range = &shape->thread_starts[from->thread];
+    for (uint32_t e = (uint32_t)(from - shape->events); e >= range[0] && e < range[1];
+         e += (uint32_t)direction)
+        if (shape->events[e].origin->op == OP_BARRIER)
+            return &shape->events[e];
+    return NULL;
+}
+
+static const path_meeting *meeting_on(const thread_path *path, uint32_t rendezvous)
+{
+    for (size_t i = 0; i < path->extra->meeting_count; i++)
+        if (path->extra->meetings[i].rendezvous == rendezvous)
+            return &path->extra->meetings[i];
+    return NULL;
+}
+
+static missed_barrier find_missed_barrier(const pre_execution *shape, const uint32_t pair[2])
+{
+    for (uint32_t side = 0; side < 2; side++) {
+        const event *early = &shape->events[pair[side]], *late = &shape->events[pair[!side]];
+        const event *barrier = nearest_barrier(shape, late, -1);
+        const path_meeting *met =
+            barrier ? meeting_on(shape->paths[late->thread], barrier->location) : NULL;
+        if (!met || meeting_on(shape->paths[early->thread], met->rendezvous) ||
+            !kernel_threads_meet(shape->space->code, met->width, early->thread, late->thread))
+            continue;
+        bool has_exited =
+            path_meeting_has(*met, lane_of(shape->space->kernel->known, early->thread));
+        if (!has_exited || !nearest_barrier(shape, early, 1))
+            return (missed_barrier){barrier->origin, side, has_exited};
+    }
+    return (missed_barrier){0};
+}
+
 static void record_race(explainer *out, const execution *found, const uint32_t pair[2],
                         race_evidence *evidence, finding_record *record)
 {
@@ -78,6 +122,8 @@ static void record_race(explainer *out, const execution *found, const uint32_t p
                                 {pair[0], pair[1]},
                                 {kernel ? kernel->known->kernel : NULL},
                                 .is_vulkan = cat_family(out->model) == FAMILY_VULKAN};
+    if (kernel && b->origin)
+        evidence->missed = find_missed_barrier(shape, pair);
     for (size_t side = 0; kernel && side < 2; side++)
         evidence->calls.paths[side] =
             axiomatic_explain_calls(out, kernel->known, shape->events[pair[side]].origin,
@@ -135,14 +181,10 @@ static void record_divergence(explainer *out, const execution *found, const uint
 {
     const thread_path *paths[] = {found->shape->paths[threads[0]], found->shape->paths[threads[1]]};
     assert(paths[0]->end == PATH_BLOCKS);
-    const kernel_knowledge *known = found->shape->space->kernel->known;
-    const launch_sizes *sizes = &known->kernel->sizes;
     for (size_t side = 0; side < 2 && paths[side]->end != PATH_FINISHES; side++) {
-        const uint32_t *id = known->items.items[threads[side]].local_id;
         record->steps[side] = paths[side]->stop;
         record->masks[side] = paths[side]->extra->awaited_mask;
-        record->lanes[side] =
-            (id[0] + sizes->local[0] * (id[1] + sizes->local[1] * id[2])) % sizes->sub_group;
+        record->lanes[side] = lane_of(found->shape->space->kernel->known, threads[side]);
         if (paths[side]->end == PATH_BLOCKS && (side == 0 || threads[1] != threads[0]))
             record->accesses[record->access_count++] =
                 axiomatic_explain_stop(out, found, threads[side]);

@@ -109,7 +109,7 @@ static void give_up(lockstep_launch *whole, const lockstep_machine *self)
         return;
     whole->suspect = self->group;
     whole->is_endless = self->is_endless;
-    whole->wants_teams = self->live.wants_teams && !whole->order;
+    whole->wants_teams = self->live.wants_teams;
     whole->corrected_object = self->corrected_object;
     whole->correction = self->correction;
 }
@@ -367,6 +367,9 @@ static bool prepare(lockstep_launch *whole, partition rule, arena *mem)
                                         &whole->cancelled,
                                         .meets_live = machine_plan_meets_live(plan),
                                         .partition = rule};
+    /* A conflict would make it track the object, in a shadow that has no teams. */
+    whole->setting.has_teams =
+        whole->order && plan->meetings & (1U << MEETING_MASKED | 1U << MEETING_CONVERGED);
     bool converges = plan->kernel->lanes_converge || plan->meetings & 1U << MEETING_CONVERGED;
     if (whole->setting.meets_live && converges &&
         !(whole->setting.is_in_order = converged_find_orders(plan, mem)))

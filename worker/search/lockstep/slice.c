@@ -144,8 +144,8 @@ static uint32_t add_operation(slicer *run, const instruction *step)
         run->observed_objects = UINT64_MAX;
     EACH_REGISTER (reg, live_sets_results(step))
         run->current[reg] = result;
-    bool may_be_skipped = step->op == OP_FUNCTION || step->op == OP_COLLECTIVE ||
-                          opcode_has(step->op, OPCODE_BINARY);
+    bool may_be_skipped =
+        step->op == OP_FUNCTION || step->op == OP_COLLECTIVE || opcode_has(step->op, OPCODE_BINARY);
     return may_be_skipped ? result : 0;
 }
 

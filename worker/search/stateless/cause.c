@@ -94,7 +94,11 @@ result_finding stateless_explain_race(explainer *out, const run_state *run, cons
     program_thread threads[] = {stateless_explain_thread(out, run->setting, early),
                                 stateless_explain_thread(out, run->setting, late)};
     candidate graph = {matrix_shape_for(made.count), made.events, threads, starts, 2};
-    record.race = &(race_evidence){
-        &graph, made.sources, {starts[0], starts[2] - 1}, calls, .is_in_run_order = true};
+    record.race = &(race_evidence){&graph,
+                                   made.sources,
+                                   {starts[0], starts[2] - 1},
+                                   calls,
+                                   .is_in_run_order = true,
+                                   .missed = race->missed};
     return finding_word(out, kernel, &record);
 }

@@ -122,6 +122,11 @@ result_finding stateless_explain_finding(explainer *out, const run_state *run, c
     result_finding finding = record.kind == FINDING_DATA_RACE
                                  ? explain_race(out, run, seen, &record)
                                  : finding_word(out, setting->kernel, &record);
+    if (run->now.split_at && finding.why)
+        finding.why = EXPLAIN(out,
+                              "%s; in this execution, the lanes that come to `__activemask()` on "
+                              "line %u do not all run together",
+                              finding.why, run->now.split_at->line);
     finding.witness = stateless_explain_witness(out, run, seen);
     return finding;
 }

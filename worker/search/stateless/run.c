@@ -151,6 +151,9 @@ void run_sight(run_state *run, finding_kind kind, uint32_t object, const trace *
     seen.identity.is_same_value = kind == FINDING_DATA_RACE && second && run->setting->kernel &&
                                   launch_allows_only_same_value(run->setting->kernel, object) &&
                                   trace_same_value(first, second);
+    if (kind == FINDING_DATA_RACE && second && second->last_barrier &&
+        second->last_barrier->meeting != MEETING_OF_ALL)
+        seen.missed = live_find_missed_barrier(run, first, second);
     add_sighting(run, &seen);
 }
 

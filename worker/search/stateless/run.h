@@ -134,7 +134,8 @@ struct run_state {
         bool has_new_racy_load, has_guessed_shuffle;
         bool has_partition; /* and then `partition` is the rule of its opportunistic meetings */
         uint8_t partition;
-        uint32_t shuffling; /* items that wait at a shuffle */
+        const instruction *split_at; /* the first opportunistic meeting with several parts */
+        uint32_t shuffling;          /* items that wait at a shuffle */
         /* Under --lock-step. The last two run one side of each branch at a time. */
         enum { SIDES_SEARCHED, SIDES_AT_RANDOM, SIDES_IN_ORDER, SIDES_LAST_FIRST } sides;
         uint32_t cohort_count;

@@ -2,6 +2,7 @@
 #ifndef WORKER_SEARCH_STATELESS_SIGHTING_H
 #define WORKER_SEARCH_STATELESS_SIGHTING_H
 
+#include "worker/findings/race_cause.h"
 #include "worker/search/stateless/memory.h"
 
 /* Sightings with equal identities are one finding. Findings are listed in its order. */
@@ -20,6 +21,7 @@ typedef struct {
     uint32_t event_count;
     bool has_fault;
     item_fault fault;
+    missed_barrier missed; /* of a race */
 } sighting;
 
 /* A litmus test's pair is listed by thread, and a kernel's by position. */

@@ -3,6 +3,7 @@
 #ifndef WORKER_SEARCH_STATELESS_THREAD_H
 #define WORKER_SEARCH_STATELESS_THREAD_H
 
+#include "worker/findings/race_cause.h"
 #include "worker/search/meeting.h"
 #include "worker/search/stateless/happens_before.h"
 #include "worker/search/stateless/memory.h"
@@ -86,6 +87,8 @@ struct run_thread {
     uint32_t item, sub_group, tick, last_plain_tick, barriers;
     uint32_t epoch_ticks[2]; /* as the epochs of its group and of its sub-group began */
     uint32_t partitions;     /* the opportunistic meetings that it has come to */
+    uint32_t met_at;         /* the run's count of rendezvous at its last barrier, */
+    uint64_t met_mask;       /* and that barrier's mask if it has one */
     const instruction *last_barrier, *last_acquire;
     view knows;
     graph_event *last_event;
@@ -206,6 +209,9 @@ void barrier_leave(run_state *run, run_thread *self, const vector_clock *const *
 void live_arrive(run_state *run, run_thread *self);
 void live_exit(run_state *run, const run_thread *self);
 void live_meet(run_state *run, const run_thread *self); /* with the others that are `present` */
+/* For a race, as its later access is made. */
+missed_barrier live_find_missed_barrier(const run_state *run, const trace *early,
+                                        const trace *late);
 /* With `blames_loops`, a lane that spins for ever counts as one that never comes. */
 bool live_find_divergence(run_state *run, const group_state *group, bool blames_loops);
 

@@ -64,6 +64,8 @@ void barrier_leave(run_state *run, run_thread *self, const vector_clock *const *
         self->image_fence_tick = self->tick;
     self->barriers++;
     self->last_barrier = step;
+    self->met_at = run->now.rendezvous_count;
+    self->met_mask = step->meeting == MEETING_MASKED ? self->request->mask : UINT64_MAX;
 }
 
 typedef struct {

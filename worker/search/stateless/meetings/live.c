@@ -113,6 +113,25 @@ void live_exit(run_state *run, const run_thread *self)
     try_block(run, group);
 }
 
+missed_barrier live_find_missed_barrier(const run_state *run, const trace *early, const trace *late)
+{
+    const instruction *barrier = late->last_barrier;
+    if (early->group != late->group || early->item >= FIRST_COPIER || late->item >= FIRST_COPIER ||
+        (barrier->group == SCOPE_SUB_GROUP && early->sub_group != late->sub_group))
+        return (missed_barrier){0};
+    const group_state *group = NULL;
+    for (size_t g = run->now.groups.count; !group && g-- > 0;)
+        group = run->now.groups.items[g]->id == late->group ? run->now.groups.items[g] : NULL;
+    if (!group)
+        return (missed_barrier){0};
+    const run_thread *absent = &group->threads[early->item], *present = &group->threads[late->item];
+    if (!(present->met_mask >> early->item % run->setting->sub_group_size & 1))
+        return (missed_barrier){barrier};
+    bool has_exited = absent->state == THREAD_FINISHED && absent->barriers == early->barriers &&
+                      absent->met_at < present->met_at && !meeting_is_of_converged(barrier);
+    return (missed_barrier){has_exited ? barrier : NULL, .has_exited = true};
+}
+
 static trace trace_wait(const run_state *run, const run_thread *self)
 {
     if (self->state != THREAD_AT_RENDEZVOUS)

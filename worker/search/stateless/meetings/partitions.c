@@ -45,6 +45,8 @@ void partitions_meet(run_state *run, const run_thread *self)
     for (uint32_t i = 0; i < all.count; i++)
         come |= (uint64_t)(present[i] != NULL) << i;
     choose_parts(run, lanes, come, parts);
+    if (!run->now.split_at && parts[0] != come && come & (come - 1))
+        run->now.split_at = self->request->step;
     for (const uint64_t *part = parts; part < parts + all.count; part++) {
         if (!*part)
             continue;
