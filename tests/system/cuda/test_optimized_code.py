@@ -137,3 +137,32 @@ def test_a_problem_counts_only_where_it_can_be_reached(phasecheck: Checker, tmp_
     spared, stopped = phasecheck.report("check", path)["results"]
     assert spared["status"] == "pass"
     assert (stopped["status"], stopped["error"]["line"]) == ("error", 1)
+
+
+SHORT_ADDRESSES = r"""
+__device__ unsigned fetch(unsigned at) {
+    unsigned value;
+    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"(at));
+    return value;
+}
+// @Launch: block=32
+template <int Turns> __global__ void sum(unsigned *g) {
+    __shared__ unsigned tile[64];
+    tile[threadIdx.x] = tile[threadIdx.x + 32] = 1;
+    __syncthreads();
+    unsigned at = __cvta_generic_to_shared(&tile[threadIdx.x]), total = 0;
+    for (int i = 0; i < Turns; i++, at += 128)
+        total += fetch(at);
+    g[blockIdx.x * blockDim.x + threadIdx.x] = total;
+}
+template __global__ void sum<2>(unsigned *);
+template __global__ void sum<3>(unsigned *);
+"""
+
+
+def test_short_addresses_can_be_followed_by_the_prover(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "short.cu"
+    path.write_text(SHORT_ADDRESSES)
+    within, beyond = phasecheck.report("check", path)["results"]
+    assert within["status"] == "pass"
+    assert "out_of_bounds" in finding_kinds(beyond)

@@ -2,7 +2,7 @@
 #include "worker/ir/number.h"
 #include "worker/ir/optimizer/parts.h"
 
-static operand intern(optimizer *self, known_value value)
+operand body_intern(optimizer *self, known_value value)
 {
     uint32_t index = index_map_add(&self->constants, self->lasting, &value, sizeof value);
     if (index >= OPERAND_CONSTANT)
@@ -12,12 +12,12 @@ static operand intern(optimizer *self, known_value value)
 
 operand body_number(optimizer *self, int64_t bits)
 {
-    return intern(self, (known_value){bits, false});
+    return body_intern(self, (known_value){bits, false});
 }
 
 operand body_pointer(optimizer *self, int64_t bits)
 {
-    return intern(self, (known_value){bits, pointer_object(bits) < self->code->objects.count});
+    return body_intern(self, (known_value){bits, pointer_object(bits) < self->code->objects.count});
 }
 
 const known_value *body_constant(const optimizer *self, operand any)

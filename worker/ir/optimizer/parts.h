@@ -13,7 +13,8 @@ typedef uint32_t operand;
 /* The address of an object is always such a constant, so its uses are plain to see. */
 typedef struct {
     int64_t bits;
-    uint64_t is_pointer; /* it was made from the address of the object that it points into */
+    uint32_t is_pointer; /* it was made from the address of the object that it points into */
+    uint32_t short_of;   /* 1 plus the object that it is a short address of, or 0 */
 } known_value;
 
 /* An instruction whose jump goes to a label, and whose registers need not be neighbours. An
@@ -78,7 +79,13 @@ static inline bool node_is(const node *any, opcode op)
     return !any->is_label && any->step.op == op;
 }
 
+static inline bool node_is_function(const node *any, int64_t function)
+{
+    return any && node_is(any, OP_FUNCTION) && any->step.immediate == function;
+}
+
 /* body.c */
+operand body_intern(optimizer *self, known_value value);
 operand body_number(optimizer *self, int64_t bits);
 operand body_pointer(optimizer *self, int64_t bits); /* a number, if it points into no object */
 const known_value *body_constant(const optimizer *self, operand any); /* NULL for a register */

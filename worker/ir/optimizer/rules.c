@@ -6,31 +6,15 @@
 
 #include <spirv/unified1/spirv.h>
 
-/* The node keeps its result, and reads no more operands than before. */
-static bool replace(node *at, instruction step, const uint32_t *values, uint32_t count)
-{
-    uint32_t result = at->values[at->reads];
-    at->step = step;
-    at->reads = count;
-    memcpy(at->values, values, count * sizeof *values);
-    at->values[count] = result;
-    return true;
-}
-
 static bool become_move(node *at, uint32_t value)
 {
-    return replace(at, body_step_at(&at->step, OP_MOVE, at->step.type), &value, 1);
+    return ssa_replace(at, body_step_at(&at->step, OP_MOVE, at->step.type), &value, 1);
 }
 
 static bool is_number(const ssa_view *view, uint32_t value, int64_t wanted)
 {
     int64_t number = 0;
     return values_is_number(view, value, &number) && number == wanted;
-}
-
-static bool is_function(const node *at, int64_t function)
-{
-    return at && node_is(at, OP_FUNCTION) && at->step.immediate == function;
 }
 
 /* Whether the result is the operand on this side, given the other. */
@@ -58,7 +42,7 @@ static bool is_neutral(const ssa_view *view, const node *at, uint32_t side)
     case OP_EQUAL:
         return is_boolean && is_number(view, other, 1);
     default:
-        return is_function(at, SpvOpINotEqual) && is_boolean && is_number(view, other, 0);
+        return node_is_function(at, SpvOpINotEqual) && is_boolean && is_number(view, other, 0);
     }
 }
 
@@ -73,37 +57,6 @@ static bool drop_resize(const ssa_view *view, node *at)
         number_width(maker->step.type) >= to && values_fact(view, maker->values[0]).width <= to &&
         ssa_is_available(view, maker->values[0]);
     return (undoes || width <= to) && become_move(at, (undoes ? maker : at)->values[0]);
-}
-
-static instruction offset_step(const node *at, int64_t stride)
-{
-    instruction step = body_step_at(&at->step, OP_OFFSET, TYPE_POINTER);
-    step.immediate = stride;
-    return step;
-}
-
-/* A sum that is accessed has a pointer in it, and a number is not that pointer. */
-static bool add_as_offset(const ssa_view *view, node *at)
-{
-    bool is_first = values_fact(view, at->values[0]).kind == KIND_NUMBER;
-    bool is_second = values_fact(view, at->values[1]).kind == KIND_NUMBER;
-    if (is_first == is_second || !view->values.items[at->values[2]].is_address ||
-        (at->step.type != TYPE_I64 && at->step.type != TYPE_POINTER))
-        return false;
-    return replace(at, offset_step(at, 1),
-                   (uint32_t[]){at->values[is_first], at->values[!is_first]}, 2);
-}
-
-static bool take_stride(const ssa_view *view, node *at)
-{
-    const node *product = ssa_maker(view, at->values[1]);
-    int64_t stride = 0;
-    uint32_t index = 0;
-    return at->step.immediate == 1 && product && product->step.type == TYPE_I64 &&
-           values_is_scaling(view, product, &index, &stride) &&
-           ssa_is_available(view, product->values[index]) &&
-           replace(at, offset_step(at, stride), (uint32_t[]){at->values[0], product->values[index]},
-                   2);
 }
 
 /* atomicInc and atomicDec with the largest limit are additions, which commute. */
@@ -138,7 +91,7 @@ static uint64_t bound_of(const ssa_view *view, uint32_t value, int depth)
         return UINT64_MAX;
     if (node_is(at, OP_QUERY))
         return at->step.immediate == QUERY_LOCAL_ID ? INT32_MAX : UINT64_MAX;
-    bool is_remainder = is_function(at, SpvOpUMod) || is_function(at, SpvOpSRem);
+    bool is_remainder = node_is_function(at, SpvOpUMod) || node_is_function(at, SpvOpSRem);
     if (!node_is(at, OP_AND) && !is_remainder && !values_is_resize(&at->step))
         return UINT64_MAX;
     uint64_t a = bound_of(view, at->values[0], depth - 1),
@@ -146,7 +99,7 @@ static uint64_t bound_of(const ssa_view *view, uint32_t value, int depth)
     uint64_t most = a < b ? a : b, largest = UINT64_MAX >> (65 - number_width(at->step.type));
     if (is_remainder)
         most = values_is_number(view, at->values[1], &number) && number > 0 &&
-                       (a <= largest || is_function(at, SpvOpUMod))
+                       (a <= largest || node_is_function(at, SpvOpUMod))
                    ? b - 1
                    : UINT64_MAX;
     return most <= largest ? most : UINT64_MAX;
@@ -160,8 +113,22 @@ static bool always_holds(const ssa_view *view, uint32_t value)
     int64_t number = 0;
     if (values_is_number(view, value, &number))
         return number != 0;
-    return is_function(test, SpvOpULessThan) && values_is_number(view, test->values[1], &number) &&
-           number > 0 && bound_of(view, test->values[0], MOST_DEPTH) < (uint64_t)number;
+    return node_is_function(test, SpvOpULessThan) &&
+           values_is_number(view, test->values[1], &number) && number > 0 &&
+           bound_of(view, test->values[0], MOST_DEPTH) < (uint64_t)number;
+}
+
+static bool is_negation(const ssa_view *view, const node *at)
+{
+    return at && node_is(at, OP_EQUAL) && is_number(view, at->values[1], 0) &&
+           values_fact(view, at->values[0]).width == WIDTH_OF_BOOLEAN;
+}
+
+static bool drop_negations(const ssa_view *view, node *at)
+{
+    const node *inner = is_negation(view, at) ? ssa_maker(view, at->values[0]) : NULL;
+    return is_negation(view, inner) && ssa_is_available(view, inner->values[0]) &&
+           become_move(at, inner->values[0]);
 }
 
 static bool ask_globally(const ssa_view *view, node *at)
@@ -172,7 +139,7 @@ static bool ask_globally(const ssa_view *view, node *at)
         return false;
     instruction step = body_step_at(&at->step, OP_QUERY, at->step.type);
     step.immediate = query;
-    return replace(at, step, &dimension, 1);
+    return ssa_replace(at, step, &dimension, 1);
 }
 
 static bool simplify_pure(const ssa_view *view, node *at)
@@ -188,11 +155,7 @@ static bool simplify_pure(const ssa_view *view, node *at)
     for (uint32_t side = 0; at->reads >= 2 && side < 2; side++)
         if (is_neutral(view, at, side))
             return become_move(at, at->values[side]);
-    if (ask_globally(view, at))
-        return true;
-    if (at->step.op == OP_ADD)
-        return add_as_offset(view, at);
-    return at->step.op == OP_OFFSET && take_stride(view, at);
+    return drop_negations(view, at) || ask_globally(view, at) || addresses_restore(view, at);
 }
 
 bool rules_apply(const ssa_view *view, node *at)

@@ -276,3 +276,13 @@ void ssa_build(ssa_view *view, optimizer *owner)
     place_phis(view);
     ssa_walk(view, resolve_reads, NULL);
 }
+
+bool ssa_replace(node *at, instruction step, const uint32_t *values, uint32_t count)
+{
+    uint32_t result = at->values[at->reads];
+    at->step = step;
+    at->reads = count;
+    memcpy(at->values, values, count * sizeof *values);
+    at->values[count] = result;
+    return true;
+}

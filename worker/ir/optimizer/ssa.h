@@ -22,6 +22,8 @@ typedef struct {
     uint8_t width;    /* it is the sign extension of so many bits; or WIDTH_OF_BOOLEAN for 0 or 1 */
     uint8_t kind;     /* value_kind */
     uint8_t space;    /* that it points into, or NO_SPACE */
+    bool is_short;    /* it is a short address of the `object`; see short_address.h */
+    uint32_t object;  /* 1 plus the one that it points into, or 0 */
 } value_fact;
 
 /* Wherever a value is expected, a constant operand stands for itself. */
@@ -65,6 +67,9 @@ void ssa_walk(ssa_view *view, void (*visit)(ssa_view *view, node *at, void *cont
 /* During a walk: whether the node that is visited can still read the value from its register. */
 bool ssa_is_available(const ssa_view *view, uint32_t value);
 
+/* Makes a node another instruction with the same result, and no more operands. Gives true. */
+bool ssa_replace(node *at, instruction step, const uint32_t *values, uint32_t count);
+
 static inline const node *ssa_maker(const ssa_view *view, uint32_t value)
 {
     return operand_is_constant(value) ? NULL : view->values.items[value].maker;
@@ -84,6 +89,11 @@ bool values_is_number(const ssa_view *view, uint32_t value, int64_t *number);
 bool values_is_scaling(const ssa_view *view, const node *at, uint32_t *scaled, int64_t *factor);
 /* Whether it is a plain conversion between integers. */
 bool values_is_resize(const instruction *step);
+
+/* addresses.c. The first fills in where the result of a binary node, an offset or a function
+ * points. The second is a rule. */
+void addresses_follow(const ssa_view *view, const node *at, value_fact *fact);
+bool addresses_restore(const ssa_view *view, node *at);
 
 /* ids.c: the dimension, as a constant, in which the node computes the answer to a query; or 0. */
 operand ids_find_global(const ssa_view *view, const node *at, work_item_query *query);

@@ -11,17 +11,21 @@
 
 static value_fact constant_fact(const optimizer *owner, operand constant)
 {
-    int64_t bits = body_constant(owner, constant)->bits;
+    const known_value *known = body_constant(owner, constant);
+    int64_t bits = known->bits;
     const program_object *object = body_pointee(owner, constant);
     bool is_near = bits > -NEAR_OFFSET && bits < NEAR_OFFSET;
-    return (value_fact){true, constant,
+    return (value_fact){true,
+                        constant,
                         (uint64_t)bits <= 1 ? WIDTH_OF_BOOLEAN
                         : bits == -1        ? 8
                                             : 64 - __builtin_clrsbll(bits),
                         object    ? KIND_WHOLE
                         : is_near ? KIND_NUMBER
                                   : KIND_DERIVED,
-                        object ? object->space : NO_SPACE};
+                        object ? object->space : NO_SPACE,
+                        known->short_of != 0,
+                        object ? pointer_object(bits) + 1 : known->short_of};
 }
 
 value_fact values_fact(const ssa_view *view, uint32_t value)
@@ -52,8 +56,14 @@ static value_fact join(value_fact a, value_fact b)
 {
     if (!a.is_computed || !b.is_computed)
         return a.is_computed ? a : b;
-    return (value_fact){true, a.constant == b.constant ? a.constant : 0, larger(a.width, b.width),
-                        larger(a.kind, b.kind), a.space == b.space ? a.space : NO_SPACE};
+    bool is_same = a.object == b.object && a.is_short == b.is_short;
+    return (value_fact){true,
+                        a.constant == b.constant ? a.constant : 0,
+                        larger(a.width, b.width),
+                        larger(a.kind, b.kind),
+                        a.space == b.space ? a.space : NO_SPACE,
+                        is_same && a.is_short,
+                        is_same ? a.object : 0};
 }
 
 static value_fact any_of_width(unsigned width)
@@ -64,7 +74,9 @@ static value_fact any_of_width(unsigned width)
 /* A value that a test may leave unwritten as a whole. */
 static value_fact tested(value_fact fact)
 {
-    return (value_fact){true, 0, larger(fact.width, 8), fact.kind, fact.space};
+    fact.constant = 0;
+    fact.width = larger(fact.width, 8);
+    return fact;
 }
 
 static bool is_test(const instruction *step)
@@ -180,14 +192,17 @@ static unsigned computed_width(const ssa_view *view, const node *at)
 
 static value_fact computed(const ssa_view *view, const node *at)
 {
+    value_fact fact = any_of_width(computed_width(view, at));
+    addresses_follow(view, at, &fact);
     operand constant = fold(view, at);
+    if (constant && fact.is_short)
+        constant =
+            body_intern(view->owner, (known_value){body_constant(view->owner, constant)->bits,
+                                                   false, fact.object});
     if (constant)
         return constant_fact(view->owner, constant);
-    value_fact fact = any_of_width(computed_width(view, at));
     if (fact.width == 64)
         fact.kind = computed_kind(view, at);
-    if (at->step.op == OP_OFFSET)
-        fact.space = values_fact(view, at->values[0]).space;
     return fact;
 }
 
@@ -256,7 +271,8 @@ static bool learn(ssa_value *value, value_fact fact)
     value_fact old = value->fact;
     fact = value->fact = join(old, fact);
     return old.is_computed != fact.is_computed || old.constant != fact.constant ||
-           old.width != fact.width || old.kind != fact.kind || old.space != fact.space;
+           old.width != fact.width || old.kind != fact.kind || old.space != fact.space ||
+           old.object != fact.object;
 }
 
 static bool leave(ssa_view *view, ssa_block *block)
