@@ -282,6 +282,7 @@ typedef enum { SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_PRIVATE } addres
 typedef enum {
     STOP_AS_MARKED,
     STOP_AT_LONG_ADDRESS,
+    STOP_AT_UNKNOWN_CALLEE,
     /* From here, an item may well come to the instruction, and that is a finding. */
     STOP_AT_TRAP,
     STOP_FIRST_ASSERTION /* and then the index of its text in the program's `assertions` */

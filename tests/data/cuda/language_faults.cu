@@ -102,3 +102,9 @@ __global__ void undefined(int *out, int n) {
 __global__ void open_length(int *out, int n) {
     int *row = (int *)__builtin_alloca(n); // open_length: error known only at run time
 }
+
+__device__ int halve(int x) { return x / 2; }
+__global__ void null_callee(int *out, int n) {
+    int (*chosen)(int) = n > 3 ? halve : nullptr;
+    out[threadIdx.x] = chosen(n); // null_callee: error no function of its type
+}

@@ -38,6 +38,12 @@ bool builtin_short_address(int64_t pointer, uint32_t *address)
     return offset >> SHORT_OFFSET_BITS == 0 && object >> (32 - SHORT_OFFSET_BITS) == 0;
 }
 
+int64_t builtin_long_address(uint32_t address)
+{
+    return (int64_t)(address >> SHORT_OFFSET_BITS) << POINTER_OFFSET_BITS |
+           (address & ((1U << SHORT_OFFSET_BITS) - 1));
+}
+
 uint32_t builtin_pointer_into(ir_builder *self, address_space wanted, uint32_t space,
                               uint32_t pointer)
 {

@@ -110,7 +110,9 @@ void builtin_with_second_result(ir_builder *self, uint32_t function, const built
 /* A pointer as a 32-bit integer, and back. An item stops with an error at one that does not fit. */
 uint32_t builtin_shorten_address(ir_builder *self, uint32_t pointer);
 uint32_t builtin_widen_address(ir_builder *self, uint32_t address);
-bool builtin_short_address(int64_t pointer, uint32_t *address); /* of a constant, if it fits */
+/* The same for constants. False if it does not fit. */
+bool builtin_short_address(int64_t pointer, uint32_t *address);
+int64_t builtin_long_address(uint32_t address);
 /* to_global and its kin. The register `space` holds the address_space that the pointer reaches. */
 uint32_t builtin_pointer_into(ir_builder *self, address_space wanted, uint32_t space,
                               uint32_t pointer);

@@ -71,7 +71,7 @@ static void lower_indirect(lowering *self)
         ir_jump(ir, done);
         ir_place_label(ir, next);
     }
-    ir_emit(ir, (instruction){.op = OP_UNREACHABLE});
+    ir_emit(ir, (instruction){.op = OP_UNREACHABLE, .immediate = STOP_AT_UNKNOWN_CALLEE});
     ir_place_label(ir, done);
     llvm_give_all(self, result);
 }

@@ -1,5 +1,6 @@
 /* The values of constants. */
 #include "worker/front/llvm/parts.h"
+#include "worker/ir/short_address.h"
 
 typedef unsigned __int128 wide_bits;
 
@@ -89,12 +90,26 @@ static _Noreturn void refuse(lowering *self, LLVMValueRef constant)
 
 static wide_bits scalar_bits(lowering *self, LLVMValueRef constant);
 
-static wide_bits converted_address(lowering *self, LLVMValueRef cast, LLVMValueRef pointer,
-                                   wide_bits bits)
+/* As llvm_lower_to_integer does it. */
+static uint64_t as_number(lowering *self, LLVMValueRef cast, const llvm_type *type, int64_t pointer)
 {
-    if (bits && llvm_type_of_value(self, pointer)->size < sizeof(int64_t))
+    uint32_t address = 0;
+    if (llvm_is_in_window(self, type))
+        return (uint64_t)short_address_from_pointer(pointer);
+    if (type->size == sizeof(int64_t))
+        return (uint64_t)pointer;
+    if (!builtin_short_address(pointer, &address))
         refuse(self, cast);
-    return bits;
+    return address;
+}
+
+static uint64_t as_pointer(lowering *self, LLVMValueRef cast, uint64_t address)
+{
+    const llvm_type *type = llvm_type_of_value(self, cast);
+    if (llvm_is_in_window(self, type))
+        return (uint64_t)short_address_to_pointer((int64_t)address);
+    return type->size == sizeof(int64_t) ? address
+                                         : (uint64_t)builtin_long_address((uint32_t)address);
 }
 
 static wide_bits expression_bits(lowering *self, LLVMValueRef constant)
@@ -111,10 +126,9 @@ static wide_bits expression_bits(lowering *self, LLVMValueRef constant)
             refuse(self, constant);
         return (uint64_t)pointer_move((int64_t)a, offset, 1);
     case LLVMPtrToInt:
-        return converted_address(self, constant, first, (uint64_t)a);
+        return as_number(self, constant, from, (int64_t)a);
     case LLVMIntToPtr:
-        return converted_address(self, constant, constant,
-                                 a & (~(wide_bits)0 >> (128 - from->width)));
+        return as_pointer(self, constant, (uint64_t)(a & ~(wide_bits)0 >> (128 - from->width)));
     case LLVMBitCast:
     case LLVMAddrSpaceCast:
     case LLVMTrunc:

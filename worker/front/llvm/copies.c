@@ -58,7 +58,7 @@ static void copy_fixed(lowering *self, uint32_t to, uint32_t from, uint64_t size
     const llvm_type *type = copied_type(self);
     llvm_copy(self, to, from, size, common_alignment(self));
     instruction *step = &ir_latest(self->ir)->step;
-    step->copies_padding = !type || llvm_has_padding(type);
+    step->copies_padding = !type || type->has_padding;
     if (self->target != TARGET_SPIR && step->type == TYPE_I64 && type && has_narrow_members(type))
         step->type = TYPE_I32;
 }
@@ -87,7 +87,7 @@ void llvm_lower_memcpy(lowering *self)
     const llvm_type *type = copied_type(self);
     ir_emit(self->ir,
             (instruction){OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size_operand(self),
-                          .copies_padding = !type || llvm_has_padding(type)});
+                          .copies_padding = !type || type->has_padding});
 }
 
 static uint32_t add_bytes(lowering *self, const char *name, uint64_t size, address_space space)

@@ -1,8 +1,8 @@
 /* Names as the source has them: from debug information, or else from the module's symbols. */
+#include "worker/front/cuda/names.h"
 #include "common/base/source.h"
 #include "worker/front/llvm/parts.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* From the C++ library, whose header for it is C++. */
@@ -79,27 +79,10 @@ static const char *parameters_of(const char *text)
     return text + strlen(text);
 }
 
-static bool is_in_word(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-/* Drops what nobody types: `256U` is `256`, `> >` is `>>`, and an unnamed namespace is nothing. */
 static const char *as_typed(lowering *self, const char *name, size_t length)
 {
-    static const char unnamed[] = "(anonymous namespace)::";
-    char *text = copy_text(self, name, length), *out = text;
-    bool in_number = false;
-    for (const char *at = text; *at; at++) {
-        char before = out > text ? out[-1] : ' ';
-        in_number = is_in_word(before) ? in_number : isdigit((unsigned char)*at);
-        if (strncmp(at, unnamed, strlen(unnamed)) == 0)
-            at += strlen(unnamed) - 1;
-        else if (!(in_number && strchr("uUlL", *at)) &&
-                 !(before == '>' && *at == ' ' && at[1] == '>'))
-            *out++ = *at;
-    }
-    *out = '\0';
+    char *text = copy_text(self, name, length);
+    cuda_tidy_name(text);
     return text;
 }
 

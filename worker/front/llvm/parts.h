@@ -32,7 +32,6 @@ void llvm_tell_overloads_apart(lowering *self);
 /* types.c */
 /* Without debug information, whether a member may be padding or one of a union's. */
 bool llvm_may_be_padding(const llvm_type *structure, uint64_t member);
-bool llvm_has_padding(const llvm_type *type);
 
 static inline bool llvm_is_wide(const llvm_type *type)
 {
@@ -154,6 +153,8 @@ void llvm_lower_memset(lowering *self);
 
 /* pointers.c */
 void llvm_lower_chain(lowering *self);
+/* Whether such a pointer, as a number, is an address in the window of shared memory. */
+bool llvm_is_in_window(const lowering *self, const llvm_type *pointer);
 void llvm_lower_to_integer(lowering *self);
 void llvm_lower_from_integer(lowering *self);
 /* The type of the variable, member or element that a pointer was made for, or NULL. */

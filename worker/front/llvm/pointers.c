@@ -47,8 +47,7 @@ static bool is_short(const llvm_type *pointer)
     return pointer->lanes[0].size < sizeof(int64_t);
 }
 
-/* A pointer into shared memory, as a number, is its address in the shared window. */
-static bool is_in_window(const lowering *self, const llvm_type *pointer)
+bool llvm_is_in_window(const lowering *self, const llvm_type *pointer)
 {
     address_space space;
     llvm_space_of(self,
@@ -62,7 +61,7 @@ void llvm_lower_to_integer(lowering *self)
     llvm_value from = llvm_operand(self, 0), result = llvm_result(self);
     for (uint32_t i = 0; i < from.count; i++) {
         uint32_t address = from.registers[i];
-        if (is_in_window(self, from.type))
+        if (llvm_is_in_window(self, from.type))
             address = cuda_shorten_address(self->ir, address);
         else if (is_short(from.type))
             address = builtin_shorten_address(self->ir, address);
@@ -81,7 +80,7 @@ void llvm_lower_from_integer(lowering *self)
         uint32_t address =
             llvm_resize(self, llvm_integer_at(self, from, i, false), READER_REGISTER_BITS, false)
                 .low;
-        if (is_in_window(self, result.type))
+        if (llvm_is_in_window(self, result.type))
             address = cuda_widen_address(self->ir, address);
         else if (is_short(result.type))
             address = builtin_widen_address(self->ir, address);

@@ -50,6 +50,7 @@ struct llvm_type {
     const llvm_type *element; /* of a vector or array */
     const llvm_part *members;
     const llvm_lane *lanes; /* NULL if it has more than READER_MAX_LANES */
+    bool has_padding;       /* or may have, as a union may */
     bool is_bit_packed;     /* it holds a vector whose components are not whole scalars in memory */
 };
 

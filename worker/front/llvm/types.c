@@ -141,6 +141,17 @@ static void note_needs(lowering *self, const llvm_type *type)
         llvm_declare_need(self, "spirv:Vector16");
 }
 
+static bool has_padding(const llvm_type *type)
+{
+    uint64_t filled = type->element ? type->count * type->element->size : 0;
+    bool found = type->element && type->element->has_padding;
+    for (uint64_t i = 0; type->members && i < type->count; i++) {
+        found |= llvm_may_be_padding(type, i) || type->members[i].type->has_padding;
+        filled += type->members[i].type->size;
+    }
+    return found || ((type->element || type->members) && filled != type->size);
+}
+
 const llvm_type *llvm_type_of(lowering *self, LLVMTypeRef code)
 {
     llvm_type *known = READER_RECORD(self, &self->types, llvm_type, code);
@@ -159,6 +170,7 @@ const llvm_type *llvm_type_of(lowering *self, LLVMTypeRef code)
         refuse(self, code);
     if (type.lane_count <= READER_MAX_LANES)
         list_lanes(self, &type);
+    type.has_padding = has_padding(&type);
     note_needs(self, &type);
     self->depth--;
     *known = type;
@@ -214,17 +226,4 @@ bool llvm_may_be_padding(const llvm_type *structure, uint64_t member)
         type = type->element;
     return !(is_named(name, "struct.") || is_named(name, "class.")) ||
            (type->size == 1 && (member > 0 || structure->count == 1));
-}
-
-bool llvm_has_padding(const llvm_type *type)
-{
-    uint64_t filled = type->element ? type->count * type->element->size : 0;
-    bool found = type->element && llvm_has_padding(type->element);
-    for (uint64_t i = 0; type->members && i < type->count && !found; i++) {
-        const llvm_type *member = type->members[i].type;
-        bool is_repeated = i > 0 && member == type->members[i - 1].type;
-        found = llvm_may_be_padding(type, i) || (!is_repeated && llvm_has_padding(member));
-        filled += member->size;
-    }
-    return found || ((type->element || type->members) && filled != type->size);
 }
