@@ -98,7 +98,8 @@ bool checker_translate(source_text *made, const source_text *source, const char 
 
 enum {
     CHECKER_CLANG,
-    CHECKER_LLVM_SPIRV,
+    CHECKER_READER,
+    CHECKER_NEWEST_READER,
     CHECKER_OPT,
     CHECKER_GLSLANG,
     CHECKER_Z3,
@@ -107,7 +108,7 @@ enum {
 
 typedef struct {
     sandbox_program programs[CHECKER_COMPILERS];
-    const char *header; /* clang's own for OpenCL C; NULL if it, clang or llvm-spirv is missing */
+    const char *header; /* clang's own for OpenCL C; NULL if it, clang or its reader is missing */
 } checker_compilers;
 
 checker_compilers checker_find_compilers(arena *mem);

@@ -24,7 +24,7 @@ checker_compilers checker_find_compilers(arena *mem)
     sandbox_program solver;
     decider_find_solver(&solver, mem);
     return (checker_compilers){
-        {found.clang, found.translator, found.optimizer, found.glslang, solver},
+        {found.clang, found.reader, found.newest_reader, found.optimizer, found.glslang, solver},
         found.builtin_header};
 }
 

@@ -65,10 +65,10 @@ static const own_option own_options[] = {
      FIELD(TEXT, target)},
     {{"dump-ir", NULL, NULL, "print the bytecode of each kernel, and check nothing"},
      FIELD(SWITCH, dumps_ir)},
-    {{"clang", "PROGRAM", NULL, "the compiler of OpenCL C (default: clang-15)"}, TOOL("CLANG")},
-    {{"opt", "PROGRAM", NULL, "the optimiser for refine (default: opt-15)"}, TOOL("OPT")},
-    {{"llvm-spirv", "PROGRAM", NULL, "the translator to SPIR-V (default: llvm-spirv-15)"},
-     TOOL("LLVM_SPIRV")},
+    {{"clang", "PROGRAM", NULL, "the compiler of OpenCL C, CUDA and HIP (default: clang-19)"},
+     TOOL("CLANG")},
+    {{"opt", "PROGRAM", NULL, "the optimiser for refine (default: that of clang's version)"},
+     TOOL("OPT")},
     {{"help", NULL, NULL, "show this text"}, TAKE_COMMAND},
     {{"version", NULL, NULL, "show the version"}, TAKE_COMMAND},
     {{NULL}},
@@ -305,7 +305,7 @@ static const char *find_research_fault(const parser *p)
     if (asked->out && action != COMMAND_GENERATE && action != COMMAND_TRANSLATE && !has_laws &&
         !p->trial.searches && action != COMMAND_WAIT && action != COMMAND_FETCH)
         return "--out is for generate, translate, laws and diff --search";
-    return p->has_tool_option && asked->server ? "--clang, --opt and --llvm-spirv are for this "
+    return p->has_tool_option && asked->server ? "--clang and --opt are for this "
                                                  "machine; a server's workers use their own"
                                                : NULL;
 }

@@ -2,7 +2,7 @@
 FROM debian:12-slim AS build
 WORKDIR /source
 COPY deploy/packages deploy/packages
-RUN deploy/packages build service package
+RUN deploy/packages build compiler service package
 COPY . .
 RUN cmake -S . -B /build && cmake --build /build --parallel "$(nproc)" --target package
 
@@ -11,7 +11,7 @@ COPY --from=build /build/phasecheck_*.deb /tmp/
 RUN useradd --system --uid 950 --user-group --home-dir /var/lib/phasecheck phasecheck \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        /tmp/phasecheck_*.deb clang-15 llvm-15 llvm-spirv-15 glslang-tools postgresql ca-certificates curl \
+        /tmp/phasecheck_*.deb clang-19 llvm-19 glslang-tools postgresql ca-certificates curl \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
     && install -d -o phasecheck -g phasecheck -m 700 /var/lib/phasecheck /keys
 USER 950

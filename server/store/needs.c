@@ -84,11 +84,10 @@ static need_words describe(const char *need)
     static const char *const known[][2] = {
         {"device", "an OpenCL device"},
         {"glslang", "glslangValidator (`apt install glslang-tools`)"},
-        {"clang", "clang-15 and llvm-spirv-15 (`apt install clang-15 llvm-spirv-15`)"},
-        {"opt",
-         "clang-15, llvm-spirv-15 and opt-15 (`apt install clang-15 llvm-spirv-15 llvm-15`)"},
-        {TASK_BOTH_COMPILERS, "clang-15, llvm-spirv-15 and glslangValidator (`apt install "
-                              "clang-15 llvm-spirv-15 glslang-tools`)"}};
+        {"clang", "clang-19 (`apt install clang-19`)"},
+        {"opt", "clang-19 and opt-19 (`apt install clang-19 llvm-19`)"},
+        {TASK_BOTH_COMPILERS,
+         "clang-19 and glslangValidator (`apt install clang-19 glslang-tools`)"}};
     const char *text = need;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         text = strcmp(need, known[i][0]) == 0 ? known[i][1] : text;

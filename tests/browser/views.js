@@ -35,7 +35,7 @@ test("signing in takes a good token, from the keyboard", async () => {
   await see("Queue depth");
   assert.equal(await page.locator("tbody tr").count(), 1);
   await see(/last [2-9] s/);
-  await see(/^clang\S* \([^,]*version \d[^,]*\), llvm-spirv/);
+  await see(/^clang\S* \([^,]*version \d[^,]*\), phasecheck-llvm/);
   await inspect("workers");
 });
 

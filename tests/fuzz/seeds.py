@@ -62,13 +62,12 @@ def own_files(pattern: str) -> list[Path]:
 
 
 def modules() -> Iterator[bytes]:
-    clang = ["clang-15", "-target", "spir64", "-cl-std=CL2.0", "-c", "-emit-llvm", "-o", "-"]
-    for index, path in enumerate(own_files("*.cl")):
-        flags = [["-O0"], ["-O0", "-g"], ["-O1"]][index % 3]
-        bitcode = subprocess.run([*clang, *flags, str(path)], capture_output=True).stdout
-        yield subprocess.run(
-            ["llvm-spirv-15", "-o", "-"], input=bitcode, capture_output=True
-        ).stdout
+    yield from (path.read_bytes() for path in own_files("*.spv"))
+    for path in own_files("*.spvasm"):
+        yield subprocess.run(["spirv-as", "-o", "-", path], capture_output=True).stdout
+    for path in own_files("*.comp"):
+        words = ["--quiet", "--target-env", "vulkan1.1", "-o", "/dev/stdout", str(path)]
+        yield subprocess.run(["glslangValidator", *words], capture_output=True).stdout
 
 
 def bytecode(folder: Path) -> Iterator[bytes]:

@@ -13,4 +13,4 @@ foreach(function arena_create arena_alloc arena_copy arena_string arena_format a
                  memory_budget_charge malloc calloc realloc sandbox_run)
   target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
 endforeach()
-set_tests_properties(test_allocation PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(test_allocation test_spirv PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

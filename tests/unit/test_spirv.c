@@ -1,10 +1,11 @@
 /* Lowering takes any words: a damaged module gives an error, or a program that can be trusted. */
 #include "common/base/deadline.h"
-#include "worker/front/toolchain/compiler.h"
+#include "worker/front/spirv/spirv.h"
 
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,41 +13,23 @@
 
 enum { HEADER_WORDS = 5, BOUND_WORD = 3, DAMAGED_MODULES = 4000, MEMORY_LIMIT = 16 << 20 };
 
-static const char source[] =
-    "typedef struct { uchar tag; atomic_int count; float3 at[2]; } Cell;\n"
-    "constant int table[2][2] = {{1, 2}, {3, 4}};\n"
-    "constant int *constant row = table[1];\n"
-    "float2 turn(float2 v, memory_order order, global Cell *cell) {\n"
-    "  int seen = 0;\n"
-    "  while (!atomic_compare_exchange_weak_explicit(&cell->count, &seen, 1, order, order));\n"
-    "  return v.yx; }\n"
-    "kernel void all_of_it(global Cell *cells, global int *out, read_only image2d_t image,\n"
-    "                      sampler_t sampler, Cell given) {\n"
-    "  local int tile[4]; int few[3] = {0}; float whole; size_t id = get_global_id(1);\n"
-    "  event_t event = async_work_group_copy(tile, out, 4, 0); wait_group_events(1, &event);\n"
-    "  switch (out[id]) { case 1: few[id] = row[1]; case 2: cells[id].at[1].y = 1; }\n"
-    "  float4 pixel = read_imagef(image, sampler, turn(given.at[0].xy, *out, cells));\n"
-    "  pixel[id] = fract(length(pixel), &whole); barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "  vstore4(convert_int4_sat(pixel), id, out); printf(\"%d\", few[1] && as_char4(*out).z);\n"
-    "  atomic_add(to_global((int *)out), work_group_reduce_add(tile[id])); }\n";
-
 typedef struct {
     arena *mem;
     spirv_binary binary;
 } sample;
 
-static int compile_sample(void **state)
+static int read_sample(void **state)
 {
+    enum { MOST_WORDS = 1 << 14 };
     arena *mem = arena_create(NULL);
     sample *made = ARENA_NEW(mem, sample, 1);
-    compile_request request = {.source = &(source_text){"sample.cl", source, strlen(source)},
-                               .deadline = deadline_now() + 600,
-                               .memory_mib = 4096};
-    const char *tools;
-    error_info err;
-    made->mem = mem;
+    uint32_t *words = ARENA_NEW(mem, uint32_t, MOST_WORDS);
+    FILE *file = fopen("tests/data/compiled/sample.spv", "re");
+    if (!file)
+        return 1;
+    *made = (sample){mem, {"sample.spv", words, fread(words, sizeof *words, MOST_WORDS, file)}};
     *state = made;
-    return !compiler_to_spirv(&made->binary, &tools, &request, mem, &err);
+    return fclose(file);
 }
 
 static int free_sample(void **state)
@@ -62,7 +45,7 @@ static error_code lower(const uint32_t *words, size_t count, size_t memory)
     arena *mem = arena_create(&budget);
     if (!mem)
         return ERROR_MEMORY;
-    spirv_binary binary = {"sample.cl", words, count, .from_source = true};
+    spirv_binary binary = {"sample.spv", words, count};
     kernel_module module;
     error_info err = {0};
     if (spirv_lower(&module, &binary, INFINITY, mem, &err)) {
@@ -182,5 +165,5 @@ int main(void)
         cmocka_unit_test(lowering_stops_at_its_deadline),
         cmocka_unit_test(a_shader_with_physical_addresses_is_unsupported),
     };
-    return cmocka_run_group_tests(tests, compile_sample, free_sample);
+    return cmocka_run_group_tests(tests, read_sample, free_sample);
 }

@@ -75,39 +75,35 @@ static bool specialize(spirv_binary *binary, const compilation_unit_maker *maker
            error_no_memory(err);
 }
 
-static bool lower_directly(compilation_unit_maker *maker, compilation_unit *unit,
-                           const compile_request *request)
+static bool lower(compilation_unit_maker *maker, compilation_unit *unit,
+                  const configuration *config, const compile_request *request)
 {
-    const kernel_module *module = &unit->module;
-    return compiler_lower(&unit->module, &unit->compilers, request, maker->work, &unit->problem) &&
-           ((keep_names(maker, &unit->module) &&
-             kernel_index_make(&unit->index, &module, 1, maker->work)) ||
-            error_no_memory(&unit->problem));
+    if (compiler_lowers_directly(maker->source.name))
+        return compiler_lower(&unit->module, &unit->compilers, request, maker->work,
+                              &unit->problem);
+    spirv_binary binary;
+    return compiler_to_spirv(&binary, &unit->compilers, request, maker->work, &unit->problem) &&
+           specialize(&binary, maker, config, &unit->problem) &&
+           spirv_lower(&unit->module, &binary, maker->deadline, maker->work, &unit->problem);
 }
 
-static bool lower(compilation_unit_maker *maker, compilation_unit *unit, const spirv_binary *first,
-                  const spirv_binary_list *later)
+static bool index_kernels(compilation_unit_maker *maker, compilation_unit *unit,
+                          const module_list *later)
 {
     const kernel_module **modules = ARENA_NEW(maker->work, const kernel_module *, later->count + 1);
-    for (size_t i = 0; i <= later->count; i++) {
-        kernel_module *module = i ? ARENA_NEW(maker->work, kernel_module, 1) : &unit->module;
-        if (!modules || !module)
-            return error_no_memory(&unit->problem);
-        if (!spirv_lower(module, i ? &later->items[i - 1] : first, maker->deadline, maker->work,
-                         &unit->problem))
-            return false;
+    for (size_t i = 0; modules && i <= later->count; i++) {
+        kernel_module *module = i ? later->items[i - 1] : &unit->module;
         if (!keep_names(maker, module))
-            return error_no_memory(&unit->problem);
+            return false;
         modules[i] = module;
     }
-    return kernel_index_make(&unit->index, modules, later->count + 1, maker->work) ||
-           error_no_memory(&unit->problem);
+    return modules && kernel_index_make(&unit->index, modules, later->count + 1, maker->work);
 }
 
 static bool build(compilation_unit_maker *maker, compilation_unit *unit,
                   const configuration *config)
 {
-    spirv_binary_list later = {0};
+    module_list later = {0};
     compile_request request = {&maker->source,
                                &(source_finder){find_header, maker},
                                unit->words.items,
@@ -119,14 +115,10 @@ static bool build(compilation_unit_maker *maker, compilation_unit *unit,
                                maker->may_have_parts ? &later : NULL,
                                maker->kernel_names.items,
                                maker->kernel_names.count};
-    spirv_binary binary;
-    if (compiler_lowers_directly(maker->source.name)
-            ? !lower_directly(maker, unit, &request)
-            : !compiler_to_spirv(&binary, &unit->compilers, &request, maker->work,
-                                 &unit->problem) ||
-                  !specialize(&binary, maker, config, &unit->problem) ||
-                  !lower(maker, unit, &binary, &later))
+    if (!lower(maker, unit, config, &request))
         return false;
+    if (!index_kernels(maker, unit, &later))
+        return error_no_memory(&unit->problem);
     unit->problem.code = ERROR_NONE;
     return true;
 }

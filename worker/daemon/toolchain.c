@@ -198,7 +198,10 @@ static void identify_all(toolchain *found, const checker_compilers *files, bool 
     for (size_t i = 0; i < CHECKER_COMPILERS; i++)
         names[i] = identify(found, files, i, libraries[i], is_retry, mem);
     const char *clang =
-        files->header ? join(names[CHECKER_CLANG], names[CHECKER_LLVM_SPIRV], mem) : NULL;
+        files->header ? join(names[CHECKER_CLANG], names[CHECKER_READER], mem) : NULL;
+    const char *newest = names[CHECKER_NEWEST_READER];
+    if (clang && (!newest || strcmp(newest, names[CHECKER_READER]) != 0))
+        clang = join(clang, newest, mem);
     const char *glslang = names[CHECKER_GLSLANG];
     /* No task waits for the solver, but a kernel's answer may depend on it. */
     if (names[CHECKER_Z3]) {

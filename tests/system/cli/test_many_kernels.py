@@ -73,7 +73,7 @@ def test_a_late_kernel_of_many_is_quoted_and_given_its_line(
     text = "enum { LEFT };\n#define weigh(side) 2\n" + "".join(map(filler, range(FILLERS))) + late
     (tmp_path / "many.cl").write_text(text)
     if is_compiled:
-        compiler = ["clang-15", "-target", "spir64", "-g", "-O0", "-c", "-emit-llvm", "many.cl"]
+        compiler = ["clang-19", "-target", "spir64", "-g", "-O0", "-c", "-emit-llvm", "many.cl"]
         subprocess.run(compiler, cwd=tmp_path, check=True)
     output = phasecheck.run("check", "many.bc" if is_compiled else "many.cl", cwd=tmp_path).stdout
     assert f"{FILLERS} pass, 1 fail" in output

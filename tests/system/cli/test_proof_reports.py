@@ -62,7 +62,7 @@ def test_the_lines_of_a_contract_give_a_pass(check, name, source):
 
 def test_a_binary_module_gets_options(check, tmp_path):
     (tmp_path / "a.cl").write_text(tiled() + pitched())
-    compile_it = "clang-15 -target spir64 -cl-std=CL2.0 -g -O0 -emit-llvm -c a.cl -o a.bc"
+    compile_it = "clang-19 -target spir64 -cl-std=CL2.0 -g -O0 -emit-llvm -c a.cl -o a.bc"
     subprocess.run(compile_it.split(), cwd=tmp_path, check=True)
     options = shlex.split(" ".join(re.findall(r"(?m)^    (--.*)", check({}, "a.bc").stdout)))
     done = check({}, "a.bc", *options, "--format", "json")

@@ -138,7 +138,7 @@ def test_options_win(desk: Desk) -> None:
     options = ["--kernel=k", "--global=8", "--local=4", "--input=n = 2", "-DBASE=50"]
     result = check(desk, text, *options, "--cl-std=CL1.2", "--output=forall (out[7] > 0)")
     assert (result["status"], state(result)) == ("pass", {"out[7]": 1178})
-    assert result["tools"]["compilers"].startswith("clang 15")
+    assert result["tools"]["compilers"].startswith("clang ")
 
 
 def test_an_alias_overlaps(desk: Desk) -> None:

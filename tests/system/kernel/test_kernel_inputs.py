@@ -51,7 +51,7 @@ def error_place(result: Json) -> tuple[str, int, int]:
 
 
 def clang(folder: Path, *args: str) -> None:
-    subprocess.run(["clang-15", "-emit-llvm", *args], cwd=folder, check=True)
+    subprocess.run(["clang-19", "-emit-llvm", *args], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
@@ -173,9 +173,7 @@ def test_spirv_needs_no_compiler(
         ["spirv-as", "-o", "k.spv", "-"], input=ASSEMBLY.encode(), cwd=tmp_path, check=True
     )
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert (
-        "install clang-15 llvm-spirv-15" in check(phasecheck, tmp_path, "k.cl")["error"]["message"]
-    )
+    assert "install clang-19" in check(phasecheck, tmp_path, "k.cl")["error"]["message"]
     result = check(phasecheck, tmp_path, "k.spvasm")
     assert race_places(result) == {("k.spvasm", 16)}
     assert "%17" in result["findings"][0]["location"]
@@ -232,15 +230,12 @@ def test_what_optimisers_add_keeps_its_meaning(phasecheck: Checker, tmp_path: Pa
     assert result["condition"]["holds"]
 
 
-@pytest.mark.parametrize(
-    "flags", [["-target", "spir64", "-Xclang", "-opaque-pointers"], ["-target", "x86_64-linux"]]
-)
-def test_llvm_that_cannot_be_read_names_what_can(
-    phasecheck: Checker, tmp_path: Path, flags: list[str]
+def test_llvm_for_another_target_names_those_that_are_read(
+    phasecheck: Checker, tmp_path: Path
 ) -> None:
     write_files(tmp_path, {"k.cl": "kernel void k(global int *a) { *a = vload4(1, a).x; }"})
-    clang(tmp_path, *flags, "-c", "k.cl")
-    assert "clang-15 -target spir64" in check(phasecheck, tmp_path, "k.bc")["error"]["message"]
+    clang(tmp_path, "-target", "x86_64-linux", "-c", "k.cl")
+    assert "spir64" in check(phasecheck, tmp_path, "k.bc")["error"]["message"]
 
 
 def test_empty_and_damaged_files_are_errors(phasecheck: Checker, tmp_path: Path) -> None:

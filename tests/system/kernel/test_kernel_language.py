@@ -366,7 +366,7 @@ def compile_elsewhere(folder: Path, names: list[str], output: str, *flags: str) 
     """The cases as another compiler would leave them, as LLVM text with their directives."""
     text = PRELUDE + "".join(kernel_text(name, CASES[name]) for name in names)
     (folder / "source.cl").write_text(text)
-    command = "clang-15 -cc1 -no-opaque-pointers -cl-std=CL2.0 -finclude-default-header"
+    command = "clang-19 -cc1 -cl-std=CL2.0 -finclude-default-header"
     command += " -fdeclare-opencl-builtins -cl-kernel-arg-info -emit-llvm -w source.cl -o"
     subprocess.run([*command.split(), output, *flags], cwd=folder, check=True)
     directives = "".join(f"; {line}\n" for line in re.findall(r"@[A-Z]\w+:.*", text))
@@ -443,7 +443,7 @@ def test_a_problem_stops_only_the_kernels_that_reach_it(
     for name, line, words in [
         ("recursive", 2, "down is recursive"),
         ("undefined", 4, "elsewhere"),
-        ("votes", 5, "OpGroupNonUniformElect"),
+        ("votes", 5, "sub_group_elect"),
     ]:
         assert results[name]["error"]["line"] == line
         assert words in results[name]["error"]["message"]

@@ -567,8 +567,8 @@ def test_every_model_has_the_image_region(phasecheck: Checker, tmp_path: Path, m
 def test_llvm_has_the_same_meaning(phasecheck: Checker, tmp_path: Path, name: str) -> None:
     case = CASES[name]
     text = kernel_text(name, case)
-    command = "clang-15 -cc1 -triple spir64 -x cl -cl-std=CL2.0 -finclude-default-header"
-    command += " -fdeclare-opencl-builtins -no-opaque-pointers -O0 -emit-llvm -o -"
+    command = "clang-19 -cc1 -triple spir64 -x cl -cl-std=CL2.0 -finclude-default-header"
+    command += " -fdeclare-opencl-builtins -O0 -emit-llvm -o -"
     compiled = subprocess.run(
         command.split(), input=PRELUDE + text, capture_output=True, text=True, check=True
     )

@@ -123,7 +123,7 @@ def test_kernels_that_cannot_be_paired_are_errors(phasecheck, tmp_path):
 def compile_to(path, source, level):
     words = ["-target", "spir64", "-cl-std=CL2.0", "-g", "-S", "-emit-llvm", level]
     words.append("-fno-discard-value-names")
-    subprocess.run(["clang-15", *words, source, "-o", path], check=True)
+    subprocess.run(["clang-19", *words, source, "-o", path], check=True)
     return path
 
 
@@ -166,8 +166,7 @@ def test_a_pipeline_of_ones_own_runs_on_unoptimised_ir(phasecheck, tmp_path):
     ("options", "words"),
     [
         (["--passes", "nonsense"], "unknown pass name 'nonsense'"),
-        (["--optimize", 1, "--opt", "/bin/false"], "14 or 15"),
-        (["--optimize", 1, "--llvm-spirv", "/bin/false"], "llvm-spirv 15"),
+        (["--optimize", 1, "--opt", "/bin/false"], "no older than clang"),
         (["--optimize", 1, "--opt", "/no/such/opt"], "cannot find /no/such/opt"),
     ],
 )

@@ -25,8 +25,7 @@ NO_GLSLANG = {"PHASECHECK_GLSLANG": "/nonexistent"}
 # The setting, the real program, and a job that needs it.
 TOOLS = {
     "glslang": ("PHASECHECK_GLSLANG", "glslangValidator", {"s.comp": SHADER}, {}),
-    "llvm-spirv": ("PHASECHECK_LLVM_SPIRV", "llvm-spirv-15", {"k.cl": KERNEL}, {}),
-    "opt": ("PHASECHECK_OPT", "opt-15", {"k.cl": KERNEL}, {"passes": "mem2reg"}),
+    "opt": ("PHASECHECK_OPT", "opt-19", {"k.cl": KERNEL}, {"passes": "mem2reg"}),
 }
 
 
@@ -98,7 +97,7 @@ def test_submit_says_what_it_waits_for(lab, service, bin_dir, tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as client:
         try:
             line = client.stderr.readline()
-            assert line.startswith("phasecheck: 1 task waits for a worker with clang-15")
+            assert line.startswith("phasecheck: 1 task waits for a worker with clang-19")
             assert ", until 2" in line
             lab.worker(service)
             assert client.wait(HANG_SECONDS) == 0 and client.stderr.read() == ""
@@ -111,7 +110,7 @@ def test_only_the_set_wait_ends_a_task_and_its_error_is_not_reused(lab, database
     job_id = server.submit({"k.cl": KERNEL})
     lab.worker(server, env=NO_CLANG)
     [result] = server.results(server.wait(job_id))
-    assert all(words in result["error"]["message"] for words in ("clang-15", "max-worker-wait"))
+    assert all(words in result["error"]["message"] for words in ("clang-19", "max-worker-wait"))
     join(lab, server)
     assert server.run({"k.cl": KERNEL})["status"] == "pass"
 
@@ -119,7 +118,7 @@ def test_only_the_set_wait_ends_a_task_and_its_error_is_not_reused(lab, database
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_result_is_reused_only_with_the_same_tool(lab, service, tmp_path, tool):
     setting, program, files, options = TOOLS[tool]
-    others = {"k.cl": KERNEL} if tool != "llvm-spirv" else {"s.comp": SHADER}
+    others = {"k.cl": KERNEL}
     install(tmp_path / "tool", calling(program))
     join(lab, service, {setting: str(tmp_path / "tool")})
 
@@ -196,8 +195,8 @@ def test_a_tool_that_is_replaced_in_mid_task_leaves_no_error(lab, service, tmp_p
 @pytest.fixture
 def own_clang(tmp_path):
     """A copy of clang and its header. It loads the libraries in its `lib` before the system's."""
-    program = Path(shutil.which("clang-15")).resolve()
-    [header, *_] = program.parent.parent.glob("lib/clang/15*/include/opencl-c-base.h")
+    program = Path(shutil.which("clang-19")).resolve()
+    [header, *_] = program.parent.parent.glob("lib/clang/19*/include/opencl-c-base.h")
     for each in program, header:
         copy = tmp_path / "llvm" / each.relative_to(program.parent.parent)
         copy.parent.mkdir(parents=True)

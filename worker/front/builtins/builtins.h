@@ -142,6 +142,10 @@ typedef struct {
 #define BUILTIN_SETTING(rows, operand, field)                                                      \
     ((builtin_setting){rows, operand, offsetof(instruction, field)})
 
+/* Of SPIR-V's scopes, and of its memory semantics. */
+extern const builtin_meaning builtin_spirv_scopes[], builtin_spirv_orders[],
+    builtin_spirv_regions[];
+
 uint8_t builtin_meaning_of(const builtin_meaning *rows, int64_t operand);
 /* A work-group's barrier orders the regions in `unscoped` whatever its scope. */
 void builtin_emit_ordered(ir_builder *self, instruction step, const builtin_setting *open,
@@ -167,7 +171,9 @@ typedef struct {
 } builtin_copy;
 
 uint32_t builtin_async_copy(ir_builder *self, const builtin_copy *copy); /* gives the event */
-void builtin_wait(ir_builder *self, memory_scope group, uint32_t count, uint32_t events);
+/* `events` points to `count` of them, each held as a `type`. */
+void builtin_wait(ir_builder *self, memory_scope group, uint32_t count, uint32_t events,
+                  value_type type);
 
 /* images.c */
 typedef struct {
@@ -179,6 +185,7 @@ typedef struct {
 /* Which formats of integers an access is for. */
 typedef enum { PIXELS_OF_ANY_SIGN, PIXELS_SIGNED, PIXELS_UNSIGNED } builtin_pixels;
 
+builtin_pixels builtin_pixels_of(int64_t operands); /* SPIR-V's mask of image operands */
 /* `at` has the layer after the coordinates. `sampler` is NO_INDEX for none. */
 void builtin_read_image(ir_builder *self, builtin_image image, uint32_t sampler, builtin_vector at,
                         builtin_pixels pixels, builtin_vector result);

@@ -113,7 +113,8 @@ uint32_t builtin_async_copy(ir_builder *self, const builtin_copy *copy)
     return ir_compute(self, step);
 }
 
-void builtin_wait(ir_builder *self, memory_scope group, uint32_t count, uint32_t events)
+void builtin_wait(ir_builder *self, memory_scope group, uint32_t count, uint32_t events,
+                  value_type type)
 {
     instruction step = {.op = OP_ASYNC_WAIT, .group = group};
     int64_t known = 0;
@@ -123,8 +124,8 @@ void builtin_wait(ir_builder *self, memory_scope group, uint32_t count, uint32_t
         ir_emit(self, step);
     }
     ir_loop loop = ir_begin_loop(self, count);
-    uint32_t event = ir_offset(self, events, loop.index, program_type_size(TYPE_I64));
-    step.a = builtin_load(self, TYPE_I64, event, 0);
+    uint32_t event = ir_offset(self, events, loop.index, program_type_size(type));
+    step.a = builtin_load(self, type, event, 0);
     ir_emit(self, step);
     ir_end_loop(self, loop);
 }

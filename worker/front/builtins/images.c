@@ -55,6 +55,13 @@ static instruction access_at(ir_builder *self, builtin_image image, uint32_t sam
         .operand_type = at.type, .a = image.pointer, .b = ir_gather(self, coordinates, 3)};
 }
 
+builtin_pixels builtin_pixels_of(int64_t operands)
+{
+    if (operands & SpvImageOperandsZeroExtendMask)
+        return PIXELS_UNSIGNED;
+    return operands & SpvImageOperandsSignExtendMask ? PIXELS_SIGNED : PIXELS_OF_ANY_SIGN;
+}
+
 /* Whether the image's format is one for this kind of access. */
 static uint32_t format_suits(ir_builder *self, uint32_t image, value_type type,
                              builtin_pixels pixels)

@@ -1,6 +1,46 @@
 /* Atomics, fences and barriers whose order, scope or regions are operands. */
 #include "worker/front/builtins/builtins.h"
 
+#include <spirv/unified1/spirv.h>
+
+enum {
+    LOCAL_BIT = SpvMemorySemanticsWorkgroupMemoryMask,
+    GLOBAL_BIT = SpvMemorySemanticsCrossWorkgroupMemoryMask,
+    IMAGE_BIT = SpvMemorySemanticsImageMemoryMask,
+    REGION_BITS = LOCAL_BIT | GLOBAL_BIT | IMAGE_BIT,
+    ACQUIRE_BIT = SpvMemorySemanticsAcquireMask,
+    RELEASE_BIT = SpvMemorySemanticsReleaseMask,
+};
+
+const builtin_meaning builtin_spirv_orders[] = {
+    {SpvMemorySemanticsSequentiallyConsistentMask, SpvMemorySemanticsSequentiallyConsistentMask,
+     ORDER_SEQ_CST},
+    {SpvMemorySemanticsAcquireReleaseMask, SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQ_REL},
+    {ACQUIRE_BIT | RELEASE_BIT, ACQUIRE_BIT, ORDER_ACQUIRE},
+    {ACQUIRE_BIT | RELEASE_BIT, RELEASE_BIT, ORDER_RELEASE},
+    {ACQUIRE_BIT | RELEASE_BIT, 0, ORDER_RELAXED},
+    {0, 0, ORDER_ACQ_REL},
+};
+
+const builtin_meaning builtin_spirv_scopes[] = {
+    {UINT32_MAX, SpvScopeDevice, SCOPE_DEVICE},
+    {UINT32_MAX, SpvScopeWorkgroup, SCOPE_WORK_GROUP},
+    {UINT32_MAX, SpvScopeCrossDevice, SCOPE_ALL_DEVICES},
+    {UINT32_MAX, SpvScopeSubgroup, SCOPE_SUB_GROUP},
+    {0, 0, SCOPE_WORK_ITEM},
+};
+
+const builtin_meaning builtin_spirv_regions[] = {
+    {REGION_BITS, 0, 0},
+    {REGION_BITS, LOCAL_BIT, REGION_LOCAL},
+    {REGION_BITS, GLOBAL_BIT, REGION_GLOBAL},
+    {REGION_BITS, LOCAL_BIT | GLOBAL_BIT, REGION_LOCAL | REGION_GLOBAL},
+    {REGION_BITS, IMAGE_BIT, REGION_IMAGE},
+    {REGION_BITS, IMAGE_BIT | LOCAL_BIT, REGION_IMAGE | REGION_LOCAL},
+    {REGION_BITS, IMAGE_BIT | GLOBAL_BIT, REGION_IMAGE | REGION_GLOBAL},
+    {0, 0, REGION_IMAGE | REGION_LOCAL | REGION_GLOBAL},
+};
+
 uint8_t builtin_meaning_of(const builtin_meaning *rows, int64_t operand)
 {
     while (((uint32_t)operand & rows->mask) != rows->bits)

@@ -8,7 +8,8 @@ if(PHASECHECK_SANITIZE)
   add_compile_options(-fno-sanitize=all -O0 -g0)
   add_link_options(-fno-sanitize=all)
   file(GLOB_RECURSE shared CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/base/*.c
-       ${PROJECT_SOURCE_DIR}/common/result/names.c ../../ir/*.c ../builtins/*.c ../cuda/*.c ../ptx/*.c)
+       ${PROJECT_SOURCE_DIR}/common/result/names.c ../../ir/*.c ../builtins/*.c ../cuda/*.c ../ptx/*.c
+       ../spirv/supported.c)
   add_library(llvm_support STATIC ${shared})
   target_include_directories(llvm_support PRIVATE ${PROJECT_BINARY_DIR}/worker)
   target_compile_definitions(llvm_support PUBLIC CL_TARGET_OPENCL_VERSION=300)

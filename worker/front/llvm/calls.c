@@ -113,7 +113,7 @@ static void lower_lifetime_start(lowering *self)
 static void lower_assumption(lowering *self)
 {
     int64_t holds = 0;
-    if (!llvm_operand_is_constant(self, 0, &holds) || !holds)
+    if (!self->request->drops_assumptions && (!llvm_operand_is_constant(self, 0, &holds) || !holds))
         ir_emit(self->ir, (instruction){.op = OP_ASSUME, .a = llvm_scalar(self, 0)});
 }
 

@@ -135,16 +135,8 @@ static char *path_of(lowering *self, LLVMMetadataRef file)
 
 void llvm_find_main_file(lowering *self)
 {
-    LLVMModuleRef code = self->request->code;
-    unsigned count = LLVMGetNamedMetadataNumOperands(code, "llvm.dbg.cu");
-    LLVMValueRef *units = READER_NEW(self, LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(code, "llvm.dbg.cu", units);
-    self->has_debug_info = count > 0;
-    LLVMMetadataRef file = count ? LLVMDIScopeGetFile(LLVMValueAsMetadata(units[0])) : NULL;
-    const char *given = self->request->main_path;
-    char *path = given || !file
-                     ? ir_allocated(self->ir, arena_format(self->mem, "%s", given ? given : ""))
-                     : path_of(self, file);
+    self->has_debug_info = LLVMGetNamedMetadataNumOperands(self->request->code, "llvm.dbg.cu") > 0;
+    char *path = ir_allocated(self->ir, arena_format(self->mem, "%s", self->request->main_path));
     source_normalize_path(path);
     source_make_printable(path);
     self->main_path = path;
@@ -158,8 +150,9 @@ static source_file *file_of(lowering *self, LLVMMetadataRef scope)
         return file;
     file->path = node ? path_of(self, node) : "";
     file->is_numbered = !file->path[0] || strcmp(file->path, self->main_path) == 0;
-    file->is_library = !file->is_numbered && (source_lies_in(file->path, "/builtin/") ||
-                                              source_lies_in(file->path, "/usr/"));
+    file->is_library =
+        !file->is_numbered && self->target != TARGET_SPIR &&
+        (source_lies_in(file->path, "/builtin/") || source_lies_in(file->path, "/usr/"));
     return file;
 }
 

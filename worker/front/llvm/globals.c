@@ -65,6 +65,9 @@ static void create_object(lowering *self, void *argument)
     const char *name = llvm_variable_name(self, variable, debug);
     const llvm_type *type = llvm_type_of(self, LLVMGlobalGetValueType(variable));
     address_space space = space_of(self, variable);
+    if (llvm_is_opencl_variable(variable))
+        llvm_fail(self, ERROR_UNSUPPORTED, "this use of the built-in variable %s is not supported",
+                  name);
     if (!content && (self->target == TARGET_SPIR ? space == SPACE_CONSTANT
                                                  : space != SPACE_LOCAL && !type->size))
         llvm_fail(self, ERROR_UNSUPPORTED, "the variable %s has no definition", name);
@@ -93,15 +96,22 @@ static llvm_global *created(lowering *self, LLVMValueRef variable)
     return global;
 }
 
-/* A directive may name a variable that no code uses. Shared memory must be among the first objects
- * to have addresses of 32 bits. */
+/* A directive may name a variable that no code uses. CUDA's shared memory must be among the first
+ * objects to have addresses of 32 bits, but each part of an OpenCL module needs only its own. */
+static bool is_made_at_once(lowering *self, LLVMValueRef variable)
+{
+    bool is_local = space_of(self, variable) == SPACE_LOCAL;
+    if (self->target == TARGET_SPIR)
+        return !is_local || !self->is_divided;
+    return is_local || llvm_debug_of_global(self, variable);
+}
+
 void llvm_create_globals(lowering *self)
 {
     for (LLVMValueRef variable = LLVMGetFirstGlobal(self->request->code); variable;
          variable = LLVMGetNextGlobal(variable))
         if (!is_made_by_compiler(variable) && LLVMGetLinkage(variable) != LLVMAppendingLinkage &&
-            (self->target == TARGET_SPIR || space_of(self, variable) == SPACE_LOCAL ||
-             llvm_debug_of_global(self, variable)))
+            is_made_at_once(self, variable))
             created(self, variable);
 }
 

@@ -68,7 +68,8 @@ static void read_annotation(lowering *self, llvm_node annotation)
     }
 }
 
-static void find_kernels(lowering *self)
+/* Gives the number that the module defines. */
+static size_t find_kernels(lowering *self)
 {
     static const char name[] = "nvvm.annotations";
     LLVMModuleRef code = self->request->code;
@@ -77,15 +78,15 @@ static void find_kernels(lowering *self)
     LLVMGetNamedMetadataOperands(code, name, annotations);
     for (unsigned i = 0; i < count; i++)
         read_annotation(self, llvm_operands_of(self, annotations[i]));
+    size_t defined = 0;
     for (LLVMValueRef each = LLVMGetFirstFunction(code); each; each = LLVMGetNextFunction(each)) {
         unsigned convention = LLVMGetFunctionCallConv(each);
-        size_t length = 0;
         llvm_global_of(self, each)->is_kernel |= convention == LLVMSPIRKERNELCallConv ||
                                                  convention == LLVMPTXKernelCallConv ||
                                                  convention == LLVMAMDGPUKERNELCallConv;
-        self->converts_branches |= self->target == TARGET_SPIR && LLVMIsDeclaration(each) &&
-                                   strstr(LLVMGetValueName2(each, &length), "sub_group_shuffle");
+        defined += llvm_global_of(self, each)->is_kernel && !LLVMIsDeclaration(each);
     }
+    return defined;
 }
 
 /* From an attribute such as "nvvm.maxntid"="16,16". */
@@ -119,7 +120,9 @@ static LLVMValueRef body_of(lowering *self, LLVMValueRef kernel)
         arena_format(self->mem, "__clang_ocl_kern_imp_%s", llvm_symbol(self, kernel));
     LLVMValueRef body =
         LLVMGetNamedFunction(self->request->code, ir_allocated(self->ir, (void *)name));
-    if (!body || LLVMIsDeclaration(body) || !self->request->is_as_written ||
+    if (!body || LLVMIsDeclaration(body) ||
+        !(self->request->is_as_written ||
+          llvm_attribute(kernel, LLVMAttributeFunctionIndex, "optnone")) ||
         LLVMGlobalGetValueType(body) != LLVMGlobalGetValueType(kernel))
         return kernel;
     return body;
@@ -176,7 +179,8 @@ static void finish_kernel(lowering *self, LLVMValueRef function, kernel_entry *k
         kernel->problem = node->problem;
 }
 
-static void lower_module(lowering *self)
+/* Tells whether another part follows. */
+static bool lower_module(lowering *self)
 {
     LLVMModuleRef code = self->request->code;
     LIST(LLVMValueRef) kernels = {0};
@@ -184,15 +188,18 @@ static void lower_module(lowering *self)
     read_layout(self);
     llvm_prepare_notes(code);
     llvm_find_main_file(self);
-    find_kernels(self);
+    size_t seen = 0, count = find_kernels(self), most = self->request->kernels_in_a_part;
+    self->is_divided = self->target == TARGET_SPIR && most && count > most;
     llvm_create_globals(self);
     for (LLVMValueRef each = LLVMGetFirstFunction(code); each; each = LLVMGetNextFunction(each)) {
-        if (llvm_global_of(self, each)->is_kernel && !LLVMIsDeclaration(each)) {
+        if (llvm_global_of(self, each)->is_kernel && !LLVMIsDeclaration(each) &&
+            (!self->is_divided || seen++ / most == self->request->part)) {
             READER_ADD(self, kernels, each);
             add_kernel(self, each);
         }
     }
     llvm_tell_overloads_apart(self);
+    self->converts_branches = self->target == TARGET_SPIR && llvm_opencl_has_shuffles(self);
     for (uint32_t i = 0; i < self->functions.count; i++) {
         const error_info *problem = llvm_try(self, lower_function, &i);
         self->graph.items[i].problem = problem;
@@ -200,11 +207,15 @@ static void lower_module(lowering *self)
     ir_check_calls(self->ir, self->graph.items);
     for (size_t i = 0; i < kernels.count; i++)
         finish_kernel(self, kernels.items[i], &self->module->kernels.items[i]);
-    if (self->target != TARGET_SPIR)
-        self->module->uniform_groups_reason = self->target == TARGET_NVPTX ? "CUDA" : "HIP";
+    self->module->uniform_groups_reason = self->target == TARGET_SPIR
+                                              ? llvm_opencl_uniform_groups(self)
+                                          : self->target == TARGET_NVPTX ? "CUDA"
+                                                                         : "HIP";
+    return self->is_divided && count > (self->request->part + 1) * most;
 }
 
-bool llvm_lower(kernel_module *module, const llvm_request *request, arena *mem, error_info *err)
+bool llvm_lower(kernel_module *module, bool *has_next_part, const llvm_request *request, arena *mem,
+                error_info *err)
 {
     *module = (kernel_module){.code = {.file = "", .has_placement = true}};
     jmp_buf escape;
@@ -214,6 +225,6 @@ bool llvm_lower(kernel_module *module, const llvm_request *request, arena *mem, 
                      err,     &builder, .context = LLVMGetModuleContext(request->code)};
     if (setjmp(escape))
         return false;
-    lower_module(&self);
+    *has_next_part = lower_module(&self);
     return verify_module(module, mem, err);
 }

@@ -9,13 +9,18 @@
 typedef struct {
     LLVMModuleRef code; /* which LLVM's verifier has accepted */
     /* The path under which the debug information names the input. Other files become the program's
-     * `headers`, under their paths. With NULL, it is the file of the compile unit. */
+     * `headers`, under their paths. */
     const char *main_path;
-    bool is_as_written; /* clang made it from a source just now, and no pass has changed it */
+    bool is_as_written;     /* clang made it from a source just now, and no pass has changed it */
+    bool drops_assumptions; /* passes add their own, in place of code that they find undefined */
+    /* If not 0, an OpenCL module is lowered in parts of so many kernels, and this is one of them.
+     */
+    size_t kernels_in_a_part, part;
 } llvm_request;
 
 /* The target tells the language: spir or spir64, nvptx64, or amdgcn. The module lives in `mem`.
  * Columns count bytes. A position in the input has the file "". */
-bool llvm_lower(kernel_module *module, const llvm_request *request, arena *mem, error_info *err);
+bool llvm_lower(kernel_module *module, bool *has_next_part, const llvm_request *request, arena *mem,
+                error_info *err);
 
 #endif

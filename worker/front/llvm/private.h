@@ -125,6 +125,7 @@ typedef struct {
     LLVMTargetDataRef layout;
     llvm_target target;
     bool has_debug_info;
+    bool is_divided;        /* into parts, of which this is one */
     bool converts_branches; /* as for ir_simplify */
     const char *main_path;
     llvm_table types, globals, files, declared_types, pointees;
@@ -151,6 +152,14 @@ typedef struct {
 /* The current instruction calls this undefined function. False if it is none of the target's. */
 bool llvm_lower_opencl_call(lowering *self, const char *name);
 bool llvm_lower_cuda_call(lowering *self, const char *name);
+/* Whether it is one of SPIR-V's built-in variables, and whether the current load is of one. */
+bool llvm_is_opencl_variable(LLVMValueRef value);
+bool llvm_lower_opencl_load(lowering *self);
+/* If it is a compare-exchange whose second operand points to the expected value, that value's type.
+ * Such a use leaves a variable in registers. */
+const llvm_type *llvm_opencl_expected_type(lowering *self, LLVMValueRef op);
+bool llvm_opencl_has_shuffles(lowering *self);
+const char *llvm_opencl_uniform_groups(lowering *self); /* as in a kernel_module */
 /* These finish a kernel once all functions are lowered. In OpenCL, its parameters are the
  * function's, one for one. */
 void llvm_describe_opencl_kernel(lowering *self, LLVMValueRef function, kernel_entry *kernel);

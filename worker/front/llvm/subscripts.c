@@ -42,10 +42,14 @@ static bool moves_pointer(LLVMValueRef chain)
 
 /* In C, an array of one element may end a struct that is allocated with room for more. A cast
  * hides what the array is a member of. */
-static bool may_end_struct(lowering *self, LLVMValueRef array)
+static bool may_end_struct(lowering *self, LLVMValueRef array, const llvm_type *own)
 {
+    /* The constant address of a variable's first part is that of the variable. */
+    const llvm_type *part = LLVMIsAGlobalVariable(array) ? llvm_type_at(self, array) : NULL;
+    while (part && part != own && part->count)
+        part = llvm_part_of(part, 0).type;
     if (!is_chain(array))
-        return true;
+        return part != own;
     const llvm_type *type = llvm_type_of(self, LLVMGetGEPSourceElementType(array));
     bool is_last = false;
     for (unsigned i = FIRST_INDEX; i < operand_count(array); i++) {
@@ -62,8 +66,9 @@ static int64_t checked_length(lowering *self, LLVMValueRef base, const llvm_type
 {
     int64_t number = 0;
     bool is_inside = llvm_integer_constant(index, &number) && (uint64_t)number < array->count;
-    return is_inside || (array->count == 1 && may_end_struct(self, base)) ? 0
-                                                                          : (int64_t)array->count;
+    return is_inside || (array->count == 1 && may_end_struct(self, base, array))
+               ? 0
+               : (int64_t)array->count;
 }
 
 /* Tells whether a chain has subscripts to check, and lists them unless `found` is NULL. */

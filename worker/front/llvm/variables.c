@@ -107,8 +107,11 @@ static void note_uses(lowering *self, LLVMValueRef op)
         if (!pointer)
             continue;
         pointer->variable->is_used = true;
+        const llvm_type *expected = i == 1 ? llvm_opencl_expected_type(self, op) : NULL;
         if (i == address)
             check_access(self, op, pointer);
+        else if (expected && !pointer->variable->escapes)
+            pointer->variable->escapes = lane_at(pointer, expected->lanes[0]) < 0;
         else
             pointer->variable->escapes = true;
     }

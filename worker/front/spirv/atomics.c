@@ -1,60 +1,23 @@
 /* Atomics, fences and barriers. */
 #include "worker/front/spirv/private.h"
 
-enum {
-    LOCAL_BIT = SpvMemorySemanticsWorkgroupMemoryMask,
-    GLOBAL_BIT = SpvMemorySemanticsCrossWorkgroupMemoryMask,
-    IMAGE_BIT = SpvMemorySemanticsImageMemoryMask,
-    REGION_BITS = LOCAL_BIT | GLOBAL_BIT | IMAGE_BIT,
-    ACQUIRE_BIT = SpvMemorySemanticsAcquireMask,
-    RELEASE_BIT = SpvMemorySemanticsReleaseMask,
-};
-
-static const builtin_meaning orders[] = {
-    {SpvMemorySemanticsSequentiallyConsistentMask, SpvMemorySemanticsSequentiallyConsistentMask,
-     ORDER_SEQ_CST},
-    {SpvMemorySemanticsAcquireReleaseMask, SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQ_REL},
-    {ACQUIRE_BIT | RELEASE_BIT, ACQUIRE_BIT, ORDER_ACQUIRE},
-    {ACQUIRE_BIT | RELEASE_BIT, RELEASE_BIT, ORDER_RELEASE},
-    {ACQUIRE_BIT | RELEASE_BIT, 0, ORDER_RELAXED},
-    {0, 0, ORDER_ACQ_REL},
-};
-
-static const builtin_meaning scopes[] = {
-    {UINT32_MAX, SpvScopeDevice, SCOPE_DEVICE},
-    {UINT32_MAX, SpvScopeWorkgroup, SCOPE_WORK_GROUP},
-    {UINT32_MAX, SpvScopeCrossDevice, SCOPE_ALL_DEVICES},
-    {UINT32_MAX, SpvScopeSubgroup, SCOPE_SUB_GROUP},
-    {0, 0, SCOPE_WORK_ITEM},
-};
-
-static const builtin_meaning regions[] = {
-    {REGION_BITS, 0, 0},
-    {REGION_BITS, LOCAL_BIT, REGION_LOCAL},
-    {REGION_BITS, GLOBAL_BIT, REGION_GLOBAL},
-    {REGION_BITS, LOCAL_BIT | GLOBAL_BIT, REGION_LOCAL | REGION_GLOBAL},
-    {REGION_BITS, IMAGE_BIT, REGION_IMAGE},
-    {REGION_BITS, IMAGE_BIT | LOCAL_BIT, REGION_IMAGE | REGION_LOCAL},
-    {REGION_BITS, IMAGE_BIT | GLOBAL_BIT, REGION_IMAGE | REGION_GLOBAL},
-    {0, 0, REGION_IMAGE | REGION_LOCAL | REGION_GLOBAL},
-};
-
 /* One dispatch has one queue family. */
 memory_scope spirv_scope_of(int64_t operand)
 {
     return operand == SpvScopeQueueFamily || operand == SpvScopeCrossDevice
                ? SCOPE_DEVICE
-               : builtin_meaning_of(scopes, operand);
+               : builtin_meaning_of(builtin_spirv_scopes, operand);
 }
 
 memory_ordering spirv_order_of(int64_t semantics)
 {
-    return builtin_meaning_of(orders, semantics);
+    return builtin_meaning_of(builtin_spirv_orders, semantics);
 }
 
 memory_scope spirv_group_operand(lowering *self, uint32_t index)
 {
-    memory_scope group = builtin_meaning_of(scopes, spirv_constant_operand(self, index));
+    memory_scope group =
+        builtin_meaning_of(builtin_spirv_scopes, spirv_constant_operand(self, index));
     if (group != SCOPE_WORK_GROUP && group != SCOPE_SUB_GROUP)
         spirv_fail(self, ERROR_UNSUPPORTED,
                    "only a work-group or a sub-group can meet at a barrier or collective");
@@ -71,41 +34,21 @@ static void emit_ordered(lowering *self, instruction step, builtin_setting *open
     }
     for (builtin_setting *each = open; each->rows; each++)
         each->operand = spirv_scalar(self, each->operand);
-    builtin_emit_ordered(self->ir, step, open, self->binary->from_source ? REGION_LOCAL : 0);
-}
-
-static bool has_legacy_form(lowering *self, const spirv_op *op)
-{
-    return op->code >= SpvOpAtomicExchange && op->code <= SpvOpAtomicXor &&
-           op->code != SpvOpAtomicCompareExchangeWeak && spirv_type_of(self, op->type)->size >= 4;
-}
-
-/* llvm-spirv gives the legacy functions Workgroup scope even on global memory. They take a pointer
- * to a named address space, where their namesakes in OpenCL 2.0 take a generic one. */
-static bool is_legacy_on_global(lowering *self, uint32_t pointer)
-{
-    const spirv_op *op = self->op;
-    return self->binary->from_source && has_legacy_form(self, op) &&
-           spirv_storage(self, spirv_operand_type(self, pointer)) ==
-               SpvStorageClassCrossWorkgroup &&
-           spirv_is_constant(self, spirv_word(self, op, pointer + 1)) &&
-           spirv_is_constant(self, spirv_word(self, op, pointer + 2)) &&
-           spirv_constant_operand(self, pointer + 1) == SpvScopeWorkgroup &&
-           builtin_meaning_of(orders, spirv_constant_operand(self, pointer + 2)) == ORDER_RELAXED;
+    builtin_emit_ordered(self->ir, step, open, 0);
 }
 
 /* The scope and the semantics follow the pointer. */
 static void emit_atomic(lowering *self, instruction step, uint32_t pointer)
 {
-    builtin_setting open[4] = {BUILTIN_SETTING(scopes, pointer + 1, scope),
-                               BUILTIN_SETTING(orders, pointer + 2, order)};
+    builtin_setting open[4] = {BUILTIN_SETTING(builtin_spirv_scopes, pointer + 1, scope),
+                               BUILTIN_SETTING(builtin_spirv_orders, pointer + 2, order)};
     if (step.op == OP_COMPARE_EXCHANGE)
-        open[2] = BUILTIN_SETTING(orders, pointer + 3, failure_order);
+        open[2] = BUILTIN_SETTING(builtin_spirv_orders, pointer + 3, failure_order);
     step.a = spirv_pointer(self, pointer);
     step.scope = SCOPE_DEVICE;
     if (!self->is_shader)
         builtin_align(&step, program_type_size(step.type), 0);
-    emit_ordered(self, step, is_legacy_on_global(self, pointer) ? open + 1 : open);
+    emit_ordered(self, step, open);
 }
 
 static value_type result_scalar(lowering *self)
@@ -189,15 +132,16 @@ static void lower_test_and_set(lowering *self)
 
 static void lower_fence(lowering *self)
 {
-    builtin_setting open[4] = {BUILTIN_SETTING(scopes, 1, scope), BUILTIN_SETTING(orders, 2, order),
-                               BUILTIN_SETTING(regions, 2, regions)};
+    builtin_setting open[4] = {BUILTIN_SETTING(builtin_spirv_scopes, 1, scope),
+                               BUILTIN_SETTING(builtin_spirv_orders, 2, order),
+                               BUILTIN_SETTING(builtin_spirv_regions, 2, regions)};
     emit_ordered(self, (instruction){.op = OP_FENCE}, open);
 }
 
 static void lower_barrier(lowering *self)
 {
-    builtin_setting open[3] = {BUILTIN_SETTING(scopes, 2, scope),
-                               BUILTIN_SETTING(regions, 3, regions)};
+    builtin_setting open[3] = {BUILTIN_SETTING(builtin_spirv_scopes, 2, scope),
+                               BUILTIN_SETTING(builtin_spirv_regions, 3, regions)};
     instruction step = {
         .op = OP_BARRIER, .order = ORDER_ACQ_REL, .group = spirv_group_operand(self, 1)};
     emit_ordered(self, step, open);

@@ -276,8 +276,7 @@ const data_type *spirv_parameter_data(lowering *self, const spirv_op *parameter,
         return best_data(self, debug, pointee);
     debug = declared_pointee(self, debug);
     const spirv_type *written = pointee;
-    if (pointee->kind == SpvOpTypeInt && pointee->size == 1 && !self->binary->from_source &&
-        !declared_data(self, debug))
+    if (pointee->kind == SpvOpTypeInt && pointee->size == 1 && !declared_data(self, debug))
         pointee = type_cast_to(self, parameter, pointee);
     data_type *pointer = copy_type(self, *plain_data(self, type));
     pointer->element = pointee->size ? with_sign(self, best_data(self, debug, pointee),

@@ -9,7 +9,8 @@ uint32_t spirv_function_index(lowering *self, const spirv_op *function)
     if (!entry->number) {
         program_function lowered = {.name = spirv_source_name(self, function->result)};
         SPIRV_ADD(self, self->module->code.functions, lowered);
-        SPIRV_ADD(self, self->functions, (spirv_function){.op = function});
+        SPIRV_ADD(self, self->functions, function);
+        SPIRV_ADD(self, self->graph, (ir_call_node){0});
         entry->number = (uint32_t)self->functions.count;
     }
     return entry->number - 1;
@@ -63,9 +64,9 @@ static void lower_call(lowering *self)
         spirv_lower_import(self, name ? name : spirv_source_name(self, callee->result));
         return;
     }
-    spirv_call call = {spirv_function_index(self, callee), self->op};
+    ir_call call = {spirv_function_index(self, callee), self->op->place};
     check_arguments(self, callee);
-    SPIRV_ADD(self, self->functions.items[self->body.function].calls, call);
+    SPIRV_ADD(self, self->graph.items[self->body.function].calls, call);
     instruction step = {.op = OP_CALL, .immediate = call.function};
     step.a = spirv_gather_operands(self, 4, &step.b);
     spirv_value result = spirv_result(self);
@@ -303,7 +304,7 @@ static void take_parameters(lowering *self)
  * an object, to be named in a finding. */
 static void read_kept_drafts(lowering *self)
 {
-    spirv_function *function = &self->functions.items[self->body.function];
+    ir_call_node *function = &self->graph.items[self->body.function];
     for (size_t i = 0; i < self->ir->body.code.count; i++) {
         ir_draft *draft = &self->ir->body.code.items[i];
         if (draft->dimensions > function->dimensions)

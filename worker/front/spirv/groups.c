@@ -72,7 +72,7 @@ static void lower_wait(lowering *self)
 {
     memory_scope group = spirv_group_operand(self, 1);
     uint32_t events = spirv_pointer(self, 3);
-    builtin_wait(self->ir, group, spirv_scalar(self, 2), events);
+    builtin_wait(self->ir, group, spirv_scalar(self, 2), events, TYPE_I64);
 }
 
 static void lower_vote(lowering *self)

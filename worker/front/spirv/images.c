@@ -28,10 +28,7 @@ static builtin_vector coordinates_at(lowering *self, builtin_image image, uint32
  * that start at word `mask`. */
 static builtin_pixels pixels_at(const lowering *self, uint32_t mask)
 {
-    uint32_t operands = mask < self->op->count ? self->op->words[mask] : 0;
-    return operands & SpvImageOperandsZeroExtendMask   ? PIXELS_UNSIGNED
-           : operands & SpvImageOperandsSignExtendMask ? PIXELS_SIGNED
-                                                       : PIXELS_OF_ANY_SIGN;
+    return builtin_pixels_of(mask < self->op->count ? self->op->words[mask] : 0);
 }
 
 static void lower_read(lowering *self)

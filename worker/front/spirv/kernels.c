@@ -72,7 +72,7 @@ static void read_parameters(lowering *self, const spirv_op *entry_function)
 {
     kernel_entry *kernel = last_kernel(self);
     const spirv_op *outer = spirv_next(self, entry_function);
-    const spirv_op *inner = spirv_next(self, self->functions.items[kernel->function].op);
+    const spirv_op *inner = spirv_next(self, self->functions.items[kernel->function]);
     uint32_t first_register = 0;
     const char *types = listed_types(self, kernel->name);
     for (; inner->code == SpvOpFunctionParameter; inner = spirv_next(self, inner)) {
@@ -129,59 +129,12 @@ static void add_kernel(lowering *self, const spirv_op *entry_point)
         last_kernel(self)->problem = keep_error(self);
 }
 
-static const error_info *call_problem(lowering *self, spirv_call call, bool is_recursive)
-{
-    source_pos at = ir_position(self->ir, call.op->place);
-    if (is_recursive)
-        error_set(self->err, ERROR_UNSUPPORTED, at,
-                  "this call of %s is recursive, which OpenCL does not allow",
-                  self->module->code.functions.items[call.function].name);
-    else
-        error_set(self->err, ERROR_LIMIT, at, "calls are nested more than %d deep",
-                  SPIRV_MAX_DEPTH);
-    return keep_error(self);
-}
-
-/* Passes the problems and the dimensions of each callee on to its caller, and finds recursion. */
-static void check_calls(lowering *self, spirv_function *function, uint32_t depth)
-{
-    if (function->visit != CALLS_UNSEEN)
-        return;
-    function->visit = CALLS_OPEN;
-    for (size_t i = 0; i < function->calls.count && !function->problem; i++) {
-        spirv_call call = function->calls.items[i];
-        spirv_function *callee = &self->functions.items[call.function];
-        if (callee->visit == CALLS_OPEN || depth + callee->height >= SPIRV_MAX_DEPTH) {
-            function->problem = call_problem(self, call, callee->visit == CALLS_OPEN);
-            break;
-        }
-        check_calls(self, callee, depth + 1);
-        function->problem = callee->problem;
-        if (callee->dimensions > function->dimensions)
-            function->dimensions = callee->dimensions;
-        if (callee->height >= function->height)
-            function->height = callee->height + 1;
-    }
-    function->visit = CALLS_CHECKED;
-}
-
-/* Replaces a function that has a problem. No usable kernel reaches it, but all must verify. */
-static void empty_function(program_function *function)
-{
-    static const instruction code[] = {{.op = OP_UNREACHABLE}, {.op = OP_RETURN}};
-    *function = (program_function){code, sizeof code / sizeof *code, 1, function->name, false};
-}
-
 static void lower_functions(lowering *self)
 {
     for (size_t i = 0; i < self->functions.count; i++)
-        if (!spirv_try(self, spirv_lower_function, self->functions.items[i].op))
-            self->functions.items[i].problem = keep_error(self);
-    for (size_t i = 0; i < self->functions.count; i++) {
-        check_calls(self, &self->functions.items[i], 0);
-        if (self->functions.items[i].problem)
-            empty_function(&self->module->code.functions.items[i]);
-    }
+        if (!spirv_try(self, spirv_lower_function, self->functions.items[i]))
+            self->graph.items[i].problem = keep_error(self);
+    ir_check_calls(self->ir, self->graph.items);
 }
 
 /* A guessed launch must have each dimension in which the shader fixes a size, or ties one. */
@@ -211,7 +164,7 @@ static void lower_module(lowering *self, const spirv_op *none)
     lower_functions(self);
     for (size_t i = 0; i < self->module->kernels.count; i++) {
         kernel_entry *kernel = &self->module->kernels.items[i];
-        const spirv_function *function = &self->functions.items[kernel->function];
+        const ir_call_node *function = &self->graph.items[kernel->function];
         kernel->dimensions = function->dimensions ? function->dimensions : 1;
         if (!kernel->problem)
             kernel->problem = function->problem;

@@ -70,50 +70,13 @@ static void lower_load(lowering *self)
     }
     uint32_t pointer = spirv_pointer(self, 3);
     spirv_value result = spirv_result(self);
-    /* clang loads a whole vector to get at one component. */
-    bool may_be_partial = self->binary->from_source && result.type->kind == SpvOpTypeVector;
     uint64_t alignment = alignment_of(self, 3, 4, result.type);
     for (uint32_t i = 0; i < result.count; i++) {
         spirv_lane lane = result.type->lanes[i];
         result.registers[i] = builtin_load(self->ir, lane.scalar, pointer, lane.offset);
         ir_latest(self->ir)->step.tags = self->access_tags;
         demand_alignment(self, alignment, lane.offset);
-        ir_latest(self->ir)->only_if_used = may_be_partial;
     }
-}
-
-static bool same_place(ir_place a, ir_place b)
-{
-    return a.file == b.file && a.line == b.line && a.column == b.column;
-}
-
-/* To assign to some components, clang loads the vector, changes it and stores it, all at the place
- * of the assignment. This gives that load, or NULL for any other store. */
-static const spirv_op *load_under_store(lowering *self)
-{
-    const spirv_op *store = self->op, *change = spirv_source_of(self, store, 2), *load;
-    if (!self->binary->from_source || spirv_type_of(self, change->type)->kind != SpvOpTypeVector)
-        return NULL;
-    if (change->code == SpvOpCompositeInsert)
-        load = spirv_source_of(self, change, 4);
-    else if (change->code == SpvOpVectorInsertDynamic ||
-             (change->code == SpvOpVectorShuffle &&
-              spirv_source_of(self, change, 4)->code != SpvOpUndef))
-        load = spirv_source_of(self, change, 3);
-    else
-        return NULL;
-    bool matches = load->code == SpvOpLoad && spirv_word(self, load, 3) == store->words[1] &&
-                   load->type == change->type && same_place(load->place, store->place);
-    return matches ? load : NULL;
-}
-
-static void store_indexed_component(lowering *self, uint32_t pointer, const spirv_op *insert)
-{
-    const spirv_type *component = spirv_type_of(self, insert->type)->element;
-    uint32_t index = spirv_at(self, spirv_value_of(self, insert->words[5]), 0);
-    spirv_store(self, component->scalar, ir_offset(self->ir, pointer, index, component->size), 0,
-                spirv_at(self, spirv_value_of(self, insert->words[4]), 0));
-    demand_alignment(self, component->size, 0);
 }
 
 /* The store writes the lane, though the program has given it no value. That is no fault until
@@ -129,19 +92,10 @@ static void store_undefined(lowering *self, uint32_t pointer, spirv_lane lane, b
 static void store_to_memory(lowering *self, spirv_value value)
 {
     uint32_t pointer = spirv_pointer(self, 1);
-    const spirv_op *load = load_under_store(self), *change = spirv_source_of(self, self->op, 2);
-    if (load && change->code == SpvOpVectorInsertDynamic) {
-        store_indexed_component(self, pointer, change);
-        return;
-    }
     uint64_t alignment = alignment_of(self, 1, 3, value.type);
     bool is_vector = value.type->kind == SpvOpTypeVector;
     for (uint32_t i = 0; i < value.count; i++) {
         spirv_lane lane = value.type->lanes[i];
-        bool is_kept =
-            load && value.registers[i] == spirv_at(self, spirv_value_of(self, load->result), i);
-        if (is_kept)
-            continue;
         if (value.count > 1 && value.registers[i] == self->body.undefined)
             store_undefined(self, pointer, lane, is_vector && value.count == 4 && i == 3);
         else
@@ -149,28 +103,9 @@ static void store_to_memory(lowering *self, spirv_value value)
         demand_alignment(self, alignment, lane.offset);
     }
     /* In OpenCL, a vector of three takes the room of four. */
-    if (is_vector && value.count == 3 && !load && !self->is_shader)
+    if (is_vector && value.count == 3 && !self->is_shader)
         store_undefined(self, pointer, (spirv_lane){3 * value.type->stride, value.type->scalar},
                         true);
-}
-
-/* llvm-spirv writes `expected` back even when a compare-exchange succeeds. */
-static bool writes_back_expected(lowering *self)
-{
-    const spirv_op *exchange = spirv_source_of(self, self->op, 2);
-    if (!self->binary->from_source || !spirv_is_compare_exchange(exchange) ||
-        !spirv_local(self, exchange->result)->is_tested)
-        return false;
-    const spirv_op *expected = spirv_source_of(self, exchange, 8);
-    return expected->code == SpvOpLoad && spirv_word(self, expected, 3) == self->op->words[1];
-}
-
-static void store_if_failed(lowering *self, spirv_value value)
-{
-    uint32_t wrote = spirv_local(self, self->op->words[2])->wrote, done = ir_label(self->ir);
-    ir_jump_if_zero(self->ir, ir_binary_with(self->ir, OP_XOR, TYPE_I8, wrote, 1), done);
-    store_to_memory(self, value);
-    ir_place_label(self->ir, done);
 }
 
 static void lower_store(lowering *self)
@@ -184,8 +119,6 @@ static void lower_store(lowering *self)
             if (home != NO_INDEX)
                 ir_move(self->ir, lane.scalar, home, value.registers[i]);
         }
-    } else if (writes_back_expected(self)) {
-        store_if_failed(self, value);
     } else {
         store_to_memory(self, value);
     }

@@ -10,6 +10,7 @@
 #include "worker/front/builtins/builtins.h"
 #include "worker/front/builtins/integers.h"
 #include "worker/front/spirv/spirv.h"
+#include "worker/ir/builder/call_graph.h"
 
 #include <spirv/unified1/spirv.h>
 
@@ -115,19 +116,6 @@ typedef struct {
     bool is_reached, is_lowered;
 } spirv_block;
 
-typedef struct {
-    uint32_t function;
-    const spirv_op *op;
-} spirv_call;
-
-typedef struct {
-    const spirv_op *op;
-    LIST(spirv_call) calls;
-    uint32_t dimensions, height;
-    const error_info *problem;
-    enum { CALLS_UNSEEN, CALLS_OPEN, CALLS_CHECKED } visit;
-} spirv_function;
-
 /* The function that is being lowered. Block n has label n. */
 typedef struct {
     uint32_t function;
@@ -151,7 +139,8 @@ typedef struct {
     uint32_t bound;
     bool has_short_addresses; /* Physical32 */
     bool has_shuffles;
-    LIST(spirv_function) functions;
+    LIST(const spirv_op *) functions;
+    LIST(ir_call_node) graph;          /* beside `functions` */
     bool is_shader, has_old_model;     /* GLSL450, and not Vulkan */
     const spirv_op *launch_group_size; /* a WorkgroupSize constant that has no value of its own */
     LIST(const spirv_op *) reflection; /* clspv's */

@@ -5,21 +5,11 @@
 #include "common/base/source.h"
 #include "worker/ir/module.h"
 
-/* A constant subscript outside its array, as the compiler saw it before folding the address. */
-typedef struct {
-    source_pos at;
-    int64_t index, count; /* the array's, or 0 if the index is negative */
-} folded_subscript;
-
 typedef struct spirv_binary {
     const char *file; /* the input's name */
     const uint32_t *words;
     size_t word_count;
-    /* It was compiled here, so the compiler's departures from the source are to be undone. Its
-     * debug information names files as the user does. */
-    bool from_source;
     bool is_in_source_order; /* nothing has moved its blocks */
-    LIST(folded_subscript) folded_subscripts;
     /* From assembly, else NULL: for each id below the bound its name with the `%`, or NULL; and
      * for each instruction in turn its line, which is used where there is no OpLine. */
     const char *const *id_names;

@@ -5,8 +5,6 @@
  * arithmetic ends it: a pointer may walk through a whole nested array. */
 #include "worker/front/spirv/private.h"
 
-#include <string.h>
-
 enum { MOST_STEPS = 32, BASE = 3, FIRST_INDEX = 4 };
 
 typedef struct {
@@ -19,7 +17,7 @@ typedef LIST(subscript) subscript_list;
  * marks each function that it has not optimised as one not to inline. */
 bool spirv_is_as_written(lowering *self)
 {
-    return self->is_shader || self->binary->is_in_source_order ||
+    return self->is_shader ||
            spirv_word(self, self->body.start, 3) & SpvFunctionControlDontInlineMask;
 }
 
@@ -72,8 +70,7 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
     uint32_t first = FIRST_INDEX + spirv_chain_steps(chain->code);
     /* Unoptimised, clang gives each subscript a chain of its own. In a constant address it folds
      * them together with any casts and pointer arithmetic. */
-    bool is_folded = !self->is_shader && chain->count > first + 1 &&
-                     (!self->binary->is_in_source_order || base->code == SpvOpVariable);
+    bool is_folded = !self->is_shader && chain->count > first + 1;
     if (is_folded || spirv_storage(self, pointer) == SpvStorageClassInput)
         return false;
     bool has_any = false;
@@ -97,42 +94,6 @@ static bool list_in_chain(lowering *self, const spirv_op *chain, subscript_list 
     return has_any;
 }
 
-/* The length of the array in a folded chain that a subscript may have been written for, or 0. */
-static int64_t length_for(lowering *self, const spirv_op *chain, const folded_subscript *written)
-{
-    uint32_t base = BASE + (chain->code == SpvOpSpecConstantOp);
-    SpvOp code = base == BASE ? chain->code : spirv_word(self, chain, BASE);
-    if (!spirv_is_chain(code) || spirv_source_of(self, chain, base)->code != SpvOpVariable)
-        return 0;
-    const spirv_type *type = spirv_pointee(self, spirv_type_of_value(self, chain->words[base]));
-    int64_t outer = 0;
-    for (uint32_t i = base + 2; i < chain->count && spirv_is_constant(self, chain->words[i]); i++) {
-        int64_t index = spirv_constant_bits(self, chain->words[i]), length = (int64_t)type->count;
-        bool is_carried = outer && length && index == written->index % length;
-        if (type->element && (written->index < 0 || length == written->count) &&
-            (index == written->index || is_carried))
-            return length;
-        outer |= index;
-        type = spirv_part_of(self, type, index).type;
-    }
-    return 0;
-}
-
-static void list_folded(lowering *self, const spirv_op *chain, subscript_list *found)
-{
-    for (size_t i = 0; i < self->binary->folded_subscripts.count; i++) {
-        const folded_subscript *each = &self->binary->folded_subscripts.items[i];
-        source_pos here = ir_position(self->ir, self->op->place);
-        int64_t length = each->at.line == here.line && strcmp(each->at.file, here.file) == 0
-                             ? length_for(self, chain, each)
-                             : 0;
-        if (length)
-            SPIRV_ADD(
-                self, *found,
-                (subscript){ir_constant(self->ir, each->index), ir_constant(self->ir, length)});
-    }
-}
-
 /* The variable in registers that a load or store of a whole pointer names, or NULL. */
 static spirv_variable *pointer_variable(lowering *self, uint32_t address)
 {
@@ -148,14 +109,10 @@ static bool list_subscripts(lowering *self, uint32_t pointer, subscript_list *fo
     const spirv_op *op = spirv_definition(self, pointer);
     for (int i = 0; i < MOST_STEPS && spirv_derives_pointer(op->code); i++) {
         has_any |= spirv_is_chain(op->code) && list_in_chain(self, op, found);
-        if (found)
-            list_folded(self, op, found);
         if (moves_pointer(self, op))
             return has_any;
         op = spirv_source_of(self, op, BASE);
     }
-    if (found)
-        list_folded(self, op, found);
     const spirv_variable *carrier =
         op->code == SpvOpLoad ? pointer_variable(self, spirv_word(self, op, 3)) : NULL;
     if (carrier && carrier->subscript && found)

@@ -68,19 +68,16 @@ static bool convert(compilation *job, spirv_binary *binary)
         job->versions = "glslang";
         return compiler_find_glslang(job) && compiler_compile_glsl(job, binary);
     }
-    if (source_has_extension(source->name, ".cl"))
-        return compiler_find_tools(job) && compiler_compile_opencl(job, binary);
-    if (source_has_extension(source->name, ".ll") || source_has_extension(source->name, ".bc"))
-        return compiler_find_tools(job) && compiler_compile_llvm(job, binary);
     return error_set(job->err, ERROR_USAGE, whole_input(job),
                      "an input's name ends in " SOURCE_EXTENSIONS);
 }
 
-static void copy_all_but_words(spirv_binary *part, spirv_binary first)
+static const char *uniform_groups_option(const compile_request *request)
 {
-    first.words = part->words;
-    first.word_count = part->word_count;
-    *part = first;
+    for (size_t i = 0; i < request->option_count; i++)
+        if (strcmp(request->options[i], UNIFORM_GROUPS_OPTION) == 0)
+            return "the option " UNIFORM_GROUPS_OPTION;
+    return NULL;
 }
 
 bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_request *request,
@@ -89,14 +86,9 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
     memory_budget budget = {.limit = request->memory_mib << 20};
     compilation job = {
         .request = request, .mem = mem, .scratch = arena_create(&budget), .err = err};
-    *binary = (spirv_binary){.file = request->source->name};
-    for (size_t i = 0; i < request->option_count; i++)
-        if (strcmp(request->options[i], UNIFORM_GROUPS_OPTION) == 0)
-            binary->uniform_groups_reason = "the option " UNIFORM_GROUPS_OPTION;
+    *binary = (spirv_binary){.file = request->source->name,
+                             .uniform_groups_reason = uniform_groups_option(request)};
     bool ok = job.scratch ? convert(&job, binary) : error_no_memory(err);
-    for (size_t i = 1; ok && compiled_part(&job, binary, i); i++)
-        copy_all_but_words(compiled_part(&job, binary, i), *binary);
-    sandbox_cancel(&job.translator);
     if (tools)
         *tools = job.versions;
     arena_destroy(job.scratch);
@@ -105,7 +97,7 @@ bool compiler_to_spirv(spirv_binary *binary, const char **tools, const compile_r
 
 bool compiler_lowers_directly(const char *name)
 {
-    return source_is_cuda(name) || source_is_ptx(name);
+    return source_is_compiled(name) || source_is_ptx(name);
 }
 
 static bool finish_ptx_family(compilation *job, kernel_module *module)
@@ -122,7 +114,11 @@ static bool lower(compilation *job, kernel_module *module)
     const compile_request *request = job->request;
     if (source_is_ptx(request->source->name))
         return ptx_lower(module, request->source, request->deadline, job->mem, job->err);
-    return compiler_compile_cuda(job, module);
+    if (source_is_cuda(request->source->name))
+        return compiler_compile_cuda(job, module);
+    job->uniform_groups_reason = uniform_groups_option(request);
+    return (source_is_opencl(request->source->name) ? compiler_compile_opencl
+                                                    : compiler_compile_llvm)(job, module);
 }
 
 bool compiler_lower(kernel_module *module, const char **tools, const compile_request *request,

@@ -1,4 +1,5 @@
-/* Turns any kernel input into SPIR-V. Compilers run confined, and see only the job's files. */
+/* Turns any kernel input into bytecode or SPIR-V. Compilers run confined, and see only the job's
+ * files. */
 #ifndef WORKER_FRONT_TOOLCHAIN_COMPILER_H
 #define WORKER_FRONT_TOOLCHAIN_COMPILER_H
 
@@ -13,7 +14,7 @@ typedef struct {
 } compile_passes;
 
 typedef LIST(const char *) pass_list;
-typedef LIST(spirv_binary) spirv_binary_list;
+typedef LIST(kernel_module *) module_list;
 
 /* The one option that also bears on a module that is compiled already. */
 #define UNIFORM_GROUPS_OPTION "-cl-uniform-work-group-size"
@@ -31,7 +32,7 @@ typedef struct {
     pass_list *passes_run;        /* gets their names, if there is a pipeline */
     /* If not NULL, a file of very many kernels may become several modules. This then gets all but
      * the first. Each kernel is in one of them, and each variable in global memory is in all. */
-    spirv_binary_list *later_parts;
+    module_list *later_parts;
     /* The kernels that are asked for by name. Those that name a template's instance get one. */
     const char *const *kernel_names;
     size_t kernel_name_count;
@@ -53,8 +54,9 @@ bool compiler_lower(kernel_module *module, const char **tools, const compile_req
 bool compiler_seek_includes(const compile_request *request, arena *mem, error_info *err);
 
 typedef struct {
-    sandbox_program clang, reader, translator, optimizer, glslang;
-    const char *builtin_header; /* clang's opencl-c-base.h; NULL without clang or the translator */
+    sandbox_program clang, optimizer, glslang;
+    sandbox_program reader, newest_reader; /* of LLVM IR: for clang's, and for a user's */
+    const char *builtin_header; /* clang's opencl-c-base.h; NULL without clang or its reader */
 } compiler_tools;
 
 /* Those that are installed. The paths live in `mem`. */

@@ -1,4 +1,4 @@
-/* OpenCL C to SPIR-V, as written: optimisation would hide some races and invent others. */
+/* OpenCL C to bytecode, as written: optimisation would hide some races and invent others. */
 #include "worker/front/toolchain/private.h"
 
 #include <strings.h>
@@ -16,10 +16,11 @@ enum { USUAL_LANGUAGE, LEGACY_LANGUAGE };
 
 typedef struct {
     const language *chosen; /* or NULL */
-    const language *used;   /* in which the file compiled */
-    bool only_warns;        /* of subscripts, and makes no code */
     word_list words;
 } clang_options;
+
+/* What clang reads before the source. */
+const char compiler_prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
 static const char *const fixed_arguments[] = {
     "-cc1", "-triple", "spir64", "-x", "cl", "-emit-llvm-bc", "-o", "-", "-disable-free",
@@ -30,9 +31,14 @@ static const char *const fixed_arguments[] = {
     "-fgnu89-inline",
     /* Portable code tests these macros, and then should take its portable branch. */
     ("-cl-ext=-cl_amd_media_ops,-cl_amd_media_ops2,-cl_intel_subgroups,-cl_intel_subgroups_short,"
-     "-cl_intel_device_side_avc_motion_estimation"),
-    /* Messages. The vendors' compilers only warn about the last two. */
-    "-ferror-limit", "1", "-fno-caret-diagnostics", "-Wno-int-conversion", "-Wno-implicit-int",
+     "-cl_intel_subgroups_char,-cl_intel_subgroups_long,-cl_intel_required_subgroup_size,"
+     "-cl_intel_subgroup_buffer_prefetch,-cl_intel_subgroup_local_block_io,"
+     "-cl_intel_bfloat16_conversions,-cl_intel_device_side_avc_motion_estimation,"
+     "-cl_khr_subgroup_named_barrier"),
+    /* Messages. The vendors' compilers only warn about the last four. */
+    "-w", "-ferror-limit", "1", "-fno-caret-diagnostics", "-Wno-int-conversion",
+    "-Wno-implicit-int", "-Wno-incompatible-pointer-types",
+    "-Wno-incompatible-function-pointer-types",
     /* Confinement. The assembler would read files past the overlay. */
     "-nostdsysteminc", "-nobuiltininc", "-fno-gnu-inline-asm", "-disable-pragma-debug-crash",
     "-ivfsoverlay", (SANDBOX_FIRST_INPUT_PATH), "-internal-isystem", BUILTIN_FOLDER,
@@ -95,8 +101,7 @@ static bool add_code_options(compilation *job, word_list *line)
     return compiler_add_word(
                job, line,
                arena_format(job->scratch, "-O%u", runs_passes(job) ? passes->level : 0)) &&
-           compiler_add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on") &&
-           (job->clang_version < 15 || compiler_add_word(job, line, "-no-opaque-pointers"));
+           compiler_add_word(job, line, passes ? "-ffp-contract=off" : "-ffp-contract=on");
 }
 
 static bool run_clang(compilation *job, sandbox_result *run, const clang_options *options,
@@ -106,11 +111,6 @@ static bool run_clang(compilation *job, sandbox_result *run, const clang_options
     bool ok = compiler_add_word(job, &line, job->tools.clang.path);
     for (const char *const *word = fixed_arguments; ok && *word; word++)
         ok = compiler_add_word(job, &line, *word);
-    /* -Wno-everything would also let through what clang refuses by default. */
-    ok = ok && (options->only_warns ? compiler_add_word(job, &line, "-fsyntax-only") &&
-                                          compiler_add_word(job, &line, "-Wno-everything") &&
-                                          compiler_add_word(job, &line, "-Warray-bounds")
-                                    : compiler_add_word(job, &line, "-w"));
     ok = ok && add_code_options(job, &line) && compiler_add_word(job, &line, version->option) &&
          compiler_add_word(job, &line, version->version_macro);
     for (size_t i = 0; ok && i < options->words.count; i++)
@@ -136,60 +136,23 @@ static bool compile_as(compilation *job, sandbox_result *run, const clang_option
 
 /* OpenCL C 2.0 accepts most older code. Its keywords and pointer types break some, so 1.2 is next.
  */
-static bool compile(compilation *job, spirv_binary *binary, sandbox_result *run,
-                    clang_options *options)
+static bool compile(compilation *job, sandbox_result *run, const clang_options *options,
+                    const char **uniform_groups_reason)
 {
     const language *version = options->chosen ? options->chosen : &languages[USUAL_LANGUAGE];
-    options->used = version;
     if (!compile_as(job, run, options, version))
         return false;
     if (starts_with(version->option, "-cl-std=CL1"))
-        binary->uniform_groups_reason = "OpenCL C before 2.0";
+        *uniform_groups_reason = "OpenCL C before 2.0";
     if (run->status != 0 && !options->chosen) {
         sandbox_result legacy = *run;
         if (!compile_as(job, &legacy, options, &languages[LEGACY_LANGUAGE]))
             return false;
         if (legacy.status == 0)
             *run = legacy;
-        options->used = &languages[LEGACY_LANGUAGE];
-        binary->uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
+        *uniform_groups_reason = "OpenCL C 1.2 (the file does not compile as 2.0)";
     }
     return run->status == 0 || compiler_report_clang(job, run);
-}
-
-static bool build(compilation *job, spirv_binary *binary, clang_options *options)
-{
-    sandbox_result run = {0};
-    bool ok = compile(job, binary, &run, options) &&
-              (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
-              compiler_translate_in_parts(job, binary, &run.output, "spir64");
-    for (size_t i = 0; ok && compiled_part(job, binary, i); i++)
-        ok = compiler_restore_positions(job, compiled_part(job, binary, i));
-    return ok;
-}
-
-/* Replacing built-ins with macros could break a source, so it is tried only after a failure. */
-static bool build_with_open_fences(compilation *job, spirv_binary *binary, clang_options *options)
-{
-    if (job->err->code != ERROR_UNSUPPORTED)
-        return false;
-    job->err->code = ERROR_NONE;
-    return compiler_add_word(job, &options->words, "-D" OPEN_FENCES_MACRO) &&
-           build(job, binary, options);
-}
-
-/* This takes a second run of clang, so it is done only for a module that may hide a subscript. */
-static bool find_folded_subscripts(compilation *job, spirv_binary *binary, clang_options *options)
-{
-    if (runs_passes(job))
-        return true;
-    for (size_t i = 0; !options->only_warns && compiled_part(job, binary, i); i++)
-        if (!compiler_may_hide_subscripts(job, compiled_part(job, binary, i), &options->only_warns))
-            return false;
-    sandbox_result run = {0};
-    return !options->only_warns || (run_clang(job, &run, options, options->used) &&
-                                    (run.status == 0 || compiler_report_clang(job, &run)) &&
-                                    compiler_read_subscripts(job, binary, run.messages));
 }
 
 static bool gather(compilation *job, clang_options *options)
@@ -207,12 +170,14 @@ bool compiler_seek_includes(const compile_request *request, arena *mem, error_in
                                                  : gather(&job, &(clang_options){0});
 }
 
-bool compiler_compile_opencl(compilation *job, spirv_binary *binary)
+bool compiler_compile_opencl(compilation *job, kernel_module *module)
 {
     clang_options options = {0};
-    binary->from_source = true;
-    binary->is_in_source_order = !runs_passes(job);
-    return gather(job, &options) && compiler_start_translator(job) &&
-           (build(job, binary, &options) || build_with_open_fences(job, binary, &options)) &&
-           find_folded_subscripts(job, binary, &options);
+    sandbox_result run = {0};
+    return compiler_find_clang(job) && gather(job, &options) &&
+           (runs_passes(job) ? compiler_start_reader_after_passes(job)
+                             : compiler_start_reader(job, IR_FROM_SOURCE)) &&
+           compile(job, &run, &options, &job->uniform_groups_reason) &&
+           (!runs_passes(job) || compiler_run_passes(job, &run.output)) &&
+           compiler_read_llvm(job, module, &run.output, NULL);
 }

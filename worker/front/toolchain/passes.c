@@ -15,6 +15,9 @@ static bool take_pass_names(compilation *job, sandbox_result *run)
     do {
         char *line = strsep(&rest, "\n");
         const char *name = strstr(line, ") ");
+        /* LLVM has no back end for SPIR, which the passes do not need. */
+        if (strstr(line, "failed to create target machine"))
+            continue;
         if (!starts_with(line, "BISECT: ")) {
             size_t length = strlen(line);
             memmove(others, line, length);
@@ -44,19 +47,6 @@ static bool report(compilation *job, const sandbox_result *run)
                      (int)strcspn(complaint, "\n"), complaint);
 }
 
-static bool run_optimizer(compilation *job, const char *const *arguments, source_text *module,
-                          bool is_logged)
-{
-    sandbox_job task = {arguments, .inputs = module, .input_count = 1,
-                        .message_bytes = is_logged ? MOST_LOG_BYTES : 0};
-    sandbox_result run;
-    if (!compiler_run(job, &run, &job->tools.optimizer, task) ||
-        (is_logged && !take_pass_names(job, &run)))
-        return false;
-    *module = run.output;
-    return run.status == 0 || report(job, &run);
-}
-
 bool compiler_run_passes(compilation *job, source_text *module)
 {
     const compile_passes *passes = job->request->passes;
@@ -64,11 +54,14 @@ bool compiler_run_passes(compilation *job, source_text *module)
     const char *limit = arena_format(job->scratch, "-opt-bisect-limit=%d", passes->limit);
     if (!pipeline || !limit)
         return error_no_memory(job->err);
-    const char *optimize[] = {
-        job->tools.optimizer.path, pipeline, limit, "-S", input, "-o", "-", NULL};
-    /* The translator aborts at a switch on fewer than eight bits. */
-    const char *assemble[] = {
-        job->tools.optimizer.path, "-passes=lowerswitch", input, "-o", "-", NULL};
-    return run_optimizer(job, optimize, module, true) && compiler_rewrite_llvm(job, module) &&
-           run_optimizer(job, assemble, module, false);
+    if (!compiler_find_optimizer(job))
+        return false;
+    const char *arguments[] = {job->tools.optimizer.path, pipeline, limit, input, "-o", "-", NULL};
+    sandbox_job task = {arguments, .inputs = module, .input_count = 1,
+                        .message_bytes = MOST_LOG_BYTES};
+    sandbox_result run;
+    if (!compiler_run(job, &run, &job->tools.optimizer, task) || !take_pass_names(job, &run))
+        return false;
+    *module = run.output;
+    return run.status == 0 || report(job, &run);
 }

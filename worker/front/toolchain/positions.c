@@ -2,11 +2,8 @@
 #include "worker/front/toolchain/private.h"
 
 #include <ctype.h>
-#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <unistr.h>
-
-typedef LIST(uint32_t) spirv_words;
 
 /* Normalizes `path`. */
 static job_file *file_at(compilation *job, char *path)
@@ -63,7 +60,8 @@ static uint32_t cut_number(char *place)
     return (uint32_t)strtoul(colon + 1, NULL, 10);
 }
 
-source_pos compiler_read_place(compilation *job, char *place)
+/* The user's position for clang's "FILE:LINE:COLUMN", which it overwrites. */
+static source_pos read_place(compilation *job, char *place)
 {
     uint32_t column = cut_number(place);
     uint32_t line = cut_number(place);
@@ -87,12 +85,12 @@ static source_pos blamed_place(compilation *job, char *place, char *included_at,
         char *label = starts_with(line, "/job/") ? strstr(line, ": note: ") : NULL;
         if (label) {
             *label = '\0';
-            return compiler_read_place(job, line);
+            return read_place(job, line);
         }
     }
     char *with_column =
         is_foreign && included_at ? arena_format(job->scratch, "%s1", included_at) : NULL;
-    return compiler_read_place(job, with_column ? with_column : place);
+    return read_place(job, with_column ? with_column : place);
 }
 
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages)
@@ -116,85 +114,6 @@ bool compiler_first_error(compilation *job, diagnostic *found, const char *messa
         return true;
     }
     return false;
-}
-
-typedef struct {
-    uint32_t id;
-    job_file *file;
-} named_file;
-
-typedef struct {
-    compilation *job;
-    spirv_words out;
-    LIST(named_file) named;
-} restorer;
-
-static bool copy_words(restorer *state, const void *bytes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        uint32_t word = 0;
-        memcpy(&word, (const char *)bytes + i * sizeof word, sizeof word);
-        if (!LIST_ADD(state->job->mem, state->out, word))
-            return false;
-    }
-    return true;
-}
-
-static bool restore_string(restorer *state, const uint32_t *words, uint32_t count)
-{
-    compilation *job = state->job;
-    char *path = arena_string(job->scratch, (const char *)&words[2], (count - 2) * sizeof *words);
-    if (!path || !starts_with(path, "/job/"))
-        return path && copy_words(state, words, count);
-    job_file *file = file_at(job, path);
-    const char *name = user_name(file, path);
-    uint32_t name_words = (uint32_t)(strlen(name) / sizeof *words + 1);
-    char *padded = arena_alloc(job->scratch, name_words, sizeof *words);
-    if (!padded)
-        return false;
-    memcpy(padded, name, strlen(name) + 1);
-    uint32_t head[] = {(name_words + 2) << SpvWordCountShift | SpvOpString, words[1]};
-    return copy_words(state, head, 2) && copy_words(state, padded, name_words) &&
-           LIST_ADD(job->scratch, state->named, (named_file){words[1], file});
-}
-
-static bool restore_line(restorer *state, const uint32_t *words)
-{
-    uint32_t line[] = {words[0], words[1], words[2], words[3]};
-    for (size_t i = 0; i < state->named.count; i++)
-        if (state->named.items[i].id == words[1])
-            line[3] = character_column(state->job, state->named.items[i].file, words[2], words[3]);
-    return copy_words(state, line, 4);
-}
-
-static bool restore_instruction(restorer *state, const uint32_t *words, uint32_t count)
-{
-    uint32_t operation = words[0] & SpvOpCodeMask;
-    if (operation == SpvOpString && count > 2)
-        return restore_string(state, words, count);
-    if (operation == SpvOpLine && count == 4)
-        return restore_line(state, words);
-    return copy_words(state, words, count);
-}
-
-bool compiler_restore_positions(compilation *job, spirv_binary *binary)
-{
-    restorer state = {job};
-    if (!copy_words(&state, binary->words, SPIRV_HEADER_WORDS))
-        return error_no_memory(job->err);
-    for (size_t at = SPIRV_HEADER_WORDS; at < binary->word_count;) {
-        uint32_t count = binary->words[at] >> SpvWordCountShift;
-        if (count == 0 || count > binary->word_count - at)
-            return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
-                             "%s wrote malformed SPIR-V for this file",
-                             basename(job->tools.translator.path));
-        if (!restore_instruction(&state, binary->words + at, count))
-            return error_no_memory(job->err);
-        at += count;
-    }
-    binary->words = state.out.items;
-    binary->word_count = state.out.count;
-    return true;
 }
 
 /* The job's file that the reader names so, or NULL. `name` gets what the user calls it, or NULL if

@@ -28,13 +28,13 @@ typedef struct {
     arena *scratch;
     error_info *err;
     compiler_tools tools;
-    sandbox_process translator; /* one that waits for its input, or none */
-    sandbox_process reader;     /* likewise */
-    unsigned clang_version;     /* the major one */
+    sandbox_process reader; /* one that waits for its input, or none */
+    unsigned clang_version; /* the major one */
     const char *versions;
-    LIST(job_file) files; /* the input comes first */
-    word_list folders;    /* from -I */
-    word_list wanted;     /* what an #include may name */
+    const char *uniform_groups_reason; /* as in a kernel_module */
+    LIST(job_file) files;              /* the input comes first */
+    word_list folders;                 /* from -I */
+    word_list wanted;                  /* what an #include may name */
     size_t files_scanned, names_tried;
 } compilation;
 
@@ -66,17 +66,6 @@ static inline bool runs_passes(const compilation *job)
     return job->request->passes && job->request->passes->pipeline;
 }
 
-/* The modules that the input became, of which `first` is the first. NULL after the last. */
-static inline spirv_binary *compiled_part(const compilation *job, spirv_binary *first, size_t index)
-{
-    const spirv_binary_list *later = job->request->later_parts;
-    return index == 0 ? first : later && index <= later->count ? &later->items[index - 1] : NULL;
-}
-
-#define VERSION_ADVICE                                                                             \
-    "phasecheck reads the IR of LLVM 15 and older, with typed pointers, as `clang-15 -target "     \
-    "spir64 -g -c -emit-llvm` writes it"
-
 /* compiler.c */
 bool compiler_read_binary(compilation *job, spirv_binary *binary, const source_text *bytes);
 /* A copy with no byte order mark, with `\n` for a lone `\r`, and with a NUL after it. */
@@ -84,9 +73,9 @@ bool compiler_plain_text(compilation *job, source_text *plain, const source_text
 
 /* assembly.c, opencl.c, glsl.c, llvm.c */
 bool compiler_assemble(compilation *job, spirv_binary *binary);
-bool compiler_compile_opencl(compilation *job, spirv_binary *binary);
+bool compiler_compile_opencl(compilation *job, kernel_module *module);
 bool compiler_compile_glsl(compilation *job, spirv_binary *binary);
-bool compiler_compile_llvm(compilation *job, spirv_binary *binary);
+bool compiler_compile_llvm(compilation *job, kernel_module *module);
 
 /* cuda.c. The first only gathers the job's files, and turns the options into clang's. */
 bool compiler_gather_cuda(compilation *job, word_list *options);
@@ -104,41 +93,28 @@ bool compiler_report_clang(compilation *job, const sandbox_result *run);
 /* reader.c. The first finds clang and a reader for its IR, and the second the newest reader. */
 bool compiler_find_clang(compilation *job);
 bool compiler_find_reader(compilation *job);
-typedef enum { IR_FROM_SOURCE, IR_OPTIMIZED, IR_AS_GIVEN } ir_origin_kind;
+/* For IR_FOR_PASSES, the reader gives back bitcode that is ready for opt. */
+typedef enum { IR_FROM_SOURCE, IR_OPTIMIZED, IR_AS_GIVEN, IR_FOR_PASSES } ir_origin_kind;
 /* Loading LLVM takes nearly as long as clang runs, so the two may overlap. The job has its input.
  */
 bool compiler_start_reader(compilation *job, ir_origin_kind origin);
+/* The same for the output of opt. One that the user chose may be newer than clang. */
+bool compiler_start_reader_after_passes(compilation *job);
 /* Gives the started reader IR of either form. `host` is the file's host code, or NULL. */
+bool compiler_run_reader(compilation *job, sandbox_result *run, const source_text *code,
+                         const source_text *host);
+/* Likewise, and reads that as the module and the request's `later_parts`. */
 bool compiler_read_llvm(compilation *job, kernel_module *module, const source_text *code,
                         const source_text *host);
-
-/* llvm.c: has clang replace IR of either form with what `action` makes of it. */
-bool compiler_convert_llvm(compilation *job, source_text *module, const char *target,
-                           const char *action);
-
-/* parts.c: like compiler_translate, but it also fills the words of the request's `later_parts`. */
-bool compiler_translate_in_parts(compilation *job, spirv_binary *binary, const source_text *bitcode,
-                                 const char *target);
 
 /* passes.c: runs the request's passes on IR of either form, and leaves bitcode. */
 bool compiler_run_passes(compilation *job, source_text *module);
 
-/* rewrite.c: replaces what the translator lacks, in IR as LLVM prints it. */
-bool compiler_rewrite_llvm(compilation *job, source_text *text);
-
-/* intrinsics.c: renames such an intrinsic in a line of IR. If the line declares it, it
- * also writes a definition, and gives true. */
-bool compiler_replace_intrinsic(FILE *out, char *line);
-
-/* lines.c: `printed` is what LLVM makes of the user's text, `written`. */
-bool compiler_add_llvm_lines(compilation *job, source_text *printed, const source_text *written);
-
-/* prelude.c: with this macro, barriers and fences take operands that are not constant. */
-#define OPEN_FENCES_MACRO "__PHASECHECK_OPEN_FENCES"
+/* opencl.c */
 extern const char compiler_prelude[];
 
 /* tools.c */
-bool compiler_find_tools(compilation *job);
+bool compiler_find_optimizer(compilation *job); /* of the clang that was found */
 bool compiler_find_glslang(compilation *job);
 /* Fails if the tool could not run or passed a limit. The caller tests its exit status. */
 bool compiler_run(compilation *job, sandbox_result *result, const sandbox_program *tool,
@@ -150,9 +126,6 @@ bool compiler_finish(compilation *job, sandbox_result *result, sandbox_process *
                      const sandbox_program *tool, byte_span input);
 /* Sets the error for a run that failed and named no position. */
 bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run);
-/* Loading the translator takes nearly as long as clang runs, so the two may overlap. */
-bool compiler_start_translator(compilation *job);
-bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode);
 
 /* includes.c. Clang sees the job's relative names under this folder, which is deep so that
  * a name may start with `..` steps. */
@@ -172,24 +145,15 @@ bool compiler_gather_includes(compilation *job);
 bool compiler_start_clang(compilation *job, sandbox_process *process, const char *const *arguments);
 bool compiler_run_clang(compilation *job, sandbox_result *result, const char *const *arguments);
 
-/* subscripts.c. The module's positions have been restored, so its words are well formed.
- */
-bool compiler_may_hide_subscripts(compilation *job, const spirv_binary *binary, bool *may_hide);
-/* Fills `folded_subscripts` from clang's warnings, which it overwrites. */
-bool compiler_read_subscripts(compilation *job, spirv_binary *binary, char *messages);
-
 /* positions.c */
 typedef struct {
     source_pos at;
     const char *message;
 } diagnostic;
-/* The user's position for clang's "FILE:LINE:COLUMN", which it overwrites. */
-source_pos compiler_read_place(compilation *job, char *place);
 /* The first error in clang's messages, at the user's position. False if there is none. */
 bool compiler_first_error(compilation *job, diagnostic *found, const char *messages);
-/* Gives a module's debug information the user's file names, and columns in characters. */
-bool compiler_restore_positions(compilation *job, spirv_binary *binary);
-/* The same for a module from the reader, and for one of its positions. */
+/* These give a module from the reader, or one of its positions, the user's file names, and columns
+ * in characters. */
 bool compiler_restore_module(compilation *job, kernel_module *module);
 source_pos compiler_user_position(compilation *job, source_pos at);
 

@@ -108,35 +108,75 @@ bool compiler_find_clang(compilation *job)
 
 bool compiler_start_reader(compilation *job, ir_origin_kind origin)
 {
-    static const char *const words[] = {
-        [IR_FROM_SOURCE] = "source", [IR_OPTIMIZED] = "optimized", [IR_AS_GIVEN] = "ir"};
+    static const char *const words[] = {[IR_FROM_SOURCE] = "source",
+                                        [IR_OPTIMIZED] = "optimized",
+                                        [IR_AS_GIVEN] = "ir",
+                                        [IR_FOR_PASSES] = "prepare"};
     const char *arguments[] = {job->tools.reader.path, job->files.items[0].path, words[origin],
-                               NULL};
+                               job->request->later_parts ? "parts" : "whole", NULL};
     return compiler_start(job, &job->reader, &job->tools.reader, (sandbox_job){arguments});
 }
 
-bool compiler_read_llvm(compilation *job, kernel_module *module, const source_text *code,
-                        const source_text *host)
+bool compiler_start_reader_after_passes(compilation *job)
+{
+    const char *versions = job->versions, *chosen = getenv("PHASECHECK_OPT");
+    if (chosen && *chosen && !compiler_find_reader(job))
+        return false;
+    job->versions = versions;
+    return compiler_start_reader(job, IR_OPTIMIZED);
+}
+
+bool compiler_run_reader(compilation *job, sandbox_result *run, const source_text *code,
+                         const source_text *host)
 {
     byte_buffer input = {0};
     bytes_add_u32(&input, (uint32_t)code->size);
     bytes_add(&input, code->text, code->size);
     if (host)
         bytes_add(&input, host->text, host->size);
-    sandbox_result run;
-    bool ok = input.failed ? error_no_memory(job->err)
-                           : compiler_finish(job, &run, &job->reader, &job->tools.reader,
-                                             bytes_span(&input));
+    bool ok = input.failed
+                  ? error_no_memory(job->err)
+                  : compiler_finish(job, run, &job->reader, &job->tools.reader, bytes_span(&input));
     bytes_free(&input);
-    if (!ok)
-        return false;
     diagnostic first;
-    if (run.status != 0)
-        return compiler_first_error(job, &first, run.messages)
-                   ? error_set(job->err, ERROR_SYNTAX, first.at, "%s", first.message)
-                   : compiler_tool_failed(job, &job->tools.reader, &run);
-    if (serial_read(module, (byte_span){run.output.text, run.output.size}, job->mem, job->err))
-        return compiler_restore_module(job, module);
-    job->err->at = compiler_user_position(job, job->err->at);
-    return false;
+    if (!ok || run->status == 0)
+        return ok;
+    return compiler_first_error(job, &first, run->messages)
+               ? error_set(job->err, ERROR_SYNTAX, first.at, "%s", first.message)
+               : compiler_tool_failed(job, &job->tools.reader, run);
+}
+
+/* Takes the first of the modules in `rest`, each of which has its size in four bytes before it. */
+static bool take_module(compilation *job, kernel_module *module, byte_span *rest)
+{
+    size_t start = sizeof(uint32_t);
+    if (rest->size < start || bytes_read_u32(rest->data) > rest->size - start)
+        return error_set(job->err, ERROR_SYSTEM, whole_input(job), "the output of %s is cut short",
+                         basename(job->tools.reader.path));
+    byte_span own = {rest->data + start, bytes_read_u32(rest->data)};
+    *rest = (byte_span){own.data + own.size, rest->size - start - own.size};
+    if (!serial_read(module, own, job->mem, job->err)) {
+        job->err->at = compiler_user_position(job, job->err->at);
+        return false;
+    }
+    if (job->uniform_groups_reason)
+        module->uniform_groups_reason = job->uniform_groups_reason;
+    return compiler_restore_module(job, module);
+}
+
+bool compiler_read_llvm(compilation *job, kernel_module *module, const source_text *code,
+                        const source_text *host)
+{
+    sandbox_result run;
+    if (!compiler_run_reader(job, &run, code, host))
+        return false;
+    byte_span rest = {run.output.text, run.output.size};
+    module_list *later = job->request->later_parts;
+    bool ok = take_module(job, module, &rest);
+    while (ok && later && rest.size) {
+        kernel_module *part = ARENA_NEW(job->mem, kernel_module, 1);
+        ok = part && LIST_ADD(job->mem, *later, part) ? take_module(job, part, &rest)
+                                                      : error_no_memory(job->err);
+    }
+    return ok;
 }

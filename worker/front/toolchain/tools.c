@@ -1,77 +1,37 @@
-/* Finding and running clang, opt and the translator from LLVM to SPIR-V. */
+/* Finding opt and glslang, and running any tool. */
 #include "worker/front/toolchain/private.h"
 
 #include "common/os/process.h"
 
-#include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static bool find_tool(compilation *job, sandbox_program *tool, const char *setting,
-                      const char *usual)
+                      const char *usual, const char *purpose, const char *package)
 {
     const char *chosen = getenv(setting);
     const char *name = chosen && *chosen ? chosen : usual;
     if (!sandbox_find(tool, name, job->scratch))
         return error_no_memory(job->err);
-    if (!tool->path) {
-        error_set(job->err, ERROR_SYSTEM, whole_input(job),
-                  "cannot find %s, which %s, or set %s to its path", name,
-                  tool == &job->tools.glslang
-                      ? "GLSL needs: install it with `apt install glslang-tools`"
-                      : "OpenCL C and LLVM IR need: install it with `apt install "
-                        "clang-15 llvm-spirv-15 llvm-15`",
-                  setting);
-        return false;
-    }
-    return true;
+    return tool->path ||
+           error_set(
+               job->err, ERROR_SYSTEM, whole_input(job),
+               "cannot find %s, which %s: install it with `apt install %s`, or set %s to its path",
+               name, purpose, package, setting);
 }
 
-/* Asking clang for its version and its headers would take as long as the compile. Both are in the
- * name of a folder, lib/clang/VERSION, which several versions may share. */
-static bool find_builtin_header(compilation *job)
+bool compiler_find_optimizer(compilation *job)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/clang", job->tools.clang.libraries);
-    DIR *versions = opendir(path);
-    bool is_preferred = false;
-    for (struct dirent *each; versions && !is_preferred && (each = readdir(versions));) {
-        snprintf(path, sizeof path, "%s/clang/%s/include/opencl-c-base.h",
-                 job->tools.clang.libraries, each->d_name);
-        if (access(path, R_OK) != 0)
-            continue;
-        job->tools.builtin_header = arena_format(job->scratch, "%s", path);
-        job->versions = arena_format(job->mem, "clang %s, %s", each->d_name,
-                                     basename(job->tools.translator.path));
-        job->clang_version = (unsigned)strtoul(each->d_name, NULL, 10);
-        is_preferred = job->clang_version == 15;
-    }
-    if (versions)
-        closedir(versions);
-    return job->tools.builtin_header ||
-           error_set(job->err, ERROR_SYSTEM, whole_input(job),
-                     "%s has no opencl-c-base.h under %s/clang: set PHASECHECK_CLANG to clang-15 "
-                     "itself, and not to a wrapper",
-                     job->tools.clang.path, job->tools.clang.libraries);
-}
-
-static bool find_optimizer(compilation *job)
-{
-    return find_tool(job, &job->tools.optimizer, "PHASECHECK_OPT", "opt-15");
+    char name[16], package[16];
+    snprintf(name, sizeof name, "opt-%u", job->clang_version);
+    snprintf(package, sizeof package, "llvm-%u", job->clang_version);
+    return find_tool(job, &job->tools.optimizer, "PHASECHECK_OPT", name, "runs LLVM's passes",
+                     package);
 }
 
 bool compiler_find_glslang(compilation *job)
 {
-    return find_tool(job, &job->tools.glslang, "PHASECHECK_GLSLANG", "glslangValidator");
-}
-
-bool compiler_find_tools(compilation *job)
-{
-    return find_tool(job, &job->tools.clang, "PHASECHECK_CLANG", "clang-15") &&
-           find_tool(job, &job->tools.translator, "PHASECHECK_LLVM_SPIRV", "llvm-spirv-15") &&
-           find_builtin_header(job) && (!runs_passes(job) || find_optimizer(job));
+    return find_tool(job, &job->tools.glslang, "PHASECHECK_GLSLANG", "glslangValidator",
+                     "GLSL needs", "glslang-tools");
 }
 
 compiler_tools compiler_installed(arena *mem)
@@ -80,8 +40,11 @@ compiler_tools compiler_installed(arena *mem)
     static const compile_request request = {.source = &nothing};
     error_info missing;
     compilation job = {.request = &request, .mem = mem, .scratch = mem, .err = &missing};
-    compiler_find_tools(&job);
-    find_optimizer(&job);
+    compiler_find_reader(&job);
+    job.tools.newest_reader = job.tools.reader;
+    if (!compiler_find_clang(&job))
+        job.tools.builtin_header = NULL;
+    compiler_find_optimizer(&job);
     compiler_find_glslang(&job);
     return job.tools;
 }
@@ -123,12 +86,6 @@ bool compiler_finish(compilation *job, sandbox_result *result, sandbox_process *
            blame_input(job);
 }
 
-static bool has_chosen_tools(void)
-{
-    return getenv("PHASECHECK_CLANG") || getenv("PHASECHECK_OPT") ||
-           getenv("PHASECHECK_LLVM_SPIRV");
-}
-
 bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const sandbox_result *run)
 {
     char ending[96];
@@ -145,45 +102,7 @@ bool compiler_tool_failed(compilation *job, const sandbox_program *tool, const s
     return error_set(job->err, ERROR_UNSUPPORTED, whole_input(job),
                      "%s cannot handle this file, and %s%s%.280s%s", basename(tool->path), ending,
                      *text ? ": " : "", text,
-                     has_chosen_tools() ? "; the versions that work are clang and opt 14 or 15, "
-                                          "with an opt no older than clang, and llvm-spirv 15"
-                                        : "");
-}
-
-bool compiler_start_translator(compilation *job)
-{
-    /* Allowing these lets the SPIR-V reader accept each instruction, or refuse it with its line. */
-    static const char extensions[] =
-        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-        "+SPV_KHR_bit_instructions,+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups,"
-        "+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_vector_compute,"
-        "+SPV_KHR_integer_dot_product";
-    /* Without this extension the translator drops assumptions. After passes they are no longer only
-     * the author's, since LLVM adds its own in place of code that it finds undefined. */
-    const char *allowed = arena_format(job->scratch, "%s%s", extensions,
-                                       runs_passes(job) ? "" : ",+SPV_KHR_expect_assume");
-    if (!allowed)
-        return error_no_memory(job->err);
-    /* LLVM IR may have no debug information, and then only this tells the signs of arguments. */
-    const char *keeps_types = source_is_opencl(job->request->source->name)
-                                  ? NULL
-                                  : "--preserve-ocl-kernel-arg-type-metadata-through-string";
-    const char *arguments[] = {
-        job->tools.translator.path, allowed, "-", "-o", "-", keeps_types, NULL};
-    sandbox_job task = with_limits(job, &job->tools.translator, (sandbox_job){arguments});
-    return sandbox_start(&job->translator, &task, job->err) || blame_input(job);
-}
-
-bool compiler_translate(compilation *job, spirv_binary *binary, const source_text *bitcode)
-{
-    if (!job->translator.child && !compiler_start_translator(job))
-        return false;
-    const char *arguments[] = {job->tools.translator.path, NULL};
-    sandbox_job task = with_limits(job, &job->tools.translator, (sandbox_job){arguments});
-    sandbox_result run;
-    if (!sandbox_finish(&run, &job->translator, &task, (byte_span){bitcode->text, bitcode->size},
-                        job->scratch, job->err))
-        return blame_input(job);
-    return run.status == 0 ? compiler_read_binary(job, binary, &run.output)
-                           : compiler_tool_failed(job, &job->tools.translator, &run);
+                     tool == &job->tools.optimizer && getenv("PHASECHECK_OPT")
+                         ? "; opt must be no older than clang"
+                         : "");
 }
