@@ -130,6 +130,9 @@ static const char *meeting_defect(const verifier *self, const instruction *step)
     bool is_collective = step->op == OP_COLLECTIVE;
     bool gives_mask = is_collective &&
                       (step->immediate == COLLECTIVE_BALLOT || step->immediate == COLLECTIVE_MATCH);
+    if (self->is_kernel && (is_collective || step->op == OP_BARRIER) &&
+        (step->meeting == MEETING_OF_ALL) == (self->code->family == FAMILY_PTX))
+        return "its meeting does not suit the program's family";
     if (step->meeting == MEETING_OF_ALL)
         return gives_mask ? "only the lanes of a warp vote for a mask" : NULL;
     if (step->meeting >= MEETING_COUNT || !self->is_kernel ||

@@ -69,6 +69,21 @@ def test_kernels_that_barely_race(phasecheck: Checker, tmp_path: Path, first: in
 
 
 @pytest.mark.parametrize("first", FIRSTS)
+def test_runs_that_track_order(phasecheck: Checker, tmp_path: Path, first: int) -> None:
+    """An exchange in each block keeps the plain lock-step run from settling a kernel."""
+    seeds = range(first, first + KERNELS_PER_FILE // 2)
+    kernels = [*map(growing_kernel, seeds), *(warp_kernel(seed + 10**6, WIDE) for seed in seeds)]
+    source = "".join(each.source for each in kernels).replace(
+        "unsigned r = t;", "unsigned r = t; if (t == 0) atomicExch(&last, blockIdx.x);"
+    )
+    (tmp_path / "k.cu").write_text("__device__ unsigned last;\n" + source)
+    results = phasecheck.document("check", tmp_path / "k.cu")["results"]
+    for kernel, result in zip(kernels, results, strict=True):
+        assert result["status"] == ("fail" if kernel.findings else "pass"), kernel.source
+    assert sum(each.get("shortcut") == "batches" for each in results) > KERNELS_PER_FILE / 4
+
+
+@pytest.mark.parametrize("first", FIRSTS)
 def test_lock_step_keeps_divergence(phasecheck: Checker, tmp_path: Path, first: int) -> None:
     path, kernels = write(tmp_path, first, WIDE, "cu")
     results = phasecheck.report("check", "--buffers", "--lock-step", path)["results"]

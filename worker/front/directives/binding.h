@@ -75,9 +75,11 @@ static inline bool parameter_is_dynamic_shared(const kernel_parameter *each)
 /* The sizes that the kernel's sub-groups can have, each as its own bit; or 0 for all. */
 static inline uint32_t binding_sub_group_sizes(const program *code, const kernel_entry *kernel)
 {
-    if (kernel->sub_group_sizes || code->language == LANGUAGE_OF_FAMILY)
-        return kernel->sub_group_sizes;
-    return code->language == LANGUAGE_HIP ? 32 | 64 : 32;
+    uint32_t stated = kernel->sub_group_sizes;
+    if (code->family != FAMILY_PTX)
+        return stated;
+    uint32_t possible = code->language == LANGUAGE_HIP ? 32 | 64 : 32;
+    return stated & possible ? stated & possible : possible;
 }
 
 bool directives_bind(binding *bound, const binding_request *request, error_info *err);

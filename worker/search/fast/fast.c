@@ -146,10 +146,9 @@ static const char *suggest_smaller_launch(explainer *out, const explore_setting 
         uint32_t local = items < whole->local[0] ? items : whole->local[0];
         if (items % local != 0)
             continue;
-        launch_sizes sizes = {whole->dimensions,
-                              {items, 1, 1},
-                              {local, 1, 1},
-                              local < whole->sub_group ? local : whole->sub_group};
+        bool shrinks = local < whole->sub_group && setting->code->family != FAMILY_PTX;
+        launch_sizes sizes = {
+            whole->dimensions, {items, 1, 1}, {local, 1, 1}, shrinks ? local : whole->sub_group};
         if (spent > FUEL_FOR_ALL_SMALLER_LAUNCHES || !finishes(setting, sizes, &spent))
             break;
         best = sizes;

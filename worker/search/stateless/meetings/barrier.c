@@ -143,6 +143,7 @@ static void start_epoch(run_state *run, const passage *self, int region, const v
 
 void barrier_pass(run_state *run, group_state *group, participants all, machine *const *present)
 {
+    assert(group->threads);
     passage self = {group, all, present};
     const vector_clock *shared[REGION_COUNT] = {NULL};
     uint8_t regions = 0;

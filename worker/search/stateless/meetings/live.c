@@ -61,6 +61,7 @@ static void try_block(run_state *run, group_state *group)
         if (group->present[i] && !have_met(run, first, each))
             return;
     }
+    assert(first);
     group->whole.arrived = 0;
     live_meet(run, first);
 }
