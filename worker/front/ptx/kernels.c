@@ -224,7 +224,7 @@ static const char *short_name(const ptx_function *kernel, const char *name)
 }
 
 /* A struct that holds pointers is a parameter for each of its scalars, so that each pointer can be
- * given a buffer. An empty one is none at all. */
+ * given a buffer. An empty one is none at all, and an iterator is simply its pointer. */
 static void add_variable(parameter_list *list, const ptx_function *kernel,
                          ptx_description described)
 {
@@ -251,8 +251,11 @@ static void add_variable(parameter_list *list, const ptx_function *kernel,
         add_fields(list, name, type, 0);
     else
         variable->pointer = add_parameter(list, name, variable->name, type);
-    if (data_has_parts(type) && has_pointer && scalars == 1)
-        list->entry->parameters.items[list->entry->parameters.count - 1].id = name;
+    if (data_has_parts(type) && has_pointer && scalars == 1) {
+        kernel_parameter *only = &list->entry->parameters.items[list->entry->parameters.count - 1];
+        only->id = only->name;
+        only->name = name;
+    }
     if (variable->is_array && variable->pointer == NO_INDEX)
         variable->initial = PTX_NEW(self, uint8_t, variable->size);
 }

@@ -1,4 +1,5 @@
 /* The source's names, from mangled symbols. */
+#include "common/base/deadline.h"
 #include "worker/front/cuda/names.h"
 #include "worker/front/ptx/private.h"
 
@@ -11,7 +12,7 @@ char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *stat
 
 enum {
     LONGEST_SYMBOL = 1024,
-    LONGEST_EXPANSION = 1 << 22,
+    LONGEST_EXPANSION = 1 << 24,
     DIGITS = 36,
     MOST_PARTS = DIGITS * DIGITS
 };
@@ -23,13 +24,17 @@ static bool is_safe_to_demangle(const char *symbol)
 {
     size_t length = strlen(symbol);
     uint32_t sizes[2][MOST_PARTS + 1] = {{0}};
+    if (length > LONGEST_SYMBOL)
+        return false;
+    bool has_pack = strchr(symbol, 'J');
+    bool has_expression = strchr(symbol, 'X') || strstr(symbol, "DT") || strstr(symbol, "Dt");
     uint64_t total = 0;
     uint64_t repeats = 1;
     for (const char *at = symbol; *at && total < LONGEST_EXPANSION && repeats < LONGEST_EXPANSION;
          at++) {
         total++;
         size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-        if ((*at == 'D' || *at == 's') && at[1] == 'p' && strchr(symbol, 'J'))
+        if (has_pack && at[1] == 'p' && (*at == 'D' || (*at == 's' && has_expression)))
             repeats *= length / 8 + 2;
         if ((*at != 'S' && *at != 'T') || at[1 + digits] != '_')
             continue;
@@ -39,7 +44,7 @@ static bool is_safe_to_demangle(const char *symbol)
             *size = (uint32_t)total;
         total += size ? *size : 0;
     }
-    return length <= LONGEST_SYMBOL && total * repeats < LONGEST_EXPANSION;
+    return total * repeats < LONGEST_EXPANSION;
 }
 
 /* The names that a symbol starts with, as `cub::DeviceScanKernel`; or NULL. */
@@ -64,6 +69,8 @@ static const char *demangled(ptx_reader *self, const char *symbol)
     char text[4 * LONGEST_SYMBOL];
     if (strncmp(symbol, "_Z", 2) != 0 || !is_safe_to_demangle(symbol))
         return NULL;
+    if (!deadline_check(self->ir->deadline, self->ir->err))
+        longjmp(*self->ir->escape, 1);
     char *made = __cxa_demangle(symbol, NULL, NULL, NULL);
     size_t length = made ? strlen(made) : sizeof text;
     if (length < sizeof text)

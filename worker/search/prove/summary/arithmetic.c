@@ -3,11 +3,12 @@
 
 #include "worker/ir/number.h"
 #include "worker/ir/scalar.h"
+#include "worker/ir/short_address.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 #include <spirv/unified1/spirv.h>
 
-enum { WIDEST = 64, MOST_PRODUCTS = 64, LARGEST_PRODUCT_BITS = 100 };
+enum { WIDEST = 64, SHORT_WIDTH = 32, MOST_PRODUCTS = 64, LARGEST_PRODUCT_BITS = 100 };
 
 static symbolic of_condition(executor *self, term condition)
 {
@@ -471,10 +472,42 @@ static symbolic of_floats(executor *self, const instruction *step, const symboli
     return made.is_float ? made : value_of(value_bits(self, made, width), width);
 }
 
+/* A short address is a number whose constant names its object. An offset that is out of its reach
+ * is out of bounds too, so that its saturating need not be followed. */
+static symbolic shortened(executor *self, symbolic any)
+{
+    term_store *terms = self->terms;
+    symbolic pointer = value_as_pointer(self, any);
+    if (!term_range_within(term_range_of(terms, pointer.object),
+                           (term_range){0, SHORT_ADDRESS_OBJECTS - 1}))
+        return value_opaque(self, value_level(self, any));
+    term start = term_scale(terms, term_shift(terms, pointer.object, 1), short_address_of_object(0));
+    return of_bits(self, term_add(terms, start, pointer.bits), SHORT_WIDTH);
+}
+
+static symbolic widened(executor *self, symbolic any)
+{
+    term_store *terms = self->terms;
+    symbolic pointer = value_as_pointer(self, any);
+    if (is_known_pointer(self, pointer))
+        return pointer;
+    term bits = term_congruent(terms, value_bits(self, any, SHORT_WIDTH), SHORT_WIDTH);
+    int64_t constant = (int32_t)term_as_polynomial(terms, bits).constant;
+    uint32_t object = pointer_object(short_address_to_pointer(constant));
+    if (object >= self->code->objects.count)
+        return value_as_pointer(self, value_opaque(self, value_level(self, any)));
+    term offset = term_shift(terms, bits, -short_address_of_object(object));
+    return value_pointer(self, object, value_signed(self, value_of(offset, SHORT_WIDTH), SHORT_WIDTH));
+}
+
 static symbolic function(executor *self, const instruction *step, const symbolic operands[3])
 {
     int64_t a, b, c;
     unsigned width = number_width(step->type);
+    if (step->immediate == SpvOpConvertPtrToU)
+        return shortened(self, operands[0]);
+    if (step->immediate == SpvOpConvertUToPtr)
+        return widened(self, operands[0]);
     if (as_constant(self, operands[0], &a) && as_constant(self, operands[1], &b) &&
         as_constant(self, operands[2], &c))
         return value_of(term_number(self->terms, scalar_apply(step, a, b, c)), width);

@@ -9,6 +9,8 @@ symbolic definedness_none(executor *self, const instruction *step)
 {
     uint32_t origin = (uint32_t)step->immediate - 1;
     symbolic made = value_opaque(self, LEVEL_ITEM);
+    if (origin == ORIGIN_ALLOWED) /* it is only not computed, and a proof holds for any value */
+        return made;
     made.undefined = record_mark(
         self, origin_is_undefined(origin) ? FINDING_UNDEFINED_VALUE : FINDING_UNINITIALIZED_READ,
         NO_INDEX, origin < self->code->objects.count ? origin : NO_INDEX);
