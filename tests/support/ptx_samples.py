@@ -296,7 +296,7 @@ RULES = {
     "division_by_zero": ("div.u32 r, 1, t; st.u32 [own], r;", {"undefined_value"}),
     "trap": (f"{FIRST} @p trap;", {"assertion_failure"}),
     "atoms_agree": ("atom.add.u32 r, [out], 1; red.global.inc.u32 [out], 5;", CLEAN),
-    "atom_and_load": ("atom.cas.b32 r, [out], 0, 1; ld.u32 r, [out];", RACE),
+    "atom_and_load": ("atom.add.u32 r, [out], 1; ld.u32 r, [out];", RACE),
     "bfloats_add": ("mov.b16 h, 0x3f80; atom.add.noftz.bf16 g, [out], h;", CLEAN),
     "released": (message("st.release.gpu.u32 [out], 1", "ld.acquire.gpu.u32 r, [out]"), CLEAN),
     "relaxed": (message("st.relaxed.gpu.u32 [out], 1", "ld.relaxed.gpu.u32 r, [out]"), RACE),

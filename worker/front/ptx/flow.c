@@ -131,11 +131,12 @@ static void add_addresses(ptx_reader *self, const ptx_statement *statement)
     const ptx_type *type = mnemonic->type_count ? mnemonic->types[mnemonic->type_count - 1] : NULL;
     for (uint32_t i = 0; i < statement->count; i++) {
         const ptx_argument *address = &statement->arguments[i];
-        if (address->kind != ARGUMENT_ADDRESS || address->index != 1)
+        if (address->kind != ARGUMENT_ADDRESS || !address->index)
             continue;
         const ptx_argument *value =
             first_lane(&statement->arguments[i == 0 && statement->count > 1]);
         uint32_t base = node_of(self, address->parts);
+        at(self, base)->use.is_handle |= ptx_takes_handle(statement);
         demand(at(self, base),
                type && type->bits >= 8 ? ptx_accessed_type(self, type, value) : NULL);
     }
@@ -375,7 +376,10 @@ static void spread_demand(ptx_reader *self, uint32_t node)
     {
         bool is_second =
             edge->kind == EDGE_SUM && at(self, edge->from[1])->rank > at(self, edge->from[0])->rank;
-        if (demand(at(self, edge->from[is_second]), at(self, node)->use.element))
+        flow_node *source = at(self, edge->from[is_second]);
+        bool is_new_handle = at(self, node)->use.is_handle && !source->use.is_handle;
+        source->use.is_handle |= is_new_handle;
+        if (demand(source, at(self, node)->use.element) || is_new_handle)
             schedule(self, edge->from[is_second]);
     }
 }

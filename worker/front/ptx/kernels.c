@@ -168,6 +168,9 @@ static void add_field(parameter_list *list, const char *name, const char *id, co
 {
     ptx_reader *self = list->reader;
     ptx_use use = ptx_flow_use(self, (ptx_place){list->variable, (int64_t)offset});
+    static const data_type image = {DATA_IMAGE, sizeof(int64_t), TYPE_POINTER, .count = 3};
+    if (use.is_handle && type->size == image.size)
+        type = &image;
     if (type->kind == DATA_POINTER && !type->element && use.element)
         type = pointer_to(self, ptx_scalar_data(self, use.element));
     memset(list->is_covered + offset, true, type->size);
@@ -245,6 +248,8 @@ static void add_variable(parameter_list *list, const ptx_function *kernel,
     list->is_covered = PTX_NEW(self, bool, variable->size);
     bool has_pointer = false;
     uint64_t scalars = count_scalars(type, &has_pointer);
+    for (int64_t at = 0; (uint64_t)at < variable->size; at += sizeof(int64_t))
+        has_pointer |= ptx_flow_use(self, (ptx_place){list->variable, at}).is_handle;
     if (!data_has_parts(type))
         add_field(list, name, variable->name, type, 0);
     else if (!scalars || (has_pointer && scalars <= MOST_FIELDS))

@@ -201,6 +201,9 @@ void ptx_take_cache_hints(ptx_reader *self);
 /* atomics.c */
 cuda_ordering ptx_take_ordering(ptx_reader *self, memory_ordering order, memory_scope scope);
 
+/* textures.c */
+bool ptx_takes_handle(const ptx_statement *statement);
+
 /* control.c */
 uint32_t ptx_label_number(ptx_reader *self, ptx_label *label);
 void ptx_lower_statement(ptx_reader *self, const ptx_statement *statement);
@@ -240,6 +243,7 @@ typedef struct {
     const ptx_type *type;    /* with which it is loaded; NULL if it never is */
     bool is_pointer;         /* it is the base of an address, ... */
     const ptx_type *element; /* ... at which these are accessed; or NULL */
+    bool is_handle; /* of a texture or a surface */
 } ptx_use;
 
 void ptx_flow_build(ptx_reader *self);
@@ -296,6 +300,6 @@ void ptx_describe_parameters(ptx_reader *self, const ptx_function *kernel, ptx_d
 /* Each list ends in a rule with no name. Those for floats are tried first if the type is one. */
 extern const ptx_rule ptx_float_rules[], ptx_integer_rules[], ptx_bit_rules[], ptx_video_rules[],
     ptx_comparison_rules[], ptx_conversion_rules[], ptx_memory_rules[], ptx_atomic_rules[],
-    ptx_barrier_rules[], ptx_warp_rules[], ptx_matrix_rules[], ptx_control_rules[];
+    ptx_barrier_rules[], ptx_warp_rules[], ptx_matrix_rules[], ptx_control_rules[], ptx_texture_rules[];
 
 #endif
