@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oracle.generate import random_program
 from oracle.render import render
+from support import ptx_samples
 from support import scripted_worker as wire
 from support.form_samples import LEGAL_FORMS, MALFORMED_FORMS
 from support.paths import ROOT
@@ -121,6 +122,7 @@ def main(folder: Path) -> None:
         + [render(random_program(seed)).encode() for seed in range(200)],
         "cat": [path.read_bytes() for path in own_files("*.cat")],
         "spirv": list(modules()),
+        "ptx": [text.encode() for text in (*ptx_samples.modules(), *ptx_samples.INLINE)],
         "bytecode": list(bytecode(folder.parent / "bin")),
         "commands": [text.encode() for text in DATABASES],
         "directives": [text.encode() for text in DIRECTIVES],

@@ -316,7 +316,10 @@ RULES = {
         RACE,
     ),
     "copy_awaited": (f"{COPY} cp.async.wait_group 0; bar.sync 0; {NEIGHBOUR}", CLEAN),
-    "copy_pending": (f"{COPY} cp.async.wait_group 1; bar.sync 0; {NEIGHBOUR} cp.async.wait_all;", RACE),
+    "copy_pending": (
+        f"{COPY} cp.async.wait_group 1; bar.sync 0; {NEIGHBOUR} cp.async.wait_all;",
+        RACE,
+    ),
 }
 
 # Variables, initializers, and each way to call and to branch. It leaves 1 to 8 in `out`.
@@ -365,6 +368,50 @@ one: { bra one; trap; one: st.global.u32 [o+24], 7; }
 }
 """
 
+# `k(span all)`, where `struct span { float *data; unsigned count; }`, as DWARF describes it.
+DESCRIBED = """
+// @Launch: grid=1 block=1
+// @Input: all.data = {0.5, 1.5}, all.count = 1
+// @Output: forall (all.data[0] == 0.5 and all.data[1] == 0)
+.entry k(.param .align 8 .b8 k_param_0[16]) {
+    .reg .b64 p; .reg .b32 n;
+    ld.param.u64 p, [k_param_0]; ld.param.u32 n, [k_param_0+8];
+    mad.wide.u32 p, n, 4, p; st.u32 [p], 0;
+}
+.section .debug_abbrev {
+.b8 1,17,1,0,0  .b8 2,36,0,11,11,62,11,0,0  .b8 3,15,0,73,19,0,0  .b8 4,19,1,11,11,0,0
+.b8 5,13,0,3,8,73,19,56,10,0,0  .b8 6,46,1,3,8,0,0  .b8 7,5,0,3,14,73,19,0,0  .b8 0
+}
+.section .debug_str { .b8 0 $all: .b8 97,108,108,0 }
+.section .debug_info {
+.b32 $end-$start $start: .b16 2 .b32 .debug_abbrev .b8 8,1
+$float: .b8 2,4,4  $unsigned: .b8 2,4,7  $pointer: .b8 3 .b32 $float
+$span: .b8 4,16
+.b8 5,100,97,116,97,0 .b32 $pointer .b8 2,35,0
+.b8 5,99,111,117,110,116,0 .b32 $unsigned .b8 2,35,8,0
+.b8 6,107,0,7 .b32 $all, $span .b8 0,0 $end:
+}
+"""
+
+# Copies a texture into a surface and a buffer. With a scale of 0, all write one pixel.
+TEXTURES = """
+// @Launch: grid=1 block=2
+// @Input: from = image(2, 1, r32f, iota), to = image(2, 1, r32f, 0), out = zeros(2)
+// @Kernel: copy
+// @Input: scale = 4
+// @Output: forall (out[0] == 0 and out[1] == 1)
+// @Kernel: copy
+// @Input: scale = 0
+.entry copy(.param .u64 from, .param .u64 to, .param .u32 scale, .param .u64 out) {
+    .reg .b64 a, b, o; .reg .b32 t, x, r; .reg .f32 f, v<4>;
+    ld.param.u64 a, [from]; ld.param.u64 b, [to]; ld.param.u32 x, [scale]; ld.param.u64 o, [out];
+    mov.u32 t, %tid.x; cvt.rn.f32.u32 f, t; mul.lo.u32 x, x, t; mad.wide.u32 o, t, 4, o;
+    tex.2d.v4.f32.f32 {v0, v1, v2, v3}, [a, {f, 0f00000000}];
+    sust.b.2d.b32.trap [b, {x, 0}], {v0};
+    suld.b.2d.b32.zero {r}, [b, {8, 0}]; add.f32 v0, v0, r; st.f32 [o], v0;
+}
+"""
+
 FRAGMENTS = "{v0, v1, v2, v3}"
 EIGHT = "{v0, v1, v2, v3, v4, v5, v6, v7}"
 ROW = "mov.u32 s, tile; mad.lo.u32 s, t, 16, s;"
@@ -395,7 +442,10 @@ MATRICES = {
 # Each is the body of a kernel for one warp, and the `r` that it leaves in lane `t`.
 LANES: dict[str, tuple[str, Callable[[int], int]]] = {
     "up": ("shfl.sync.up.b32 r, t, 2, 0x1800, -1;", lambda t: t - 2 if t % 8 >= 2 else t),
-    "down": ("shfl.sync.down.b32 r|p, t, 3, 31, -1; @!p mov.u32 r, 0;", lambda t: (t < 29) * (t + 3)),
+    "down": (
+        "shfl.sync.down.b32 r|p, t, 3, 31, -1; @!p mov.u32 r, 0;",
+        lambda t: (t < 29) * (t + 3),
+    ),
     "butterfly": ("shfl.sync.bfly.b32 r, t, 8, 0x181f, -1;", lambda t: t & ~8),
     "index": ("shfl.sync.idx.b32 r, t, 21, 0x101f, -1;", lambda t: t & 16 | 5),
     "ballot": ("setp.lt.u32 p, t, 3; vote.sync.ballot.b32 r, !p, -1;", lambda t: 0xFFFFFFF8),
@@ -423,9 +473,16 @@ LANES: dict[str, tuple[str, Callable[[int], int]]] = {
 }
 
 
+# Inline assembly as LLVM has it, for a 32-bit result and inputs of 64, 32 and 16 bits.
+INLINE = [
+    "{ .reg .pred p; setp.gt.f32 p, $2, 0.0; @p bra $$L; ld.u32 $0, [$1+4]; $$L: }",
+    ".reg .b32 t${:uid}; mov.b32 t${:uid}, $($3, ${3:h}$); atom.shared.add.u32 $0, [$0], t${:uid};",
+]
+
+
 def modules() -> Iterator[str]:
     """Small modules that between them have every kind of instruction."""
-    yield HEADER + CALLS
+    yield from (HEADER + text for text in (CALLS, DESCRIBED, TEXTURES))
     for name, (body, _) in [*RULES.items(), *MATRICES.items(), *LANES.items()]:
         yield HEADER + kernel(name, body)
     cases = [text for text, _ in arithmetic_cases()]

@@ -106,7 +106,8 @@ bool allowances_add_unchecked(launch *whole, const kernel_case *job, arena *mem)
 }
 
 /* Whether it is the use of a value such as `mma` gives, and not of one from an allowed fault. */
-static bool is_uncomputed(const kernel_case *job, const check_result *result, const result_finding *finding)
+static bool is_uncomputed(const kernel_case *job, const check_result *result,
+                          const result_finding *finding)
 {
     for (size_t i = 0; finding->cause == CAUSE_ALLOWED_FAULT && i < result->finding_count; i++)
         if (result->findings[i].allowed && result->findings[i].cause != CAUSE_ALLOWED_FAULT)
@@ -125,7 +126,8 @@ void allowances_drop_unchecked(explainer *out, const kernel_case *job, check_res
 {
     LIST(result_finding) kept = {0};
     for (size_t i = 0; i < result->finding_count; i++)
-        if (!is_unchecked(job, &result->findings[i]) && !is_uncomputed(job, result, &result->findings[i]))
+        if (!is_unchecked(job, &result->findings[i]) &&
+            !is_uncomputed(job, result, &result->findings[i]))
             out->failed |= !LIST_ADD(out->mem, kept, result->findings[i]);
     result->findings = kept.items;
     result->finding_count = kept.count;
@@ -152,9 +154,13 @@ void allowances_limit(explainer *out, const kernel_case *job, check_result *resu
         if (claim->holds == ANSWER_YES && claim->quantifier != QUANTIFIER_EXISTS)
             claim->holds = ANSWER_UNKNOWN;
         if (is_uncomputed(job, result, each)) {
-            result_set_limit(result, LIMIT_UNDEFINED,
-                             EXPLAIN(out, "%s depends on a value that phasecheck does not compute, such as a product of matrices or a clock, so only one value was tried",
-                                     each->access_count ? EXPLAIN(out, "line %u", each->accesses[0].at.line) : "the condition"));
+            result_set_limit(
+                result, LIMIT_UNDEFINED,
+                EXPLAIN(out,
+                        "%s depends on a value that phasecheck does not compute, such as a product "
+                        "of matrices or a clock, so only one value was tried",
+                        each->access_count ? EXPLAIN(out, "line %u", each->accesses[0].at.line)
+                                           : "the condition"));
             return;
         }
         result_set_limit(result, LIMIT_ALLOW,

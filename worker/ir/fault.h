@@ -7,8 +7,8 @@
 /* A value that is unwritten or undefined carries its origin: NO_INDEX if that is unknown, the
  * object that was never written, or one of these. */
 enum {
-    /* An @Allow has excused the fault that gave the value, which is still not known. A front end also
-     * gives this to a value that is defined but not computed. */
+    /* An @Allow has excused the fault that gave the value, which is still not known. A front end
+     * also gives this to a value that is defined but not computed. */
     ORIGIN_ALLOWED = 1 << 22,
     ORIGIN_FIRST_SOURCE, /* and then the index of one of the program's `undefined_sources` */
     ORIGIN_END = (1 << 23) - 1,

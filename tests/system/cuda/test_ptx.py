@@ -32,13 +32,14 @@ def test_arithmetic_gives_what_the_isa_defines(module):
     kernels += ptx.arithmetic_kernel("loaded", texts, values)
     results = module(
         f"// @Launch: grid=1 block=1\n// @Input: out = zeros({len(cases)})\n// @Kernel: loaded\n"
-        f"// @Input: in = {{{', '.join(hex(value) for value in values)}}}\n"
-        + kernels,
+        f"// @Input: in = {{{', '.join(hex(value) for value in values)}}}\n" + kernels,
         "--buffers",
     )
     for name in ("folded", "loaded"):
         got = words(results[name], "out", "<Q")
-        assert [(text, hex(x)) for (text, want), x in zip(cases, got, strict=True) if x != want] == []
+        assert [
+            (text, hex(x)) for (text, want), x in zip(cases, got, strict=True) if x != want
+        ] == []
 
 
 def test_memory_and_synchronisation(module):
@@ -94,7 +95,11 @@ def test_short_addresses_are_proved(module):
         + kernel("passed", "call put, (cell); bar.sync 0; ld.shared.u32 r, [tile+8];")
         + kernel("racy", "call put, (cell); ld.shared.u32 r, [tile+8];")
     )
-    assert [results[name]["status"] for name in ("direct", "passed", "racy")] == ["pass", "pass", "fail"]
+    assert [results[name]["status"] for name in ("direct", "passed", "racy")] == [
+        "pass",
+        "pass",
+        "fail",
+    ]
     assert results["direct"]["proof"] and results["passed"]["proof"]
 
 
@@ -137,6 +142,18 @@ def test_a_mangled_name_gives_the_kernel_its_name_and_types(module):
     assert all(result["status"] == "pass" for result in results.values())
 
 
+def test_debug_information_gives_names_and_types(module):
+    assert module(ptx.DESCRIBED)["k"]["status"] == "pass"
+    broken = module(ptx.DESCRIBED.replace(".b8 6,107", ".b8 9,107"))["k"]
+    assert "has no argument or variable `all" in broken["error"]["message"]
+
+
+def test_textures_and_surfaces_are_images(phasecheck, tmp_path):
+    (tmp_path / "k.ptx").write_text(HEADER + ptx.TEXTURES)
+    clean, racy = phasecheck.report("check", tmp_path / "k.ptx")["results"]
+    assert (clean["status"], finding_kinds(racy)) == ("pass", {"data_race"}), clean
+
+
 def test_findings_are_at_the_users_line(module):
     results = module("""
         // @Launch: grid=1 block=2
@@ -154,7 +171,10 @@ def test_findings_are_at_the_users_line(module):
         .file 1 "/src" "k.cu"
         .file 2 "/usr/local/cuda-13.0/include/helper.h", 0, 0""")
     places = {
-        name: {(each["accesses"][0]["file"], each["accesses"][0]["line"]) for each in result["findings"]}
+        name: {
+            (each["accesses"][0]["file"], each["accesses"][0]["line"])
+            for each in result["findings"]
+        }
         for name, result in results.items()
     }
     assert places["k"] == {("/src/k.cu", 8), ("/src/k.cu", 9)}
@@ -199,7 +219,9 @@ def test_what_is_refused_spoils_only_its_kernel(module):
         (HEADER + ".global .b64 a[1 << 30];", 4, 21, "below 4 GiB"),
     ],
 )
-def test_malformed_text_is_an_error_with_its_place(phasecheck, tmp_path, text, line, column, message):
+def test_malformed_text_is_an_error_with_its_place(
+    phasecheck, tmp_path, text, line, column, message
+):
     (result,) = check(phasecheck, tmp_path / "k.ptx", text).values()
     error = result["error"]
     assert (error["line"], error["column"]) == (line, column) and message in error["message"], error

@@ -18,6 +18,19 @@ static void lower_reduction(ptx_reader *self, bool is_aligned)
     ptx_give(self, op == OP_ADD ? ptx_bits_type(32) : ptx_type_named("pred"), result);
 }
 
+/* Barrier 0 is that of __syncthreads, which every search and the prover know. Unoptimised code
+ * passes even that number in a register, so this branch is usually folded away. */
+static void choose_barrier(ir_builder *ir, uint32_t name, bool is_aligned)
+{
+    uint32_t is_plain = ir_label(ir), done = ir_label(ir);
+    ir_jump_if_zero(ir, name, is_plain);
+    cuda_named_barrier(ir, name, NO_INDEX, true);
+    ir_jump(ir, done);
+    ir_place_label(ir, is_plain);
+    cuda_block_barrier(ir, is_aligned);
+    ir_place_label(ir, done);
+}
+
 static void lower_barrier(ptx_reader *self)
 {
     enum { SYNC, ARRIVE, REDUCE };
@@ -42,10 +55,12 @@ static void lower_barrier(ptx_reader *self)
     bool is_fixed = ir_is_constant(self->ir, name, &number);
     if (is_fixed && (uint64_t)number >= BARRIER_NAMES)
         ptx_malformed(self, "a barrier's number is from 0 to 15");
-    if (is_fixed && number == 0 && count == NO_INDEX)
+    if (count != NO_INDEX || (is_fixed && number != 0))
+        cuda_named_barrier(self->ir, name, count, kind == SYNC);
+    else if (is_fixed)
         cuda_block_barrier(self->ir, is_aligned);
     else
-        cuda_named_barrier(self->ir, name, count, kind == SYNC);
+        choose_barrier(self->ir, name, is_aligned);
 }
 
 static void lower_arrival(ptx_reader *self, bool drops)

@@ -121,7 +121,8 @@ static known_type struct_type(ptx_reader *self, uint32_t index, uint32_t depth)
         bool is_base = !member->name || strncmp(member->name, "__b_", strlen("__b_")) == 0;
         if (part.data->kind <= DATA_POINTER || part.data->count)
             PTX_ADD(self, members,
-                    (data_member){is_base ? NULL : member->name, member->displacement, part.data, is_base});
+                    (data_member){is_base ? NULL : member->name, member->displacement, part.data,
+                                  is_base});
     }
     made.data =
         ptx_keep_data(self, (data_type){DATA_STRUCT, entry->size, .count = (uint32_t)members.count,

@@ -75,7 +75,8 @@ static const ptx_rule *find_rule(const ptx_mnemonic *mnemonic)
     static const ptx_rule *const lists[] = {
         ptx_float_rules,      ptx_integer_rules,    ptx_bit_rules,    ptx_video_rules,
         ptx_comparison_rules, ptx_conversion_rules, ptx_memory_rules, ptx_atomic_rules,
-        ptx_barrier_rules,    ptx_warp_rules,       ptx_matrix_rules, ptx_control_rules, ptx_texture_rules};
+        ptx_barrier_rules,    ptx_warp_rules,       ptx_matrix_rules, ptx_control_rules,
+        ptx_texture_rules};
     bool is_real = mnemonic->type_count && ptx_is_real(mnemonic->types[0]);
     for (size_t i = is_real ? 0 : 1; i < sizeof lists / sizeof *lists; i++)
         for (const ptx_rule *rule = lists[i]; rule->name; rule++)

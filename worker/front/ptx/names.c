@@ -1,6 +1,6 @@
 /* The source's names, from mangled symbols. */
-#include "common/base/deadline.h"
 #include "worker/front/cuda/names.h"
+#include "common/base/deadline.h"
 #include "worker/front/ptx/private.h"
 
 #include <ctype.h>

@@ -50,7 +50,7 @@ struct ptx_reader {
     /* What is known of the whole module. */
     bool is_short[STATE_COUNT]; /* addresses in that space are those of short_address.h */
     ptx_indices indirect_targets;
-    uint32_t dynamic_shared, grid_workspace; /* objects, or NO_INDEX */
+    uint32_t dynamic_shared, reserved_shared, grid_workspace; /* objects, or NO_INDEX */
     ptx_flow *flow;
     ptx_debug *debug;
     ptx_sources *sources;
@@ -66,6 +66,8 @@ struct ptx_reader {
 #define PTX_ADD(self, list, ...) IR_ADD((self)->ir, list, __VA_ARGS__)
 #define PTX_FORMAT(self, ...)                                                                      \
     ((char *)ir_allocated((self)->ir, arena_format((self)->ir->mem, __VA_ARGS__)))
+/* The start of the shared memory that the driver keeps for cooperative groups. */
+#define PTX_RESERVED_SHARED "%reserved_smem_offset_1"
 #define OPENCL(name) (SCALAR_OPENCL + OpenCLstd_##name)
 
 /* reader.c */
@@ -243,7 +245,7 @@ typedef struct {
     const ptx_type *type;    /* with which it is loaded; NULL if it never is */
     bool is_pointer;         /* it is the base of an address, ... */
     const ptx_type *element; /* ... at which these are accessed; or NULL */
-    bool is_handle; /* of a texture or a surface */
+    bool is_handle;          /* of a texture or a surface */
 } ptx_use;
 
 void ptx_flow_build(ptx_reader *self);
@@ -300,6 +302,7 @@ void ptx_describe_parameters(ptx_reader *self, const ptx_function *kernel, ptx_d
 /* Each list ends in a rule with no name. Those for floats are tried first if the type is one. */
 extern const ptx_rule ptx_float_rules[], ptx_integer_rules[], ptx_bit_rules[], ptx_video_rules[],
     ptx_comparison_rules[], ptx_conversion_rules[], ptx_memory_rules[], ptx_atomic_rules[],
-    ptx_barrier_rules[], ptx_warp_rules[], ptx_matrix_rules[], ptx_control_rules[], ptx_texture_rules[];
+    ptx_barrier_rules[], ptx_warp_rules[], ptx_matrix_rules[], ptx_control_rules[],
+    ptx_texture_rules[];
 
 #endif

@@ -5,7 +5,7 @@ void ptx_start(ptx_reader *self, ir_builder *ir)
 {
     *self = (ptx_reader){.ir = ir};
     self->function = self->block = self->location = NO_INDEX;
-    self->dynamic_shared = self->grid_workspace = NO_INDEX;
+    self->dynamic_shared = self->reserved_shared = self->grid_workspace = NO_INDEX;
     self->selector = self->carry = NO_INDEX;
     self->is_short[STATE_SHARED] = true;
     ptx_open_block(self);

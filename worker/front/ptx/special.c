@@ -57,6 +57,9 @@ static uint32_t read_word(ptx_reader *self, const char *name)
         return ptx_lane(self);
     if (self->module && ptx_is_among(name, "%envreg1 %envreg2"))
         return read_workspace(self, strcmp(name, "%envreg1") == 0);
+    if (self->reserved_shared != NO_INDEX && strcmp(name, PTX_RESERVED_SHARED) == 0)
+        return cuda_shorten_address(self->ir,
+                                    ir_address(self->ir, pointer_make(self->reserved_shared, 0)));
     if (strcmp(name, "%dynamic_smem_size") == 0) {
         uint32_t start = ir_address(self->ir, pointer_make(ptx_dynamic_shared(self), 0));
         return ir_query(self->ir, QUERY_OBJECT_SIZE, TYPE_I32, start);

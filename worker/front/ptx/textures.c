@@ -70,11 +70,15 @@ static void lower_sample(ptx_reader *self)
         if (self->statement->count > 2U + (detail > 0 ? (uint32_t)detail : 0))
             ptx_unsupported(self);
         pixel from = take_pixel(self, 1, coordinate);
-        read_image(self, &from, (instruction){.type = type->held, .operand_type = coordinate->held, .result = colour},
-                   coordinate->held == TYPE_F32 ? from.axes * SAMPLER_OWN_AXES | SAMPLER_ADDRESS_CLAMP_TO_EDGE
-                                                : SAMPLER_ADDRESS_CLAMP | SAMPLER_FILTER_NEAREST);
+        read_image(
+            self, &from,
+            (instruction){.type = type->held, .operand_type = coordinate->held, .result = colour},
+            coordinate->held == TYPE_F32
+                ? from.axes * SAMPLER_OWN_AXES | SAMPLER_ADDRESS_CLAMP_TO_EDGE
+                : SAMPLER_ADDRESS_CLAMP | SAMPLER_FILTER_NEAREST);
     }
-    const ptx_argument *lanes = ptx_lanes(self, target->kind == ARGUMENT_PAIR ? target->parts : target, COMPONENTS);
+    const ptx_argument *lanes =
+        ptx_lanes(self, target->kind == ARGUMENT_PAIR ? target->parts : target, COMPONENTS);
     for (uint32_t i = 0; i < COMPONENTS; i++)
         ptx_write(self, &lanes[i], type, colour + i);
     if (target->kind == ARGUMENT_PAIR)
@@ -87,10 +91,12 @@ static void confine(ptx_reader *self, pixel *place, uint32_t skipped)
     for (uint32_t i = 0; i < AXES; i++) {
         uint32_t size = ir_query(self->ir, QUERY_IMAGE_WIDTH + i, TYPE_I32, place->image);
         uint32_t last = ptx_binary_with(self, OP_SUBTRACT, TYPE_I32, size, 1);
-        uint32_t inside = ptx_apply_with(self, OPENCL(SMax), TYPE_I32,
-                                         ptx_apply(self, OPENCL(SMin), TYPE_I32, place->at[i], last), 0);
+        uint32_t inside =
+            ptx_apply_with(self, OPENCL(SMax), TYPE_I32,
+                           ptx_apply(self, OPENCL(SMin), TYPE_I32, place->at[i], last), 0);
         if (skipped != NO_INDEX)
-            ir_jump_if_zero(self->ir, ptx_binary(self, OP_EQUAL, TYPE_I32, inside, place->at[i]), skipped);
+            ir_jump_if_zero(self->ir, ptx_binary(self, OP_EQUAL, TYPE_I32, inside, place->at[i]),
+                            skipped);
         else
             place->at[i] = inside;
     }
@@ -122,17 +128,22 @@ static void lower_surface(ptx_reader *self)
     ptx_take_cache_hints(self);
     ptx_expect_operands(self, 2, 2);
     pixel place = take_pixel(self, loads, ptx_bits_type(32));
-    place.at[0] = ptx_apply_with(self, SpvOpShiftRightArithmetic, TYPE_I32, place.at[0], __builtin_ctz(count * type->bits / 8));
+    place.at[0] = ptx_apply_with(self, SpvOpShiftRightArithmetic, TYPE_I32, place.at[0],
+                                 __builtin_ctz(count * type->bits / 8));
     const ptx_argument *lanes = ptx_lanes(self, ptx_operand_at(self, !loads), count);
-    uint32_t colour = ir_neighbours(ir, COMPONENTS), as_integers = ir_label(ir), done = ir_label(ir);
+    uint32_t colour = ir_neighbours(ir, COMPONENTS), as_integers = ir_label(ir),
+             done = ir_label(ir);
     for (uint32_t i = 0; i < COMPONENTS; i++)
         ir_move(ir, TYPE_I32, colour + i,
-                loads ? ir_constant(ir, 0) : ptx_resize(self, TYPE_I32, type->held, false, ptx_read(self, &lanes[i % count], type)));
+                loads ? ir_constant(ir, 0)
+                      : ptx_resize(self, TYPE_I32, type->held, false,
+                                   ptx_read(self, &lanes[i % count], type)));
     if (mode != TRAP)
         confine(self, &place, mode == ZERO ? done : NO_INDEX);
     if (type->bits == 32) {
         uint32_t format = ir_query(ir, QUERY_IMAGE_FORMAT, TYPE_I32, place.image);
-        ir_jump_if_zero(ir, ptx_binary_with(self, OP_EQUAL, TYPE_I32, format, CL_FLOAT), as_integers);
+        ir_jump_if_zero(ir, ptx_binary_with(self, OP_EQUAL, TYPE_I32, format, CL_FLOAT),
+                        as_integers);
         access_surface(self, &place, TYPE_F32, colour);
         ir_jump(ir, done);
     }
@@ -151,6 +162,11 @@ static void lower_extent(ptx_reader *self)
 }
 
 const ptx_rule ptx_texture_rules[] = {
-    {"tex", lower_sample}, {"tld4", lower_sample}, {"suld", lower_surface}, {"sust", lower_surface},
-    {"txq", lower_extent}, {"suq", lower_extent}, {NULL},
+    {"tex", lower_sample},
+    {"tld4", lower_sample},
+    {"suld", lower_surface},
+    {"sust", lower_surface},
+    {"txq", lower_extent},
+    {"suq", lower_extent},
+    {NULL},
 };

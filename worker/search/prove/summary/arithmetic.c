@@ -481,7 +481,8 @@ static symbolic shortened(executor *self, symbolic any)
     if (!term_range_within(term_range_of(terms, pointer.object),
                            (term_range){0, SHORT_ADDRESS_OBJECTS - 1}))
         return value_opaque(self, value_level(self, any));
-    term start = term_scale(terms, term_shift(terms, pointer.object, 1), short_address_of_object(0));
+    term start =
+        term_scale(terms, term_shift(terms, pointer.object, 1), short_address_of_object(0));
     return of_bits(self, term_add(terms, start, pointer.bits), SHORT_WIDTH);
 }
 
@@ -497,7 +498,8 @@ static symbolic widened(executor *self, symbolic any)
     if (object >= self->code->objects.count)
         return value_as_pointer(self, value_opaque(self, value_level(self, any)));
     term offset = term_shift(terms, bits, -short_address_of_object(object));
-    return value_pointer(self, object, value_signed(self, value_of(offset, SHORT_WIDTH), SHORT_WIDTH));
+    return value_pointer(self, object,
+                         value_signed(self, value_of(offset, SHORT_WIDTH), SHORT_WIDTH));
 }
 
 static symbolic function(executor *self, const instruction *step, const symbolic operands[3])
