@@ -263,7 +263,6 @@ RULES = {
     "no_barrier": (PUT + NEIGHBOUR, RACE),
     "bar": (f"{PUT} bar.sync 0; {NEIGHBOUR}", CLEAN),
     "bar_warp": (f"{PUT} bar.warp.sync -1; {NEIGHBOUR}", CLEAN),
-    "bar_named": (f"{PUT} bar.sync 3, 32; {NEIGHBOUR}", CLEAN),
     "bar_reduces": (
         f"{PUT} {FIRST} bar.red.popc.u32 s, 0, !p; setp.ne.u32 q, s, 1; @q trap; {NEIGHBOUR}",
         CLEAN,
@@ -306,6 +305,10 @@ RULES = {
         CLEAN,
     ),
     "volatile": ("st.volatile.u32 [out], t;", RACE),
+}
+SPLIT_BARRIERS = {
+    "bar_by_register": (f"{PUT} mov.u32 s, 0; barrier.sync s; {NEIGHBOUR}", CLEAN),
+    "bar_named": (f"{PUT} bar.sync 3, 32; {NEIGHBOUR}", CLEAN),
     "mbarrier": (
         f"{MBARRIER} {PUT} mbarrier.arrive.shared.b64 l, [tile+512];"
         f"again: mbarrier.test_wait.shared.b64 q, [tile+512], l; @!q bra again; {NEIGHBOUR}",
@@ -483,7 +486,7 @@ INLINE = [
 def modules() -> Iterator[str]:
     """Small modules that between them have every kind of instruction."""
     yield from (HEADER + text for text in (CALLS, DESCRIBED, TEXTURES))
-    for name, (body, _) in [*RULES.items(), *MATRICES.items(), *LANES.items()]:
+    for name, (body, _) in (RULES | SPLIT_BARRIERS | MATRICES | LANES).items():
         yield HEADER + kernel(name, body)
     cases = [text for text, _ in arithmetic_cases()]
     for first in range(0, len(cases), 4):

@@ -9,10 +9,9 @@ import pytest
 
 from support.checker_cli import finding_kinds
 from support.expected import expected_rows
-from support.paths import ROOT
 
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-REPORTED = ROOT / "tests/data/reported/cuda"
+
 
 pytestmark = [pytest.mark.release_only, pytest.mark.skipif(not NVCC, reason="needs nvcc")]
 
@@ -27,11 +26,12 @@ def compile_to_ptx(source: Path, target: Path, *options: str) -> None:
     )
 
 
-def test_reported_kernels(phasecheck, tmp_path):
-    rows = expected_rows(REPORTED)
+def test_reported_kernels(phasecheck, corpus, tmp_path):
+    folder = corpus / "reported/cuda"
+    rows = expected_rows(folder)
     with ThreadPoolExecutor(4) as pool:
         names = [row["file"] for row in rows]
-        list(pool.map(lambda n: compile_to_ptx(REPORTED / n, tmp_path / f"{n}.ptx", "-G"), names))
+        list(pool.map(lambda n: compile_to_ptx(folder / n, tmp_path / f"{n}.ptx", "-G"), names))
     results = phasecheck.document("check", tmp_path)["results"]
     by_source = {Path(result["file"]).stem: result for result in results}
     assert len(results) == len(rows)
