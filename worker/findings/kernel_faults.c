@@ -183,6 +183,78 @@ static void word_assertion(explainer *out, const instruction *step, result_findi
     finding->fix = "correct the code, or the launch and inputs, so that no thread comes to this";
 }
 
+static const struct {
+    const char *what, *why, *fix;
+} barrier_faults[BARRIER_FAULT_COUNT] = {
+    [BARRIER_LACKS_GROUP] = {"waits at the grid's barrier, which some block never reaches",
+                             "every block must come to the grid's barrier equally often",
+                             "let no block return before it, and move it out of any branch or loop "
+                             "that blocks differ in"},
+    [BARRIER_HAS_NO_SUCH_NAME] = {"names a barrier that does not exist",
+                                  "a block has the barriers 0 to 15", "use a lower number"},
+    [BARRIER_COUNTS_PART_OF_WARP] =
+        {"gives a barrier a count of threads that is no multiple of a warp",
+         "a named barrier counts whole warps", "round the count up to whole warps"},
+    [BARRIER_COUNTS_DIFFER] =
+        {"gives a barrier another count of threads than a warp that is already there",
+         "all warps that meet at a barrier must give the same count",
+         "use one count, or another barrier"},
+    [BARRIER_REACHED_TWICE] =
+        {"may come to a named barrier again before it has opened",
+         "a warp that only arrives is not held back, and a second arrival before the barrier opens "
+         "is undefined",
+         "make the warp wait first, at another barrier at which the waiting warps arrive"},
+    [BARRIER_NEVER_OPENS] =
+        {"waits at a named barrier that never opens",
+         "too few warps come to it, or some lane of a warp that has not exited stays away",
+         "make the count that of the threads which come, and let whole warps come"},
+    [BARRIER_IS_NOT_INITIALIZED] =
+        {"uses a barrier that may not be initialised",
+         "an mbarrier must be initialised, in 8 aligned bytes of shared memory, before any use",
+         "initialise it in one thread, and call __syncthreads() before the others use it"},
+    [BARRIER_COUNT_OUT_OF_RANGE] = {"initialises a barrier with a count that is out of range",
+                                    "the count must be from 1 to 1,048,575",
+                                    "give the number of arrivals in each phase"},
+    [BARRIER_HAS_TOO_MANY_ARRIVALS] =
+        {"arrives at a barrier with a count that its phase does not expect",
+         "the count must be at least 1, and at most what the phase still lacks",
+         "initialise the barrier with the number of arrivals in each phase"},
+    [BARRIER_PHASE_IS_OPEN] =
+        {"uses a barrier in a phase that depends on the schedule",
+         "nothing orders this after the end of the phase before, so it may count in that one",
+         "wait for each phase before using the next, and initialise the barrier with the number of "
+         "arrivals in each"},
+    [BARRIER_PHASE_IS_STALE] =
+        {"waits for a phase of a barrier that is neither the present one nor the last",
+         "a barrier remembers only its last phase", "wait with the token of the latest arrival"},
+    [BARRIER_ENDS_PHASE_EARLY] =
+        {"may end a phase of a barrier while another thread still needs it",
+         "nothing orders that thread's wait for the phase before, or its binding of copies, before "
+         "this arrival",
+         "count that thread's arrival in each phase, or let it release this one through another "
+         "barrier"},
+    [BARRIER_PHASE_NEVER_ENDS] =
+        {"waits for ever for a phase of a barrier",
+         "the phase gets fewer arrivals than the barrier was initialised with; a thread that exits "
+         "does not arrive",
+         "correct the count, or call arrive_and_drop before a thread leaves"},
+};
+
+static void word_barrier_fault(explainer *out, const item_fault *fault, result_finding *finding)
+{
+    const result_event *at = &finding->accesses[0];
+    if (fault->object != NO_INDEX)
+        finding->location = explain_text(out, out->code->objects.items[fault->object].name);
+    finding->message = EXPLAIN(out, "on line %u, %s %s", at->at.line, at->thread,
+                               barrier_faults[fault->index].what);
+    finding->why = barrier_faults[fault->index].why;
+    finding->fix = barrier_faults[fault->index].fix;
+    /* The item stops there, though a device would go on. */
+    finding->leaves_untested = fault->index != BARRIER_LACKS_GROUP &&
+                               fault->index != BARRIER_NEVER_OPENS &&
+                               fault->index != BARRIER_PHASE_NEVER_ENDS;
+}
+
 void kernel_fault_word(explainer *out, const finding_record *record, const launch *kernel,
                        result_finding *finding)
 {
@@ -193,6 +265,8 @@ void kernel_fault_word(explainer *out, const finding_record *record, const launc
     finding->leaves_untested = fault_steers(fault);
     if (fault_is_use(fault)) {
         word_use(out, fault, finding);
+    } else if (fault->kind == FAULT_AT_BARRIER) {
+        word_barrier_fault(out, fault, finding);
     } else if (fault->kind == FAULT_ASSERTION) {
         word_assertion(out, record->steps[0], finding);
     } else if (fault->kind == FAULT_UNAWAITED_COPY) {

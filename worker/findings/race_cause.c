@@ -349,6 +349,36 @@ static bool precedes_copy(const race_context *q, size_t side)
     return last->kind != EVENT_BARRIER;
 }
 
+/* For cp.async. `early` ran first. */
+static void blame_own_copy(const race_context *q, const event *early, const event *late,
+                           bool is_in_flight)
+{
+    if (is_in_flight)
+        conclude(q, CAUSE_COPY_NOT_AWAITED,
+                 EXPLAIN(q->out,
+                         "the copy on line %u may take place at any time until a wait covers it, "
+                         "and a barrier alone is no such wait",
+                         early->origin->line),
+                 "commit the copy and wait for it first; before another thread uses its bytes, "
+                 "follow that wait with `__syncthreads();`");
+    else if (early->origin->is_asynchronous)
+        conclude(
+            q, CAUSE_NO_BARRIER,
+            EXPLAIN(q->out,
+                    "a wait for the copy on line %u orders it only for the thread that started it",
+                    early->origin->line),
+            "put `__syncthreads();` after the wait");
+    else
+        conclude(
+            q, CAUSE_NO_BARRIER,
+            EXPLAIN(q->out,
+                    "nothing orders the access on line %u before the start of the copy on line %u, "
+                    "or after a wait for it",
+                    early->origin->line, late->origin->line),
+            "start the copy only once every thread is done with those bytes, as after "
+            "`__syncthreads();` or `producer_acquire()`, and use them only after a wait for it");
+}
+
 /* A shuffle or vote that the instruction is, or that it calls. `steps` bounds the search. */
 static const instruction *find_exchange(const program *code, const instruction *step,
                                         uint32_t *steps)
@@ -436,7 +466,10 @@ void race_cause_explain(explainer *out, const race_evidence *seen, result_findin
             blame_copy(&q, both[side], both[!side],
                        seen->is_in_run_order ? side == 1 : precedes_copy(&q, !side)))
             return;
-    if (seen->is_vulkan)
+    bool has_own_copy = both[0]->origin->is_asynchronous || both[1]->origin->is_asynchronous;
+    if (has_own_copy && same_work_group(race.threads[0], race.threads[1]))
+        blame_own_copy(&q, both[0], both[1], seen->is_in_flight);
+    else if (seen->is_vulkan)
         blame_in_vulkan(&q, both[0], both[1], seen->is_ordered);
     else
         blame_in_opencl(&q, both[0], both[1]);

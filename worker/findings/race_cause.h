@@ -18,6 +18,7 @@ typedef struct {
     uint32_t pair[2];        /* the accesses, which are of two threads */
     race_calls calls;        /* its `kernel` is NULL in a litmus test */
     bool is_in_run_order;    /* the first of the pair ran first */
+    bool is_in_flight;       /* the first is of a cp.async that no wait has covered yet */
     bool is_vulkan;          /* the events were judged by Vulkan's rules, and not OpenCL's */
     bool is_ordered;         /* by happens-before, which is not enough in Vulkan */
     missed_barrier missed;

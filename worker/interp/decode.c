@@ -237,6 +237,7 @@ static operation_kind kind_of(const instruction *step)
         [OP_COLLECTIVE] = DO_GROUP,
         [OP_ASYNC_COPY] = DO_GROUP,
         [OP_ASYNC_WAIT] = DO_GROUP,
+        [OP_SYNCHRONIZE] = DO_GROUP,
         [OP_IMAGE_READ] = DO_IMAGE,
         [OP_IMAGE_WRITE] = DO_IMAGE,
         [OP_UNREACHABLE] = DO_STOP,
@@ -324,6 +325,10 @@ static bool emit(decoder *run, uint32_t at)
     case DO_ATOMIC:
         if (op.step->op == OP_COMPARE_EXCHANGE && run->plan->kernel)
             return LIST_ADD(run->mem, run->code, op) && emit_as(run, op, DO_USE_COMPARED, 0);
+        break;
+    case DO_GROUP:
+        op.only_waits = op.step->op == OP_SYNCHRONIZE && op.immediate == SYNC_MBARRIER_TEST &&
+                        machine_only_waits(&run->sets, run->is_constant, at, run->mem);
         break;
     case DO_CALL: /* `c` is what it adds to the context */
         op.callee = &run->plan->routines[op.step->immediate];

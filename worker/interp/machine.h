@@ -48,6 +48,7 @@ typedef struct {
     uint32_t object, size;
     int64_t offset;
     bool is_write;
+    bool only_waits; /* a test of an mbarrier that the item repeats until it succeeds */
     machine_value operands[5];
     uint64_t mask; /* of a MEETING_MASKED */
     item_fault fault;
@@ -71,6 +72,9 @@ bool machine_plan_meets_live(const machine_plan *plan);
 
 /* Whether the groups have one size, and no item can tell which it is in. */
 bool machine_plan_has_alike_groups(const machine_plan *plan);
+
+/* Whether any code that the launch can reach has this kind of OP_SYNCHRONIZE. */
+bool machine_plan_has_sync(const machine_plan *plan, sync_kind kind);
 
 /* The widest scope that any atomic access names, or SCOPE_NONE. */
 memory_scope machine_plan_widest_scope(const machine_plan *plan);

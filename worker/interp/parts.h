@@ -73,7 +73,7 @@ typedef enum {
     DO_ATOMIC,
     DO_COPY,
     DO_IMAGE,
-    DO_GROUP, /* a collective, or a part of an asynchronous copy */
+    DO_GROUP, /* a collective, a part of an asynchronous copy, or an OP_SYNCHRONIZE */
     DO_STOP,  /* with the machine_stop `immediate` */
 } operation_kind;
 
@@ -82,7 +82,7 @@ typedef struct operation {
     uint8_t kind;
     uint8_t size;                   /* of its type */
     uint8_t unused, operand_unused; /* bits of a register, above its type and its operand's */
-    bool is_in_loop, checks_fuel;
+    bool is_in_loop, checks_fuel, only_waits;
     uint32_t result, a, b, c;
     uint8_t alignment_lead;
     uint64_t address_mask; /* with the lead, a quick test for fault_in_address */
@@ -144,6 +144,7 @@ struct machine_plan {
     uint32_t height;
     uint32_t queries; /* a bit for each work_item_query */
     uint8_t meetings; /* as in a routine */
+    uint32_t syncs;   /* a bit for each sync_kind */
     memory_scope widest_scope;
     bool has_joins;
     const machine_plan *with_joins; /* or NULL */
@@ -273,6 +274,9 @@ static inline uint32_t taint_from(uint32_t origin)
 
 /* Fills the routine's code. Its callees must be decoded already. False if memory is out. */
 bool machine_decode(machine_plan *plan, routine *target, arena *mem);
+
+/* See waits.c. It is also false if memory is out. */
+bool machine_only_waits(const live_sets *sets, const bool *is_constant, uint32_t at, arena *mem);
 
 /* A pure instruction's result, without its bits, where an operand has unwritten bytes. */
 cell machine_propagate(const instruction *step, cell a, cell b, cell c);

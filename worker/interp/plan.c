@@ -59,6 +59,8 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     self->interacts |= opcode_has(step->op, OPCODE_INTERACTS);
     if (opcode_has(step->op, OPCODE_RENDEZVOUS))
         plan->meetings |= self->meetings |= 1U << step->meeting;
+    if (step->op == OP_SYNCHRONIZE)
+        plan->syncs |= 1U << step->immediate;
     if (step->op == OP_QUERY)
         plan->queries |= 1U << step->immediate;
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
@@ -177,6 +179,11 @@ bool machine_plan_has_alike_groups(const machine_plan *plan)
            !machine_plan_asks(plan, QUERY_GLOBAL_LINEAR_ID) &&
            !machine_plan_asks(plan, QUERY_GROUP_ID) &&
            launch_has_equal_groups(&plan->kernel->sizes);
+}
+
+bool machine_plan_has_sync(const machine_plan *plan, sync_kind kind)
+{
+    return plan->syncs >> kind & 1;
 }
 
 memory_scope machine_plan_widest_scope(const machine_plan *plan)

@@ -138,6 +138,18 @@ static bool take_mask(machine *self, const operation *op)
     return machine_use(self, FAULT_USE_IN_BRANCH, mask, sizeof mask->bits);
 }
 
+static bool ask_to_synchronize(machine *self, const operation *op)
+{
+    const uint32_t sources[] = {op->a, op->b, op->c};
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        if (!machine_use_address(self, op, &self->registers[sources[i]]))
+            return false;
+        self->request.operands[i] = cell_export(self->registers[sources[i]], sizeof(int64_t));
+    }
+    self->request.only_waits = op->only_waits;
+    return machine_halt(self, WANTS_SYNCHRONIZE);
+}
+
 static bool ask_group(machine *self, const operation *op)
 {
     cell *registers = self->registers;
@@ -225,7 +237,7 @@ HOT bool perform(machine *self, const operation *op, cell *registers)
     case DO_IMAGE:
         return machine_image(self, op);
     case DO_GROUP:
-        return ask_group(self, op);
+        return op->step->op == OP_SYNCHRONIZE ? ask_to_synchronize(self, op) : ask_group(self, op);
     case DO_RETURN:
         return machine_halt(self, FINISHED);
     default:
@@ -261,6 +273,7 @@ HOT const operation *resume(machine *self)
         return op;
     case WANTS_COLLECTIVE:
     case WANTS_ASYNC_COPY:
+    case WANTS_SYNCHRONIZE:
         self->registers[op->result] = self->answer;
         return op + 1;
     default:

@@ -27,6 +27,9 @@ finding_kind fault_finding_kind(const item_fault *fault)
                                                   : FINDING_UNINITIALIZED_READ;
     if (fault->kind == FAULT_ASSERTION)
         return FINDING_ASSERTION_FAILURE;
+    if (fault->kind == FAULT_AT_BARRIER)
+        return fault->index == BARRIER_PHASE_NEVER_ENDS ? FINDING_DEADLOCK
+                                                        : FINDING_BARRIER_DIVERGENCE;
     if (fault->kind == FAULT_MISALIGNED)
         return FINDING_MISALIGNED_ACCESS;
     return fault->kind == FAULT_UNAWAITED_COPY ? FINDING_UNAWAITED_COPY : FINDING_OUT_OF_BOUNDS;

@@ -25,7 +25,8 @@ typedef enum {
     FAULT_SUBSCRIPT,      /* past an array or vector that is part of an object */
     FAULT_MISALIGNED,
     FAULT_UNAWAITED_COPY,
-    FAULT_ASSERTION, /* or a trap; the item goes no further */
+    FAULT_ASSERTION,  /* or a trap; the item goes no further */
+    FAULT_AT_BARRIER, /* likewise; `index` is a barrier_fault */
     /* From here, the uses of a value that is unwritten or undefined. */
     FAULT_USE_IN_BRANCH,
     FAULT_USE_IN_ADDRESS,
@@ -33,6 +34,24 @@ typedef enum {
     FAULT_USE_IN_STORE,      /* to global memory */
     FAULT_USE_IN_OUTCOME,    /* by a term of the final condition, once the kernel has ended */
 } fault_kind;
+
+/* What is wrong at an OP_SYNCHRONIZE. */
+typedef enum {
+    BARRIER_LACKS_GROUP,
+    BARRIER_HAS_NO_SUCH_NAME, /* from here, of a named barrier */
+    BARRIER_COUNTS_PART_OF_WARP,
+    BARRIER_COUNTS_DIFFER,
+    BARRIER_REACHED_TWICE,
+    BARRIER_NEVER_OPENS,
+    BARRIER_IS_NOT_INITIALIZED, /* from here, of an mbarrier */
+    BARRIER_COUNT_OUT_OF_RANGE,
+    BARRIER_HAS_TOO_MANY_ARRIVALS,
+    BARRIER_PHASE_IS_OPEN, /* to the schedule */
+    BARRIER_PHASE_IS_STALE,
+    BARRIER_ENDS_PHASE_EARLY,
+    BARRIER_PHASE_NEVER_ENDS,
+    BARRIER_FAULT_COUNT
+} barrier_fault;
 
 /* It has no padding, so that it can be part of a key. */
 typedef struct {

@@ -152,13 +152,17 @@ typedef enum {
     SYNC_MBARRIER_INIT, /* at pointer a, for b arrivals in each phase */
     SYNC_MBARRIER_INVALIDATE,
     SYNC_MBARRIER_ARRIVE, /* b times, for good if c is 1; result = the number of the phase */
-    SYNC_MBARRIER_TEST,   /* result = whether phase b has ended; with c 1, b is its parity */
+    SYNC_MBARRIER_TEST,   /* result = whether phase b has ended; c is a phase_naming */
     SYNC_COPY, /* it comes before the accesses of one copy, which are `is_asynchronous` */
     SYNC_COPY_COMMIT,
     SYNC_COPY_WAIT,   /* for all committed copies but those of the last a commits */
     SYNC_COPY_ARRIVE, /* at mbarrier a, once the copies are done; with b 1, as a further arrival */
     SYNC_COUNT
 } sync_kind;
+
+/* How a SYNC_MBARRIER_TEST names its phase. PTX has the first two, which tell only the last phase
+ * from the present one. The third is for libraries, and holds for any phase that has ended. */
+typedef enum { PHASE_BY_TOKEN, PHASE_BY_PARITY, PHASE_BY_NUMBER } phase_naming;
 
 /* Which items of its `group` take part in a kernel's barrier or collective, and where they meet.
  * In all but the first, an item that has exited is not waited for and is ordered with nothing,

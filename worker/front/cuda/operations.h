@@ -84,6 +84,9 @@ uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t poin
 /* Whether the phase has ended that a state names, or with `is_parity` a TYPE_I32 parity. */
 uint32_t cuda_mbarrier_test(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,
                             bool is_parity);
+/* Repeats such a test until it succeeds. */
+void cuda_mbarrier_wait(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,
+                        phase_naming naming);
 
 /* cp.async: `size` bytes are written, of which the first `read`, a TYPE_I32, come from `from` and
  * the rest are zeros. `read` is NO_INDEX for all. */

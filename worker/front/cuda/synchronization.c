@@ -5,12 +5,8 @@ static const cuda_ordering WITHIN_BLOCK = {ORDER_ACQ_REL, .scope = SCOPE_WORK_GR
 
 /* An operand may be NO_INDEX for 0. */
 static uint32_t synchronize(ir_builder *self, sync_kind kind, cuda_ordering how, uint32_t a,
-                            uint32_t b, bool c)
+                            uint32_t b, int64_t c)
 {
-    error_set(
-        self->err, ERROR_UNSUPPORTED, ir_position(self, self->place),
-        "barriers other than a block's or a warp's, and asynchronous copies, are not supported");
-    longjmp(*self->escape, 1);
     uint32_t zero = ir_constant(self, 0);
     return ir_compute(self,
                       (instruction){OP_SYNCHRONIZE, .type = TYPE_I64, .order = how.order,
@@ -36,7 +32,7 @@ void cuda_named_barrier(ir_builder *self, uint32_t name, uint32_t count, bool wa
                     false);
 }
 
-/* The store lets a use that does not follow it show as a race, or as a read of unwritten bytes. */
+/* The store lets a use that is not ordered with it show as a race. */
 static void overwrite(ir_builder *self, uint32_t pointer)
 {
     ir_emit(self, (instruction){OP_STORE, .type = TYPE_I64, .a = pointer, .b = ir_constant(self, 0),
@@ -51,8 +47,8 @@ void cuda_mbarrier_init(ir_builder *self, uint32_t pointer, uint32_t count)
 
 void cuda_mbarrier_invalidate(ir_builder *self, uint32_t pointer)
 {
-    overwrite(self, pointer);
     synchronize(self, SYNC_MBARRIER_INVALIDATE, WITHIN_BLOCK, pointer, NO_INDEX, false);
+    overwrite(self, pointer);
 }
 
 uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t count,
@@ -65,7 +61,17 @@ uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t poin
 uint32_t cuda_mbarrier_test(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,
                             bool is_parity)
 {
-    return synchronize(self, SYNC_MBARRIER_TEST, how, pointer, phase, is_parity);
+    return synchronize(self, SYNC_MBARRIER_TEST, how, pointer, phase,
+                       is_parity ? PHASE_BY_PARITY : PHASE_BY_TOKEN);
+}
+
+void cuda_mbarrier_wait(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,
+                        phase_naming naming)
+{
+    uint32_t again = ir_label(self);
+    ir_place_label(self, again);
+    ir_jump_if_zero(self, synchronize(self, SYNC_MBARRIER_TEST, how, pointer, phase, naming),
+                    again);
 }
 
 static void fill_with_zeros(ir_builder *self, uint32_t to, uint32_t count)

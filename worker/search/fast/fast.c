@@ -95,7 +95,8 @@ static object_facts *prepare(explore_setting *setting, arena *mem)
     setting->item_count = kernel ? launch_item_count(&kernel->sizes) : code->threads.count;
     setting->together = setting->group_count == 1 || setting->asked->filter ||
                         kernel->wants_buffers || kernel->exhibited ||
-                        asks_about_open_buffer(kernel);
+                        asks_about_open_buffer(kernel) ||
+                        machine_plan_has_sync(setting->plan, SYNC_GRID);
     setting->joins = setting->item_count <= LARGEST_LAUNCH_TO_JOIN;
     return facts;
 }
@@ -188,6 +189,9 @@ static void explain_gap(explainer *out, const run_accumulator *gathered, check_r
                                 "the atomic on line %u may read from one that comes after it, "
                                 "since no memory barrier orders them, and the launch is too large "
                                 "to try that; add the memory barrier, or use a smaller launch"},
+        [GAP_BARRIER_ORDER] =
+            {LIMIT_SIZE, "the schedule may decide who meets whom at the barrier on line %u, and "
+                         "only one way was tried; give each set of threads a barrier of its own"},
         [GAP_CONTENTION] = {LIMIT_SIZE, "too many atomics contend, as the one on line %u does"},
     };
     const char *text = reasons[gathered->gap].text;

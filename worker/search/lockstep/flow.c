@@ -226,8 +226,14 @@ static bool perform(lockstep_machine *self, call_state *call, const operation *o
     case DO_COPY:
         if (self->setting->converged_sites)
             converged_before_access(self, op);
+        if (self->sync)
+            return lockstep_sync_access(self, op);
         return op->kind == DO_COPY ? lockstep_copy(self, op) : lockstep_access(self, op);
     case DO_GROUP:
+        if (op->step->op == OP_SYNCHRONIZE) {
+            call->at = op->immediate == SYNC_GRID ? NULL : op + 1;
+            return lockstep_synchronize(self, op);
+        }
         return op->step->op == OP_COLLECTIVE && come_to_rendezvous(self, call, op);
     case DO_STOP:
         /* A fence only adds ordering, so a run that is clean without it is clean with it. */
@@ -255,6 +261,9 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 {
     call_state state = {callee->code, self->waiting_count, self->parked_count,
                         !call && self->setting->meets_live};
+    if (self->suspended_at)
+        state.at = self->suspended_at + 1;
+    self->suspended_at = NULL;
     uint32_t calling_count = self->active.count;
     set_running(self, callee);
     while (state.at) {

@@ -66,8 +66,10 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
     /* Masks are made from 32 lanes at a time. The further padding keeps one lane of all registers
      * from falling into the same set of the cache. */
     size_t stride = (lanes + 31) / 32 * 32 + (lanes < 64 ? 0 : BLOCK_LANES);
-    size_t bucket_count =
-        launch_item_count(&plan->kernel->sizes) < FEW_ITEMS ? FEW_BUCKETS : MANY_BUCKETS;
+    bool has_one_group = machine_plan_has_sync(plan, SYNC_GRID);
+    size_t bucket_count = has_one_group || launch_item_count(&plan->kernel->sizes) < FEW_ITEMS
+                              ? FEW_BUCKETS
+                              : MANY_BUCKETS;
     lockstep_machine made = {
         .setting = setting,
         .slice = setting->slice,
@@ -102,6 +104,8 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
     for (size_t lane = 0; lane < lanes; lane++)
         made.every_lane[lane] = (uint16_t)lane;
     lockstep_machine *self = arena_copy(mem, &made, 1, sizeof made);
+    if (self && plan->syncs >> SYNC_MBARRIER_INIT && !lockstep_sync_create(self, lanes, mem))
+        return NULL;
     return self && (!setting->has_teams || teams_create(self, lanes, mem)) ? self : NULL;
 }
 
@@ -201,6 +205,8 @@ static void start(lockstep_machine *self, const routine *entry)
     self->live.exited_count = 0;
     if (self->setting->has_teams)
         teams_start_group(self);
+    if (self->sync)
+        lockstep_sync_start_group(self);
     start_memory(self);
     for (size_t i = 0; i < entry->zeroed.count; i++)
         lockstep_set(self, entry->zeroed.items[i], 0, 0);
@@ -215,11 +221,14 @@ bool lockstep_run_group(lockstep_machine *self, uint32_t group)
     const machine_plan *plan = self->setting->plan;
     const routine *entry = &plan->routines[plan->kernel->kernel->function];
     self->group = group;
-    start(self, entry);
+    if (!self->suspended_at)
+        start(self, entry);
     if (self->order)
         order_start_group(self);
     if (!lockstep_run_routine(self, entry, NULL) || (self->order && !order_end_group(self)))
         return false;
+    if (self->suspended_at)
+        return true;
     assert(self->waiting_count == 0); /* every lane has run to its end */
     uint64_t rank = (uint64_t)self->distinct_sites << 32 | ~group;
     for (lockstep_mixing *each = self->mixings; each < self->mixings + plan->object_count; each++) {

@@ -131,6 +131,58 @@ static void work(lockstep_launch *whole, bool is_first)
     arena_destroy(mem);
 }
 
+/* After the grid's barrier, no earlier use of a cell conflicts with a later one. */
+static void forget_users(const lockstep_launch *whole, lockstep_machine *payer)
+{
+    for (uint32_t i = 0; i < whole->setting.plan->object_count; i++) {
+        _Atomic uint64_t *words = whole->buffers[i].shadow;
+        size_t count =
+            words ? whole->setting.plan->objects[i].size / whole->facts[i].granule + 1 : 0;
+        for (size_t at = 0; at < count; at++) {
+            uint64_t word = atomic_load_explicit(&words[at], memory_order_relaxed);
+            if (word > SHADOW_STATE)
+                atomic_store_explicit(&words[at], word & SHADOW_STATE, memory_order_relaxed);
+        }
+        payer->work += count / whole->group_count;
+    }
+}
+
+/* Runs each group to the grid's next barrier. Returns the machine that gave up, or NULL. */
+static lockstep_machine *run_phases(lockstep_launch *whole, lockstep_machine **machines)
+{
+    for (;;) {
+        for (uint32_t group = 0; group < whole->group_count; group++)
+            if (!lockstep_run_group(machines[group], group) ||
+                !machines[group]->suspended_at != !machines[0]->suspended_at ||
+                deadline_now() > whole->setting.deadline)
+                return machines[group];
+        if (!machines[0]->suspended_at)
+            return NULL;
+        forget_users(whole, machines[0]);
+    }
+}
+
+/* Where the grid has a barrier, each group keeps a machine of its own, and one thread runs all. */
+static void work_in_phases(lockstep_launch *whole)
+{
+    arena *mem = arena_create(whole->task->budget);
+    lockstep_machine **machines =
+        mem && !whole->order ? ARENA_NEW(mem, lockstep_machine *, whole->group_count) : NULL;
+    uint32_t count = 0;
+    while (machines && count < whole->group_count &&
+           (machines[count] = lockstep_machine_create(&whole->setting, mem)))
+        machines[count++]->is_alone = true;
+    const lockstep_machine *failed =
+        count == whole->group_count ? run_phases(whole, machines) : NULL;
+    if (failed || count < whole->group_count)
+        give_up(whole, failed);
+    else
+        for (uint32_t group = 0; group < count; group++)
+            collect(whole, machines[group]);
+    atomic_store(&whole->next_group, whole->group_count);
+    arena_destroy(mem);
+}
+
 static void *help(void *whole)
 {
     work(whole, false);
@@ -211,7 +263,10 @@ static bool attempt(lockstep_launch *whole)
             return false;
     atomic_store(&whole->next_group, 0);
     atomic_store(&whole->cancelled, false);
-    work(whole, true);
+    if (machine_plan_has_sync(plan, SYNC_GRID))
+        work_in_phases(whole);
+    else
+        work(whole, true);
     assert(atomic_load(&whole->cancelled) || atomic_load(&whole->next_group) >= whole->group_count);
     return !atomic_load(&whole->cancelled);
 }

@@ -23,6 +23,7 @@ void lockstep_unmap(memory_budget *budget, void *start, size_t size);
 
 /* group.c */
 lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena *mem);
+/* Runs the group to its end or to the grid's barrier, from where it has stopped if it has. */
 bool lockstep_run_group(lockstep_machine *self, uint32_t group);
 void lockstep_declare(lockstep_machine *self, const plan_object *object);
 void lockstep_taint_private(lockstep_machine *self, size_t lane, uint8_t taint); /* all of it */
@@ -119,6 +120,13 @@ bool meetings_hold(lockstep_machine *self, const operation *op);
 bool meetings_pass_block_barrier(lockstep_machine *self, const operation *op);
 bool meetings_pass_warp_barriers(lockstep_machine *self, const operation *op);
 void meetings_collect(lockstep_machine *self, const operation *op);
+
+/* meetings/synchronize.c. All but the first need the machine's `sync`, or make it. */
+bool lockstep_synchronize(lockstep_machine *self, const operation *op);
+bool lockstep_sync_create(lockstep_machine *self, size_t lanes, arena *mem);
+void lockstep_sync_start_group(lockstep_machine *self);
+void lockstep_sync_note_barrier(lockstep_machine *self); /* of the whole group, on both regions */
+bool lockstep_sync_access(lockstep_machine *self, const operation *op); /* and makes it */
 
 /* meetings/teams.c, if the setting `has_teams` */
 bool teams_create(lockstep_machine *self, size_t lanes, arena *mem);

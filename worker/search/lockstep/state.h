@@ -154,6 +154,7 @@ typedef struct {
 
 typedef struct order_launch order_launch; /* see order.h */
 typedef struct order_thread order_thread;
+typedef struct lockstep_sync lockstep_sync; /* see meetings/synchronize.h */
 
 /* What does not change during one attempt. */
 typedef struct {
@@ -222,6 +223,8 @@ typedef struct lockstep_machine {
     double turns_deadline;
     bool is_endless; /* it has given up for want of turns, work or time */
     uint32_t distinct_sites;
+    lockstep_sync *sync;           /* NULL unless the kernel has copies or mbarriers */
+    const operation *suspended_at; /* the grid's barrier at which the group waits, or NULL */
     struct {
         uint8_t calls;     /* the union of their sites */
         uint8_t uses[2];   /* of each region, since all sub-groups last started an epoch */

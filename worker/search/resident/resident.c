@@ -29,7 +29,9 @@ static bool has_failed(const resident_search *self)
 void resident_begin(resident_search *self, explore_setting *setting, object_facts *facts,
                     run_accumulator *gathered, arena *mem)
 {
-    if (setting->group_count == 1 || setting->kernel->exhibited)
+    /* A launch with a barrier of the grid has all of its groups resident, or does not start. */
+    if (setting->group_count == 1 || setting->kernel->exhibited ||
+        machine_plan_has_sync(setting->plan, SYNC_GRID))
         return;
     *self = (resident_search){.whole = setting,
                               .facts = facts,

@@ -55,6 +55,8 @@ static trace trace_access(run_state *run, run_thread *self, const machine_reques
         access.order = ORDER_NONE;
         access.scope = SCOPE_NONE;
     }
+    if (request->step->is_asynchronous)
+        own_copies_note(run, self, &access);
     return access;
 }
 
@@ -133,11 +135,11 @@ static bool serve_piece(run_state *run, run_thread *self, trace *access, machine
     if (room < access->size)
         access->size = (uint8_t)room;
     if (free_bytes == 0) {
-        if (self->item < FIRST_COPIER &&
+        if (access->item < FIRST_COPIER &&
             (access->kind == EVENT_READ || access->size == joined->joined_size))
             return serve_in_graph(run, self, access, joined, value);
         run->now.has_loose_race = true;
-        run_leave_gap(run, self->item < FIRST_COPIER ? GAP_MIXED_SIZES : GAP_RACE, access->step);
+        run_leave_gap(run, access->item < FIRST_COPIER ? GAP_MIXED_SIZES : GAP_RACE, access->step);
     }
     *value = pass_through_shadow(run, self, *access, *value);
     return true;

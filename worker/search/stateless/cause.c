@@ -99,6 +99,7 @@ result_finding stateless_explain_race(explainer *out, const run_state *run, cons
                                    {starts[0], starts[2] - 1},
                                    calls,
                                    .is_in_run_order = true,
-                                   .missed = race->missed};
+                                   .missed = race->missed,
+                                   .is_in_flight = early->item >= FIRST_COPIER};
     return finding_word(out, kernel, &record);
 }

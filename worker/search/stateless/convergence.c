@@ -42,7 +42,8 @@ static lane_row row_of(const run_state *run, const run_thread *self)
 /* A lane at a barrier that others have passed by has diverged, so they need not wait for it. */
 static bool is_at_barrier(const run_thread *lane)
 {
-    return lane->state == THREAD_AT_RENDEZVOUS && !shuffles_holds(lane);
+    return lane->state == THREAD_SYNCHRONIZING ||
+           (lane->state == THREAD_AT_RENDEZVOUS && !shuffles_holds(lane));
 }
 
 /* Links the lanes that are held at the same join as `head`, and sees whether any is missing. */

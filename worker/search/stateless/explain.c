@@ -6,7 +6,9 @@
 static result_item locate_item(const launch *kernel, const trace *at)
 {
     result_item ids = {0};
-    launch_locate(&kernel->sizes, at->group, at->item < FIRST_COPIER ? at->item : 0, &ids);
+    bool is_own = at->item < FIRST_COPIER || at->step->is_asynchronous;
+    uint32_t item = is_own ? at->item % FIRST_COPIER : 0;
+    launch_locate(&kernel->sizes, at->group, item, &ids);
     return ids;
 }
 
@@ -16,12 +18,14 @@ program_thread stateless_explain_thread(explainer *out, const explore_setting *s
     program_thread thread = trace_place(setting, at);
     if (!setting->kernel) {
         thread.name = explain_text(out, thread.name);
-    } else if (at->item >= FIRST_COPIER) {
+    } else if (at->item >= FIRST_COPIER && !at->step->is_asynchronous) {
         thread.name = EXPLAIN(out, "group %u's asynchronous copy", at->group);
     } else {
         result_item ids = locate_item(setting->kernel, at);
         thread.name =
             explain_checked(out, launch_item_name(&ids, setting->code->language, out->mem));
+        if (at->step && at->step->is_asynchronous)
+            thread.name = EXPLAIN(out, "the copy of %s", thread.name);
     }
     return thread;
 }

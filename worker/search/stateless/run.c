@@ -214,6 +214,7 @@ static void finish(run_state *run, run_thread *self)
     if (--self->group->unfinished > 0) {
         if (machine_plan_meets_live(run->setting->plan))
             live_exit(run, self);
+        synchronize_note_exit(run, self);
         return;
     }
     copies_report_unawaited(run, self->group);
@@ -255,6 +256,8 @@ static bool serve(run_state *run, run_thread *self)
     case WANTS_FENCE:
         pass_fence(run, self);
         return true;
+    case WANTS_SYNCHRONIZE:
+        return synchronize_serve(run, self);
     case WANTS_JOIN:
         return convergence_arrive(run, self);
     case WANTS_LOOP_MARK:
@@ -377,6 +380,7 @@ static run_thread *next_thread(run_state *run)
 
 static void report_deadlock(run_state *run)
 {
+    size_t known = run->now.sightings.count;
     for (size_t g = 0; g < run->now.groups.count; g++) {
         const group_state *group = run->now.groups.items[g];
         for (const run_thread *self = group->threads; self < group->threads + group->size; self++) {
@@ -391,6 +395,8 @@ static void report_deadlock(run_state *run)
         if (machine_plan_meets_live(run->setting->plan))
             live_find_divergence(run, group, true);
     }
+    if (run->now.sightings.count == known)
+        synchronize_report_stuck(run);
 }
 
 static run_status final_status(run_state *run)
@@ -405,6 +411,7 @@ static run_status final_status(run_state *run)
             assert(self->state != THREAD_READY || run->now.status != RUN_GOING);
             if (self->state == THREAD_PARKED || self->state == THREAD_WAITING)
                 is_prefix |= !spinloop_is_deadlocked(self);
+            is_prefix |= synchronize_may_go_on(self);
         }
         diverges |=
             run->setting->kernel && !run->now.has_trapped && rendezvous_find_divergence(run, group);

@@ -57,6 +57,7 @@ typedef enum {
     GAP_BOUND,
     GAP_LOAD_BUFFERING,
     GAP_CONTENTION,
+    GAP_BARRIER_ORDER,
 } search_gap;
 
 typedef struct {
@@ -141,7 +142,7 @@ struct run_state {
         uint32_t cohort_count;
         size_t sightings_before_guess;
         bool has_unknown_global;      /* an unwritten or undefined value went to global memory */
-        bool has_trapped;             /* an item has failed an assertion, which ends the kernel */
+        bool has_trapped;             /* an item has failed an assertion, or misused a barrier */
         const instruction *unchecked; /* see model_check_defers */
         const instruction *cut_loop;  /* where the bound stopped more than a wait */
         group_state *spare_groups;
@@ -152,6 +153,7 @@ struct run_state {
         LIST(graph_event *) events;
         LIST(trace) other_accesses; /* kept only if the launch has `exhibited` */
         memory_space global;
+        sync_space *sync; /* or NULL */
         index_map sighting_numbers;
         LIST(sighting) sightings;
         phase_sighting *phases; /* for each trace_subject, or NULL for none */

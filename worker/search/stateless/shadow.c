@@ -126,7 +126,7 @@ static comparison compare(const cell_visit *visit, const trace *earlier)
            (earlier->object == access->object && earlier->offset < access->offset + access->size &&
             access->offset < earlier->offset + earlier->size));
     if ((earlier->kind != EVENT_WRITE && access->kind != EVENT_WRITE) ||
-        trace_same_item(earlier, access))
+        (trace_same_item(earlier, access) && !access->step->is_asynchronous))
         return NO_RACE;
     if (happens_before_precedes(earlier, visit->self) && !program_is_private(earlier->step) &&
         !program_is_private(access->step))

@@ -13,8 +13,9 @@ typedef enum {
     THREAD_PARKED,  /* its read is postponed */
     THREAD_WAITING, /* in a loop that changes nothing, for the rest of this run */
     THREAD_AT_RENDEZVOUS,
-    THREAD_HELD,    /* at a join, under --lock-step */
-    THREAD_STOPPED, /* by a trap, a litmus test's loop bound, or an access out of its array */
+    THREAD_SYNCHRONIZING, /* at an OP_SYNCHRONIZE */
+    THREAD_HELD,          /* at a join, under --lock-step */
+    THREAD_STOPPED,       /* by a trap, a litmus test's loop bound, or an access out of its array */
     THREAD_FINISHED,
 } thread_state;
 
@@ -111,6 +112,7 @@ struct run_thread {
     loop_count *loop;
     const missed_shuffle *missed;
     uint32_t image_fence_tick; /* of its last fence or barrier that names images */
+    sync_item *sync;           /* or NULL */
     serial_item serial;
     lane_joins joins;
 };
@@ -150,6 +152,8 @@ struct group_state {
     const vector_clock *shared[REGION_COUNT]; /* what all of its items know */
     bool has_item_clocks; /* some barrier has passed clocks in place of an epoch */
     LIST(pending_copy) copies;
+    sync_space *sync; /* or NULL */
+    uint32_t at_grid; /* items that have come to the grid's barrier, until all have */
     memory_space local;
     /* In a serial run. */
     const clock_chains *chains;
@@ -226,6 +230,15 @@ void shuffles_run_if_last(run_state *run, const run_thread *self);
 void shuffles_run_complete(run_state *run);   /* runs each that no other item can still reach */
 void shuffles_run_incomplete(run_state *run); /* runs one early, when no item can move */
 void shuffles_end_run(run_state *run);
+
+/* meetings/synchronize.c */
+bool synchronize_serve(run_state *run, run_thread *self); /* true if the item goes straight on */
+void synchronize_note_exit(run_state *run, const run_thread *self);
+bool synchronize_may_go_on(const run_thread *self); /* in another run, from where it waits */
+void synchronize_report_stuck(run_state *run);      /* once no item can move */
+
+/* meetings/own_copies.c: makes an access of a cp.async that of the item's copier */
+void own_copies_note(run_state *run, run_thread *self, trace *access);
 
 /* copies.c */
 void copies_start(run_state *run, group_state *group, uint32_t first, uint32_t count);

@@ -11,11 +11,14 @@ typedef struct run_thread run_thread;
 typedef struct group_state group_state;
 typedef struct graph_event graph_event;
 typedef struct graph_location graph_location;
+typedef struct sync_space sync_space;
+typedef struct sync_item sync_item;
 
 /* Region n has the bit 1 << n. Atomics and fences pass on only what happens in the first two. */
 enum { REGION_COUNT = 3, FENCED_REGION_COUNT = 2, BOTH_REGIONS = REGION_GLOBAL | REGION_LOCAL };
 
-/* An asynchronous copy acts as an item of its own, numbered from here. */
+/* An asynchronous copy acts as an item of its own, numbered from here. All of one item's
+ * cp.async have this plus the item. */
 #define FIRST_COPIER (UINT32_C(1) << 30)
 
 typedef struct {
@@ -93,7 +96,8 @@ static inline bool trace_are_inclusive(const explore_setting *setting, const tra
                                        const trace *b)
 {
     if (setting->ptx)
-        return a->scope >= trace_distance(a, b) && b->scope >= trace_distance(a, b);
+        return a->order && b->order && a->scope >= trace_distance(a, b) &&
+               b->scope >= trace_distance(a, b);
     uint64_t scope_instance = trace_scope_instance(setting, a);
     return scope_instance && scope_instance == trace_scope_instance(setting, b);
 }

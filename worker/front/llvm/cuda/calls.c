@@ -151,9 +151,11 @@ bool llvm_lower_cuda_call(lowering *self, const char *name)
     static const struct {
         const char *prefix;
         const cuda_rule *rules;
-    } tables[] = {{"__phasecheck_", cuda_marker_rules},  {"__phasecheck_", cuda_atomic_rules},
-                  {"__phasecheck_", cuda_texture_rules}, {"llvm.nvvm.", cuda_nvvm_rules},
-                  {"llvm.amdgcn.", cuda_amdgcn_rules},   {"", LIBRARY_RULES}};
+    } tables[] = {
+        {"__phasecheck_", cuda_marker_rules},       {"__phasecheck_", cuda_atomic_rules},
+        {"__phasecheck_", cuda_texture_rules},      {"__phasecheck_", cuda_synchronization_rules},
+        {"llvm.nvvm.", cuda_synchronization_rules}, {"llvm.nvvm.", cuda_nvvm_rules},
+        {"llvm.amdgcn.", cuda_amdgcn_rules},        {"", LIBRARY_RULES}};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         size_t length = strlen(tables[i].prefix);
         if (strncmp(name, tables[i].prefix, length) != 0)

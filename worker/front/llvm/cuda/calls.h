@@ -19,7 +19,7 @@ typedef struct {
 } cuda_rule;
 
 extern const cuda_rule cuda_marker_rules[], cuda_atomic_rules[], cuda_texture_rules[],
-    cuda_nvvm_rules[], cuda_amdgcn_rules[];
+    cuda_synchronization_rules[], cuda_nvvm_rules[], cuda_amdgcn_rules[];
 
 /* calls.c */
 

@@ -53,6 +53,10 @@ bool meetings_pass_block_barrier(lockstep_machine *self, const operation *op)
         return false;
     for (size_t i = 0; leaves_local && i < self->local_objects.count; i++)
         keep_exited_users(self, &self->locals[self->local_objects.items[i]]);
+    if (self->sync && (leaves_global || leaves_local))
+        return false;
+    if (self->sync)
+        lockstep_sync_note_barrier(self);
     /* The cells of global memory are too many to look through, so it stays in its epoch. */
     for (int is_local = leaves_global; is_local < 2; is_local++) {
         lockstep_pass_group_barrier(self, is_local);

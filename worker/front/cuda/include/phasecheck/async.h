@@ -1,0 +1,83 @@
+/* The markers of mbarriers and of cp.async, and copies of any length. */
+#pragma once
+
+namespace __pc
+{
+typedef unsigned long long __phase;
+
+__host__ __device__ void __barrier_init(void *, unsigned) __PC_MARKER("mbarrier.init");
+__host__ __device__ void __barrier_invalidate(void *) __PC_MARKER("mbarrier.inval");
+__host__ __device__ __phase __barrier_arrive(void *, unsigned) __PC_MARKER("mbarrier.arrive");
+__host__ __device__ __phase __barrier_drop(void *, unsigned) __PC_MARKER("mbarrier.arrive.drop");
+__host__ __device__ bool __barrier_test(void *, __phase) __PC_MARKER("mbarrier.test.wait");
+__host__ __device__ bool __barrier_test_parity(void *, __phase)
+    __PC_MARKER("mbarrier.test.wait.parity");
+__host__ __device__ void __barrier_wait(void *, __phase) __PC_MARKER("mbarrier.wait");
+__host__ __device__ void __barrier_wait_parity(void *, __phase) __PC_MARKER("mbarrier.wait.parity");
+/* These two take the number of any phase, and the second orders no memory. */
+__host__ __device__ void __barrier_wait_number(void *, __phase) __PC_MARKER("mbarrier.wait.number");
+__host__ __device__ void __barrier_outlast(void *, __phase)
+    __PC_MARKER("mbarrier.wait.number.relaxed");
+
+/* The last operand is how many bytes come from the source. The rest are zeros. */
+__host__ __device__ void __copy_1(void *, const void *, unsigned) __PC_MARKER("cp.async.ca.1");
+__host__ __device__ void __copy_4(void *, const void *, unsigned) __PC_MARKER("cp.async.ca.4");
+__host__ __device__ void __copy_8(void *, const void *, unsigned) __PC_MARKER("cp.async.ca.8");
+__host__ __device__ void __copy_16(void *, const void *, unsigned) __PC_MARKER("cp.async.ca.16");
+__host__ __device__ void __copies_commit() __PC_MARKER("cp.async.commit");
+__host__ __device__ void __copies_wait(unsigned) __PC_MARKER("cp.async.wait");
+__host__ __device__ void __copies_bind(void *) __PC_MARKER("cp.async.mbarrier.arrive");
+
+__PC_BOTH void __copy_piece(void *__to, const void *__from, size_t __size, size_t __read)
+{
+    if (__size == 16)
+        __copy_16(__to, __from, __read);
+    else if (__size == 8)
+        __copy_8(__to, __from, __read);
+    else if (__size == 4)
+        __copy_4(__to, __from, __read);
+    else
+        __copy_1(__to, __from, __read);
+}
+
+struct __one_thread {
+    static __PC_BOTH unsigned thread_rank() { return 0; }
+    static __PC_BOTH unsigned size() { return 1; }
+};
+
+template <size_t _Piece, class _Group>
+__PC_BOTH void __copy_pieces(const _Group &__group, void *__to, const void *__from, size_t __size)
+{
+    for (size_t __at = __group.thread_rank() * _Piece; __at < __size;
+         __at += __group.size() * _Piece)
+        __copy_piece((char *)__to + __at, (const char *)__from + __at, _Piece, _Piece);
+}
+
+/* The group's threads take the pieces in turn. An alignment of 4 or more is the caller's promise.
+ */
+template <size_t _Alignment, class _Group>
+__PC_BOTH void __copy_async(const _Group &__group, void *__to, const void *__from, size_t __size)
+{
+    if constexpr (_Alignment >= 4)
+        __copy_pieces<(_Alignment < 16 ? _Alignment : 16)>(__group, __to, __from, __size);
+    else if (((size_t)__to | (size_t)__from | __size) % 4 == 0)
+        __copy_pieces<4>(__group, __to, __from, __size);
+    else
+        __copy_pieces<1>(__group, __to, __from, __size);
+}
+
+template <class _Size> constexpr size_t __alignment_of = 1;
+} // namespace __pc
+
+namespace cuda
+{
+template <size_t _Alignment> struct aligned_size_t {
+    static constexpr size_t align = _Alignment;
+    size_t value;
+    __PC_BOTH constexpr explicit aligned_size_t(size_t __size) : value(__size) {}
+    __PC_BOTH constexpr operator size_t() const { return value; }
+};
+} // namespace cuda
+
+template <size_t _Alignment>
+constexpr size_t __pc::__alignment_of<cuda::aligned_size_t<_Alignment>> = _Alignment;
