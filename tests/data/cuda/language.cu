@@ -1,6 +1,7 @@
 // C++ in device code. Each kernel runs as one thread, and must leave what its @Output says.
 // @Launch: grid=1 block=1
 // @Input: out = zeros(8), n = 3
+#include <new>
 
 struct Pair { int a; float b; };
 struct Tail { char tag; long long big; short small[3]; };
@@ -107,6 +108,23 @@ __global__ void indirect(int *out, int n) {
     int (Shape::*method)() const = &Shape::area;
     out[5] = s.*member;
     out[6] = (s.*method)();
+}
+
+struct Root { int root = 1; __device__ virtual int total() = 0; __device__ virtual ~Root() {} };
+struct Left : virtual Root { int left = 2; __device__ int total() override { return left + root; } };
+struct Right : virtual Root { int *gone = nullptr; __device__ ~Right() { *gone = 7; } };
+struct Both : Left, Right { __device__ int total() override { return 10 * left + root; } };
+
+// @Kernel: diamond
+// @Output: forall (out[0] == 21 and out[1] == 3 and out[2] == 7)
+__global__ void diamond(int *out, int n) {
+    Both both;
+    both.gone = out + 2;
+    alignas(8) __shared__ char room[sizeof(Left)];
+    Root *roots[] = {&both, new (room) Left};
+    for (int i = 0; i < n - 1; i++)
+        out[i] = roots[i]->total();
+    roots[n - 2]->~Root();
 }
 
 struct Flags { unsigned low : 3, middle : 9; int sign : 5; unsigned long long far : 40; };

@@ -49,6 +49,17 @@ static void read_tables(lowering *self, LLVMValueRef variable)
     }
 }
 
+/* Only `delete` calls a deleting destructor, and that is not supported. As a candidate, it would
+ * make an error of each call of another class's function in the same slot. */
+static bool deletes_object(LLVMValueRef function)
+{
+    static const char ending[] = "D0Ev";
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(function, &length);
+    return llvm_is_called(function, "_Z") && length > strlen(ending) &&
+           strcmp(name + length - strlen(ending), ending) == 0;
+}
+
 static void index_callees(lowering *self)
 {
     LLVMModuleRef code = self->request->code;
@@ -58,7 +69,7 @@ static void index_callees(lowering *self)
             read_tables(self, each);
     for (LLVMValueRef each = LLVMGetFirstFunction(code); each; each = LLVMGetNextFunction(each)) {
         if (LLVMIsDeclaration(each) || llvm_global_of(self, each)->is_kernel ||
-            !is_address_taken(each))
+            !is_address_taken(each) || deletes_object(each))
             continue;
         llvm_list *alike =
             READER_RECORD(self, &self->callees, llvm_list, LLVMGlobalGetValueType(each));

@@ -104,6 +104,12 @@ static void read_launch_bounds(lowering *self, LLVMValueRef function, kernel_ent
     read_numbers(self, function, "nvvm.maxntid", bounds->most_items);
     read_numbers(self, function, "nvvm.reqntid", bounds->required_items);
     read_numbers(self, function, "amdgpu-flat-work-group-size", range);
+    llvm_node required = llvm_attachment(self, function, "reqd_work_group_size");
+    for (unsigned i = 0; i < required.count && i < 3; i++) {
+        int64_t size = 0;
+        if (required.items[i] && llvm_integer_constant(required.items[i], &size))
+            bounds->required_items[i] = (uint32_t)size;
+    }
     kernel->largest_group = bounds->most_items[0] ? 1 : range[1];
     for (int i = 0; i < 3; i++) {
         kernel->largest_group *= bounds->most_items[i] ? bounds->most_items[i] : 1;

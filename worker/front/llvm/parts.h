@@ -1,4 +1,4 @@
-/* What the reader's own files share, and the hooks of a target have no need of. */
+/* What the reader's own files share, and the hooks of a target seldom need. */
 #ifndef WORKER_FRONT_LLVM_PARTS_H
 #define WORKER_FRONT_LLVM_PARTS_H
 

@@ -206,9 +206,6 @@ static const data_type *type_with_bit_fields(lowering *self, const llvm_variable
 static void clear_bit_fields(lowering *self, llvm_variable *variable, uint32_t address)
 {
     const data_type *type = type_with_bit_fields(self, variable);
-    if (type && !variable->type->lanes)
-        self->module->code.objects.items[variable->object].initial =
-            READER_NEW(self, uint8_t, type->size);
     for (uint64_t i = 0; type && variable->type->lanes && i < variable->type->lane_count; i++) {
         llvm_lane lane = variable->type->lanes[i];
         if (!llvm_has_bit_field(self, type, lane.offset, lane.offset + lane.size))
