@@ -14,3 +14,5 @@ foreach(function arena_create arena_alloc arena_copy arena_string arena_format a
   target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
 endforeach()
 set_tests_properties(test_allocation test_spirv PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+target_link_options(test_optimized_kernels PRIVATE LINKER:--wrap=verify_module)
+set_tests_properties(test_optimized_kernels PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
