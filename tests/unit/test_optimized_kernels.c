@@ -36,9 +36,9 @@ static json_t *answer_of(const check_result *result)
     json_t *whole = result_to_json(result), *findings = json_object();
     for (size_t i = 0; i < result->finding_count; i++)
         json_object_set_new(findings, result->findings[i].finding_id, json_true());
-    json_t *answer = json_pack("[sioO?O?O?]", result->name, result->status, findings,
-                               json_object_get(whole, "outcomes"), json_object_get(whole, "buffers"),
-                               json_object_get(whole, "shortcut"));
+    json_t *answer =
+        json_pack("[sioO?O?]", result->name, result->status, findings,
+                  json_object_get(whole, "outcomes"), json_object_get(whole, "buffers"));
     json_decref(whole);
     assert_int_not_equal(result->status, STATUS_ERROR);
     return answer;

@@ -220,10 +220,13 @@ static void add_function(generator *self)
                 i ? i == 1 ? ir_query_in(ir, QUERY_LOCAL_ID, TYPE_I64, 0) : ir_constant(ir, i)
                   : number);
     for (int i = 0; i < 2; i++) {
-        self->objects[i] = add_object(self, SPACE_PRIVATE, below(self, 4) > 0);
+        self->objects[i] = add_object(
+            self, SPACE_PRIVATE, below(self, 4) > 0 && (self->function || i || below(self, 2)));
         self->pointers[1 + i] = declare(self, self->objects[i]);
     }
     self->holder = declare(self, add_object(self, SPACE_PRIVATE, false));
+    if (self->function == 0 && below(self, 2))
+        self->holder = ir_advance(ir, self->pointers[1], 8); /* as in a frame of PTX */
     self->pointers[3] = ir_address(ir, pointer_make(below(self, 20) ? BUFFER : TABLE, 0));
     ir_move(ir, TYPE_POINTER, self->pointers[4] = ir_register(ir), self->pointers[1]);
     add_statements(self, 1 + below(self, 12), 0);

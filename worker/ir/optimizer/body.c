@@ -184,21 +184,22 @@ void body_import(optimizer *self, const program_function *function)
     }
 }
 
-void body_keep(optimizer *self)
+function_body body_copy(optimizer *self, arena *mem)
 {
-    function_body *body = self->body;
-    node *nodes = OPTIMIZER_NEW(self, lasting, node, body->nodes.count);
+    function_body copy = *self->body;
+    node *nodes = ir_allocated(&self->ir, ARENA_NEW(mem, node, copy.nodes.count + 1));
     size_t count = 0;
-    for (size_t i = 0; i < body->nodes.count; i++)
-        count += body->nodes.items[i].reads + body->nodes.items[i].writes;
-    operand *operands = OPTIMIZER_NEW(self, lasting, operand, count);
-    for (size_t i = 0; i < body->nodes.count; i++) {
-        nodes[i] = body->nodes.items[i];
+    for (size_t i = 0; i < copy.nodes.count; i++)
+        count += copy.nodes.items[i].reads + copy.nodes.items[i].writes;
+    operand *operands = ir_allocated(&self->ir, ARENA_NEW(mem, operand, count + 1));
+    for (size_t i = 0; i < copy.nodes.count; i++) {
+        nodes[i] = copy.nodes.items[i];
         count = nodes[i].reads + nodes[i].writes;
         nodes[i].operands = memcpy(operands, nodes[i].operands, count * sizeof *operands);
         nodes[i].values = NULL;
         operands += count;
     }
-    body->nodes.items = nodes;
-    body->nodes.capacity = body->nodes.count;
+    copy.nodes.items = nodes;
+    copy.nodes.capacity = copy.nodes.count;
+    return copy;
 }

@@ -1,7 +1,7 @@
 /* Optimizes each function after those that it calls, and then keeps what the kernels reach. */
 #include "worker/ir/optimizer/optimizer.h"
 
-#include "worker/ir/optimizer/parts.h"
+#include "worker/ir/optimizer/cells.h"
 
 /* Each round that is needed undoes one level of pointers to private pointers. */
 enum { MOST_ROUNDS = 64 };
@@ -22,7 +22,7 @@ typedef struct {
 } call_graph;
 
 #define EACH_STEP(step, function)                                                                  \
-    for (const instruction *step = (function)->code;                                               \
+    for (const instruction(*step) = (function)->code;                                              \
          (step) < (function)->code + (function)->length; (step)++)
 
 static void give_parameters(function_body *body, const kernel_entry *kernel, bool is_called)
@@ -100,6 +100,17 @@ static void find_promotable(optimizer *self)
         }
 }
 
+static void run_passes(optimizer *self)
+{
+    for (int round = 1; !self->body->problem; round++) {
+        calls_inline(self);
+        if (self->body->problem || !simplify_body(self) || round == MOST_ROUNDS)
+            return;
+        references_number(self);
+        promote_objects(self);
+    }
+}
+
 static void optimize_function(optimizer *self, uint32_t index)
 {
     const program_function *function = &self->code->functions.items[index];
@@ -108,18 +119,17 @@ static void optimize_function(optimizer *self, uint32_t index)
     body->problem = function->problem;
     if (!body->problem)
         body_import(self, function);
-    bool changes = true;
-    for (int round = 1; changes && !body->problem; round++) {
-        calls_inline(self);
-        changes = !body->problem && simplify_body(self) && round < MOST_ROUNDS;
-        if (changes) {
-            references_number(self);
-            promote_objects(self);
-        }
+    run_passes(self);
+    cell_guess guess;
+    if (!body->problem && cells_guess(&guess, self)) {
+        run_passes(self);
+        cells_settle(&guess);
+        promote_objects(self);
+        run_passes(self);
     }
     if (body->problem)
         body->nodes.count = 0;
-    body_keep(self);
+    *body = body_copy(self, self->lasting);
 }
 
 static uint32_t dimensions_asked(const optimizer *self, const node *query)

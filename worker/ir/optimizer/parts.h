@@ -117,17 +117,17 @@ uint32_t body_find_root(uint32_t *parents, uint32_t member);
 void body_join_sets(uint32_t *parents, uint32_t a, uint32_t b);
 
 void body_import(optimizer *self, const program_function *function);
-void body_keep(optimizer *self); /* moves it out of `function_mem` */
+function_body body_copy(optimizer *self, arena *mem); /* of the current one */
 
 /* export.c. `numbers` gives each callee its new index. */
-void body_export(optimizer *self, const function_body *body, const uint32_t *numbers,
+void body_export(optimizer *owner, const function_body *body, const uint32_t *numbers,
                  bool converts_branches, program_function *function);
 
 /* The passes over the current body. simplify_body says whether it changed anything, which it does
  * after any other pass has. */
 void calls_inline(optimizer *self);
 bool simplify_body(optimizer *self);
-void references_number(optimizer *self);
+void references_number(optimizer *owner);
 void promote_objects(optimizer *self);
 
 #endif

@@ -66,17 +66,24 @@ static bool copy_can_split(const optimizer *self, const node *copy, uint32_t sid
            data_holds_structs(body_pointee(self, copy->operands[1]));
 }
 
-static bool use_can_be_promoted(const optimizer *self, const node *at, uint32_t k)
+uint32_t slots_accessed_size(const optimizer *self, const node *at, uint32_t k)
 {
     const instruction *step = &at->step;
     bool is_access = (step->op == OP_LOAD || step->op == OP_STORE) && k == 0;
     uint32_t size = is_access                      ? program_type_size(step->type)
                     : step->op == OP_COPY && k < 2 ? slots_copy_length(self, at)
                                                    : 0;
-    return size > 0 && step->order == ORDER_NONE && !step->is_asynchronous &&
-           body_access_is_sound(body_pointee(self, at->operands[k]), step,
-                                pointer_offset(body_constant(self, at->operands[k])->bits), size) &&
-           (is_access || copy_can_split(self, at, k));
+    bool is_plain =
+        step->order == ORDER_NONE && !step->is_asynchronous &&
+        body_access_is_sound(body_pointee(self, at->operands[k]), step,
+                             pointer_offset(body_constant(self, at->operands[k])->bits), size);
+    return is_plain ? size : 0;
+}
+
+static bool use_can_be_promoted(const optimizer *self, const node *at, uint32_t k)
+{
+    return slots_accessed_size(self, at, k) > 0 &&
+           (at->step.op != OP_COPY || copy_can_split(self, at, k));
 }
 
 static void find_candidates(survey *self, const node *at)

@@ -30,12 +30,16 @@ typedef struct {
 } slot_place;
 
 /* Lists those that can, and enters them in the optimizer's `candidates` for the caller to clear. */
-candidate_list slots_find(optimizer *self);
+candidate_list slots_find(optimizer *owner);
 
 slot_place slots_place(const optimizer *self, operand address);
 
 /* The length of a copy, or 0 if that is no short constant. */
 uint32_t slots_copy_length(const optimizer *self, const node *copy);
+
+/* The bytes that the node accesses plainly, in bounds and aligned, through its operand k, which is
+ * a constant pointer. 0 for any other use. */
+uint32_t slots_accessed_size(const optimizer *self, const node *at, uint32_t k);
 
 /* The bytes from an offset to the next slot. */
 static inline uint32_t slots_size_at(const candidate *owner, uint32_t offset)

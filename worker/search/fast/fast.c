@@ -385,8 +385,9 @@ static void explain_effort(exploration *self, check_result *result)
         "%s; it covered %s%" PRIu64 " random schedules and %" PRIu64 " executions in order%s%s%s",
         result->limit_detail,
         self->serial.ended ? EXPLAIN(out, "%" PRIu64 " serial runs, ", self->serial.ended) : "",
-        self->sampled, self->searched, self->setting.together ? "" : ", of single groups",
-        advice ? "; " : "", advice ? advice : "");
+        self->sampled, self->searched,
+        self->setting.together ? "" : explain_words(out, ", of single groups"), advice ? "; " : "",
+        advice ? advice : "");
 }
 
 static void explain_limit(exploration *self, const check_options *options, check_result *result)
