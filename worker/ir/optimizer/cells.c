@@ -120,7 +120,9 @@ bool cells_guess(cell_guess *guess, optimizer *self)
     *guess = (cell_guess){self, .first_register = body->register_count};
     for (size_t i = 0; i < body->nodes.count; i++)
         find_cell(guess, &body->nodes.items[i]);
-    while (guess->is_holder && drop_doubtful_holders(guess, true))
+    if (!guess->is_holder)
+        return false;
+    while (drop_doubtful_holders(guess, true))
         ir_step(&self->ir);
     for (size_t cell = 0; cell < guess->cells.keys.count; cell++) {
         uint32_t holder = pointer_object(place_of(guess, cell));

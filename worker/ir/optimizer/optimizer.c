@@ -21,9 +21,10 @@ typedef struct {
     uint32_t *callers_first, count;
 } call_graph;
 
-#define EACH_STEP(step, function)                                                                  \
-    for (const instruction(*step) = (function)->code;                                              \
-         (step) < (function)->code + (function)->length; (step)++)
+static const instruction *end_of(const program_function *function)
+{
+    return function->code + function->length;
+}
 
 static void give_parameters(function_body *body, const kernel_entry *kernel, bool is_called)
 {
@@ -43,7 +44,7 @@ static void order_functions(call_graph *graph)
     optimizer *self = graph->owner;
     const program_function *functions = self->code->functions.items;
     for (uint32_t i = 0; i < graph->count; i++)
-        EACH_STEP (step, &functions[i]) {
+        for (const instruction *step = functions[i].code; step < end_of(&functions[i]); step++) {
             if (step->op != OP_CALL)
                 continue;
             graph->summaries[step->immediate].callers++;
@@ -58,18 +59,19 @@ static void order_functions(call_graph *graph)
                             summary->callers > 0 || summary->is_needed);
         summary->is_needed |= !kernel->problem;
     }
-    uint32_t placed = 0;
+    uint32_t *order = graph->callers_first, placed = 0;
     for (uint32_t i = 0; i < graph->count; i++)
         if (graph->summaries[i].callers == 0)
-            graph->callers_first[placed++] = i;
+            order[placed++] = i;
     for (uint32_t next = 0; next < placed; next++)
-        EACH_STEP (step, &functions[graph->callers_first[next]]) {
+        for (const instruction *step = functions[order[next]].code;
+             step < end_of(&functions[order[next]]); step++) {
             if (step->op != OP_CALL)
                 continue;
             function_summary *callee = &graph->summaries[step->immediate];
-            callee->is_needed |= graph->summaries[graph->callers_first[next]].is_needed;
+            callee->is_needed |= graph->summaries[order[next]].is_needed;
             if (--callee->callers == 0)
-                graph->callers_first[placed++] = (uint32_t)step->immediate;
+                order[placed++] = (uint32_t)step->immediate;
         }
 }
 
@@ -88,7 +90,8 @@ static void find_promotable(optimizer *self)
     const program *code = self->code;
     uint32_t *owners = OPTIMIZER_NEW(self, lasting, uint32_t, code->objects.count); /* plus 1 */
     for (uint32_t i = 0; i < code->functions.count; i++)
-        EACH_STEP (step, &code->functions.items[i]) {
+        for (const instruction *step = code->functions.items[i].code;
+             step < end_of(&code->functions.items[i]); step++) {
             uint32_t index = object_named_by(step);
             if (index >= code->objects.count || code->objects.items[index].space != SPACE_PRIVATE)
                 continue;
