@@ -183,6 +183,7 @@ def test_functions_of_a_warp(check):
             -26 + 15.5 if t < 32 else -58 + 31.5
         ),
         "__syncthreads_count(t % 4) + __syncthreads_and(t) + 100 * __syncthreads_or(t)": 148,
+        '[] { int l; asm("mov.u32 %0, %laneid;" : "=r"(l)); return l; }()': lambda t: t % 32,
         "__nvvm_read_ptx_sreg_lanemask_le() + 0u": lambda t: 2 ** (t % 32 + 1) - 1,
     }
     computed(check, cases, "#include <cuda_fp16.h>", threads=64)
@@ -192,6 +193,7 @@ def test_functions_of_a_warp(check):
 def test_functions_of_a_wavefront(check, size):
     cases = {
         "warpSize": size,
+        "__builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_grid_size_y()": 65,
         "__lane_id() + hipThreadIdx_x": lambda t: t % size + t,
         "__shfl(t, 1)": lambda t: t // size * size + 1,
         "__shfl_down(t, 32)": lambda t: t + 32 if t + 32 < size else t,
@@ -306,16 +308,19 @@ def test_stated_textures(check, name, api):
         "tex3D<uchar4>(layers, 0, 1, 1).x": 6,
         "texCubemap<uchar4>(layers, 0.1f, -1, 0.1f).y": 13,
         "tex2D(old, 1, 1)": 3,
+        "tex1D<int>(kept, 2.5f)": 2,
         "surf2Dread<float>(surface, 8, 1)": 6,
         f"surf2Dread<float>(surface, 80, 0, {api}BoundaryModeClamp)": 3,
         f"surf2Dread<float>(surface, 8, 4, {api}BoundaryModeZero)": 0,
     }
     lines = """// @Input: plain = image(4, 4, r32f, iota), layers = image(2, 2, 6, rgba8ui, iota)
 // @Input: smooth = image(4, 4, r32f, iota) with linear | normalized | wrap
-// @Input: old = image(2, 2, r32i, iota), surface = image(4, 4, r32f, iota)"""
+// @Input: old = image(2, 2, r32i, iota), surface = image(4, 4, r32f, iota)
+// @Input: kept = image(4, r32i, iota)"""
     parameters = "".join(f", {api}TextureObject_t {each}" for each in ("plain", "smooth", "layers"))
     parameters += f", {api}SurfaceObject_t surface"
-    computed(check, cases, "texture<int, 2> old;", parameters=parameters, lines=lines, name=name)
+    head = f"texture<int, 2> old;\n__constant__ {api}TextureObject_t kept;"
+    computed(check, cases, head, parameters=parameters, lines=lines, name=name)
 
 
 OPEN_IMAGES = """
@@ -389,7 +394,7 @@ __global__ void timed(long *a) { __nanosleep(5); a[threadIdx.x] = clock64(); }
 __global__ void steered(long *a) { if (clock() == 77) a[0] = threadIdx.x; }
 __global__ void asserts(long *a) { assert(threadIdx.x == 0); }
 __global__ void traps(long *a) { if (threadIdx.x) __trap(); }
-__global__ void prints(long *a) { int unset; printf("%d", unset); }
+__global__ void prints(long *a) { printf("%ld", a[0]); a[threadIdx.x] = 1; }
 __global__ void allocates(long *a) { free(malloc(4)); }
 #include <cuda_fp16.h>
 __global__ void by_value(long *a, half h) { a[threadIdx.x] = h + h; }
@@ -400,7 +405,7 @@ __global__ void by_value(long *a, half h) { a[threadIdx.x] = h + h; }
         "steered": "incomplete",
         "asserts": "assertion_failure",
         "traps": "assertion_failure",
-        "prints": "uninitialized_read",
+        "prints": "data_race",
         "allocates": "malloc or new in device code is not supported",
         "by_value": "pass",
     }

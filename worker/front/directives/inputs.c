@@ -326,6 +326,8 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
             reader_expect(in, "}");
     } else if (declared->type->is_open_ended) {
         read_open_ended(in, object);
+    } else if (declared->type->kind == DATA_IMAGE) {
+        binder_read_image(self, object);
     } else {
         read_variable(self,
                       &(named_thing){NAMES_VARIABLE, parameter->object, thing->name, thing->at});

@@ -100,7 +100,7 @@ static void note_volatile(lowering *self, size_t start)
 
 void llvm_lower_load(lowering *self)
 {
-    if (self->target == TARGET_SPIR && llvm_lower_opencl_load(self))
+    if (self->target == TARGET_SPIR ? llvm_lower_opencl_load(self) : llvm_lower_cuda_handle(self))
         return;
     check_access(self, 0, llvm_result_type(self), false);
     const llvm_local *variable = llvm_in_registers(self, llvm_source(self, 0));

@@ -168,6 +168,9 @@ void llvm_describe_cuda_kernel(lowering *self, LLVMValueRef function, kernel_ent
  * A DATA_IMAGE is held as a pointer is. */
 const data_type *llvm_cuda_named_type(lowering *self, const char *name);
 
+/* False unless the current load is of a variable that stands for a texture or a surface. */
+bool llvm_lower_cuda_handle(lowering *self);
+
 /* failure.c */
 _Noreturn void llvm_fail(lowering *self, error_code code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

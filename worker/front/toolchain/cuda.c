@@ -197,7 +197,9 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
                     sandbox_result *host)
 {
     for (size_t offered = 0; offered < job->files.count;) {
-        offered = job->files.count;
+        for (; offered < job->files.count; offered++)
+            if (!compiler_escape_registers(job, &job->files.items[offered]))
+                return false;
         sandbox_process processes[2] = {0};
         bool has_host = needs_host_code(job);
         bool ok = start_clang(job, &processes[0], &options, false) &&

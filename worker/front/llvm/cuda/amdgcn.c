@@ -1,5 +1,6 @@
 /* The llvm.amdgcn intrinsics. Those across lanes take place among the lanes that reach them. */
 #include "worker/front/llvm/cuda/calls.h"
+#include "worker/front/llvm/parts.h"
 
 enum { HALF_MASK_BITS = 32, BYTES_PER_LANE_SHIFT = 2 };
 
@@ -76,11 +77,45 @@ static void lower_wave_barrier(lowering *self, cuda_call call)
     cuda_warp_barrier(self->ir, CUDA_ACTIVE_LANES);
 }
 
+/* Three numbers of a launch, one for each dimension. QUERY_COUNT stands for zeros. */
+typedef struct {
+    uint8_t offset;
+    value_type type;
+    work_item_query query;
+} launch_field;
+
+/* A kernel reads its sizes from the dispatch packet, or from its implicit arguments. Either becomes
+ * a private object with just those fields, which the optimizer takes apart. */
+static void lower_launch_record(lowering *self, cuda_call call)
+{
+    enum { RECORD_SIZE = 24, FIELD_COUNT = 3 };
+    static const launch_field records[][FIELD_COUNT] = {
+        {{4, TYPE_I16, QUERY_LOCAL_SIZE}, {12, TYPE_I32, QUERY_GLOBAL_SIZE}},
+        {{0, TYPE_I32, QUERY_GROUP_COUNT},
+         {12, TYPE_I16, QUERY_LOCAL_SIZE},
+         {18, TYPE_I16, QUERY_COUNT}}};
+    static const data_type half_word = {DATA_SCALAR, sizeof(int16_t), TYPE_I16};
+    static const data_type type = {DATA_ARRAY, RECORD_SIZE, .count = RECORD_SIZE / sizeof(int16_t),
+                                   .element = &half_word};
+    uint32_t record =
+        llvm_private_address(self, llvm_add_object(self, "launch", &type, SPACE_PRIVATE), true);
+    const launch_field *fields = records[call.argument];
+    for (const launch_field *each = fields; each < fields + FIELD_COUNT && each->type; each++)
+        for (uint32_t i = 0; i < 3; i++)
+            llvm_store(self, each->type, record, each->offset + i * program_type_size(each->type),
+                       each->query == QUERY_COUNT
+                           ? ir_constant(self->ir, 0)
+                           : ir_query_in(self->ir, each->query, each->type, i));
+    llvm_give(self, record);
+}
+
 #define OPENCL(name) cuda_lower_function, SCALAR_OPENCL + OpenCLstd_##name
 
 const cuda_rule cuda_amdgcn_rules[] = {{"workitem.id", cuda_lower_query, QUERY_LOCAL_ID},
                                        {"workgroup.id", cuda_lower_query, QUERY_GROUP_ID},
-                                       {"wavefrontsize", cuda_lower_warp_size},
+                                       {"dispatch.ptr", lower_launch_record, 0},
+    {"implicitarg.ptr", lower_launch_record, 1},
+    {"wavefrontsize", cuda_lower_warp_size},
                                        {"mbcnt.lo", lower_count_below, false},
                                        {"mbcnt.hi", lower_count_below, true},
                                        {"s.barrier", lower_block_barrier, true},

@@ -139,11 +139,23 @@ void cuda_lower_assertion(lowering *self, cuda_call call)
     cuda_fail_assertion(self->ir, text ? text : "");
 }
 
+static void lower_device_query(lowering *self, cuda_call call)
+{
+    cuda_give_integer(self, TYPE_I64,
+                      ir_query(self->ir, (work_item_query)call.argument, TYPE_I64,
+                               cuda_integer(self, 0, TYPE_I32)));
+}
+
 /* What a foreign module calls where our headers have a marker. */
 static const cuda_rule LIBRARY_RULES[] = {{"__assertfail", cuda_lower_assertion},
                                           {"__assert_fail", cuda_lower_assertion},
                                           {"vprintf", cuda_lower_nothing},
                                           {"printf", cuda_lower_nothing},
+{"__ockl_get_local_id", lower_device_query, QUERY_LOCAL_ID},
+{"__ockl_get_group_id", lower_device_query, QUERY_GROUP_ID},
+{"__ockl_get_local_size", lower_device_query, QUERY_LOCAL_SIZE},
+{"__ockl_get_num_groups", lower_device_query, QUERY_GROUP_COUNT},
+{"__ockl_get_global_size", lower_device_query, QUERY_GLOBAL_SIZE},
                                           {NULL}};
 
 bool llvm_lower_cuda_call(lowering *self, const char *name)

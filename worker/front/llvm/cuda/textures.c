@@ -1,5 +1,6 @@
 /* Textures and surfaces, which are images. A handle is a pointer to one. */
 #include "worker/front/llvm/cuda/calls.h"
+#include "worker/front/llvm/parts.h"
 #include "worker/ir/image.h"
 
 enum { COMPONENTS = 4, AXES = 3 };
@@ -82,6 +83,22 @@ static void lower_handle(lowering *self, cuda_call call)
 {
     (void)call;
     llvm_give(self, llvm_scalar(self, 0));
+}
+
+/* The variable's object is the image itself, so that it is stated and guessed as an argument is. */
+bool llvm_lower_cuda_handle(lowering *self)
+{
+    LLVMValueRef variable = llvm_without_casts(llvm_source(self, 0));
+    if (self->target == TARGET_SPIR || !LLVMIsAGlobalVariable(variable))
+        return false;
+    int64_t address = llvm_global_address(self, variable);
+    program_object *object = &self->module->code.objects.items[pointer_object(address)];
+    if (!object->type || object->type->kind != DATA_IMAGE || object->space == SPACE_LOCAL ||
+        llvm_result_type(self)->size != sizeof address)
+        return false;
+    object->space = SPACE_GLOBAL;
+    llvm_give(self, ir_address(self->ir, address));
+    return true;
 }
 
 const cuda_rule cuda_texture_rules[] = {{"texture.sample", lower_sample},

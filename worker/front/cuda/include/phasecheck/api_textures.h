@@ -145,19 +145,18 @@ __PC_CALL(GetTextureObjectTextureDesc)(__PC(TextureDesc) *, __PC(TextureObject_t
 __PC_CALL(CreateSurfaceObject)(__PC(SurfaceObject_t) *, const __PC(ResourceDesc) *);
 __PC_CALL(DestroySurfaceObject)(__PC(SurfaceObject_t));
 
-/* The references that CUDA 12 dropped. */
-struct textureReference {
-    int normalized;
-    __PC(TextureFilterMode) filterMode;
-    __PC(TextureAddressMode) addressMode[3];
-    __PC_FORMAT channelDesc;
-    int sRGB;
-    unsigned maxAnisotropy;
-    __PC(TextureFilterMode) mipmapFilterMode;
-    float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
-};
+/* The references that CUDA 12 dropped. What the host sets is static, so that a reference has the
+ * size of a handle. */
 struct surfaceReference {
-    __PC_FORMAT channelDesc;
+    static __PC_FORMAT channelDesc;
+    unsigned long long __handle;
+};
+struct textureReference : surfaceReference {
+    static int normalized, sRGB;
+    static __PC(TextureFilterMode) filterMode, mipmapFilterMode;
+    static __PC(TextureAddressMode) addressMode[3];
+    static unsigned maxAnisotropy;
+    static float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
 };
 template <class _Tp, int _Shape = 1, __PC(TextureReadMode) _Mode = __PC(ReadModeElementType)>
 struct __attribute__((device_builtin_texture_type)) texture : textureReference {
