@@ -58,7 +58,8 @@ typedef enum {
      * through it, and `update` is set for a write. c may be ANY_LENGTH. */
     OP_CHECK_INDEX,
     OP_UNDEFINED, /* result = an unwritten value; `immediate` is 0, or 1 plus its origin */
-    /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image */
+    /* result = the work_item_query `immediate` in dimension a; of an image query, a is the image.
+     * With `update` set it is part of a linear id or size, and gives a launch no dimension. */
     OP_QUERY,
     /* result = a pointer to this item's private object `immediate`. With `update` set, the object
      * also gets its initial bytes again, or none: it is the variable's declaration. */

@@ -30,7 +30,9 @@ def verdicts(results):
 
 def computed(check, cases, head="", threads=1, parameters="", lines="", name="k.cu"):
     """Each case is an expression of the thread's number `t`, and its value or a function for it."""
-    stores = "\n".join(f"out[{i * threads} + t] = (double)({text});" for i, text in enumerate(cases))
+    stores = "\n".join(
+        f"out[{i * threads} + t] = (double)({text});" for i, text in enumerate(cases)
+    )
     (result,) = check(
         f"// @Launch: grid=1 block={threads}\n// @Input: out = zeros({len(cases) * threads})\n{lines}\n"
         f"{head}\n__global__ void k(double *out{parameters}) {{\nint t = threadIdx.x;\n{stores}\n}}",
@@ -57,7 +59,7 @@ SCALARS = {
     "expf(1)": single(math.e),
     "std::sqrt(2.0) + std::pow(2, 3)": math.sqrt(2) + 8,
     "pow(1.5f, 2) + rsqrtf(4) + fmaf(2, 3, 4)": 12.75,
-    "std::isnan(nanf(\"\")) + 2 * isinf(INFINITY) + 4 * signbit(-0.0)": 7,
+    'std::isnan(nanf("")) + 2 * isinf(INFINITY) + 4 * signbit(-0.0)': 7,
     "std::tanh(0.f) + std::abs(-3) + std::max(1, 2) + lroundf(2.5f) + lrintf(2.5f)": 10,
     "[] { int e; float m = frexpf(24, &e); return m + e; }()": 5.75,
     "[] { float w, p = modff(2.25f, &w); return 10 * w + p; }()": 20.25,
@@ -97,7 +99,7 @@ SCALARS = {
     "make_int3(1, 2, 3).z + dim3(4).x + dim3(blockDim).y": 8,
     "[] { float a = 1; int b; memcpy(&b, &a, 4); return b; }()": 0x3F800000,
     "[] { int a[2]; memset(a, 1, 8); return a[1]; }()": 0x01010101,
-    "printf(\"%d %f\", t, 1.5f), __isGlobal(out) + 2 * __isShared(out) + __ldg(out) * 0": 1,
+    'printf("%d %f", t, 1.5f), __isGlobal(out) + 2 * __isShared(out) + __ldg(out) * 0': 1,
     "half(1.5f) * half(3) - half(0.25)": 4.25,
     "__half2float(__float2half(2049)) + __half2float(__float2half_ru(2049))": 4098,
     "__half_as_ushort(1) + __half2int_rd(-1.5f)": 0x3C00 - 2,
@@ -148,7 +150,11 @@ def test_atomics(check):
         ("int", 5, f"++{whole}"): 606,
         ("int", 5, f"({whole} &= 6)"): 404,
         ("float", 5, f"{real}.fetch_sub(0.5f)"): 504.5,
-        ("int", 5, f"[] {{ int e = 4; return {whole}.compare_exchange_weak(e, 9) ? 0 : e; }}()"): 505,
+        (
+            "int",
+            5,
+            f"[] {{ int e = 4; return {whole}.compare_exchange_weak(e, 9) ? 0 : e; }}()",
+        ): 505,
         ("float", 5, f"[] {{ float e = 5; return {real}.compare_exchange_strong(e, 9); }}()"): 109,
         ("cuda::std::atomic<int>", 5, "x.exchange(7)"): 507,
     }
@@ -200,7 +206,9 @@ def test_functions_of_a_wavefront(check, size):
         "__shfl_xor_sync(~0ull, t, 1)": lambda t: t ^ 1,
         "__popcll(__ballot(t % 2))": size // 2,
         "t % 4 ? 0 : __popcll(__activemask())": lambda t: 0 if t % 4 else size // 4,
-        "t % 8 < 3 ? 0 : __builtin_amdgcn_readfirstlane(t)": lambda t: 0 if t % 8 < 3 else t // size * size + 3,
+        "t % 8 < 3 ? 0 : __builtin_amdgcn_readfirstlane(t)": lambda t: (
+            0 if t % 8 < 3 else t // size * size + 3
+        ),
         "__builtin_amdgcn_ds_bpermute(8, t)": lambda t: t // size * size + 2,
         "__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0))": lambda t: t % size,
         "__builtin_amdgcn_mbcnt_hi(1, __builtin_amdgcn_mbcnt_lo(3, 0))": lambda t: (
@@ -227,7 +235,9 @@ def test_cooperative_groups(check):
         "TILE(8).thread_rank() + 10 * TILE(8).meta_group_rank()": lambda t: t % 8 + 10 * (t // 8),
         "cg::tiled_partition<4>(TILE(16)).meta_group_size()": 4,
         "TILE(8).shfl(Pair{t, 1}, 3).a": lambda t: t // 8 * 8 + 3,
-        "TILE(4).ballot(t % 4 != 1) + 100 * TILE(4).match_any(t / 2)": lambda t: 13 + (1200 if t & 2 else 300),
+        "TILE(4).ballot(t % 4 != 1) + 100 * TILE(4).match_any(t / 2)": lambda t: (
+            13 + (1200 if t & 2 else 300)
+        ),
         "cg::tiled_partition(BLOCK, 16).thread_rank()": lambda t: t % 16,
         "cg::reduce(TILE(16), t, cg::plus<int>())": lambda t: 120 + t // 16 * 256,
         "cg::reduce(TILE(32), -1.f * t, cg::greater<float>())": lambda t: -(t // 32 * 32),
@@ -254,6 +264,14 @@ def test_tiles_of_several_warps(check):
         "TILE(64).any(t == 100)": lambda t: t >= 64,
     }
     computed(check, cases, GROUPS, threads=128)
+
+
+def test_groups_give_an_open_launch_no_further_dimension(check):
+    text = """
+    __global__ void size(int *a) { a[blockIdx.x * BLOCK.size() + threadIdx.x] = 1; }
+    __global__ void rank(int *a) { a[cg::this_grid().thread_rank()] = 1; }
+    __global__ void rows(int *a) { int i = cg::this_grid().thread_rank(); a[blockIdx.y ? 0 : i] = i; }"""
+    assert verdicts(check(GROUPS + text)) == {"size": "pass", "rank": "pass", "rows": "data_race"}
 
 
 def test_only_a_sync_orders_memory(check):
@@ -293,7 +311,9 @@ def test_orders_and_scopes_of_cuda_atomic(check):
         for name, (scope, store, load, _) in cases.items()
     ]
     head = ["// @Launch: grid=2 block=1", "// @Input: a = zeros(2)", "#include <cuda/atomic>"]
-    assert verdicts(check("\n".join(head + kernels))) == {name: case[3] for name, case in cases.items()}
+    assert verdicts(check("\n".join(head + kernels))) == {
+        name: case[3] for name, case in cases.items()
+    }
 
 
 @pytest.mark.parametrize("name, api", [("k.cu", "cuda"), ("k.hip", "hip")])
@@ -330,6 +350,15 @@ __global__ void copy(cudaTextureObject_t in, float *out) { out[ID] = tex1Dfetch<
 __global__ void scatter(cudaTextureObject_t in, int *out) { out[tex1Dfetch<int>(in, ID)] = ID; }
 __global__ void paint(cudaSurfaceObject_t out) { surf2Dwrite(1.f, out, 4 * ID, 3); }
 __global__ void overlap(cudaSurfaceObject_t out) { surf2Dwrite(1.f * ID, out, 4 * (ID / 2), 0); }
+__global__ void many(cudaTextureObject_t *in, float *out) { out[ID] = tex1D<float>(in[1], 0); }
+// @Kernel: twice
+// @Launch: grid=1 block=2
+// @Input: out = image(2, r32f, 0)
+__global__ void twice(cudaSurfaceObject_t out) {
+    surf1Dwrite(1.f, out, 4 * ID);
+    __syncthreads();
+    surf1Dwrite(2.f, out, 4 - 4 * ID);
+}
 // @Kernel: past
 // @Launch: grid=1 block=5
 // @Input: out = image(4, r32f, 0)
@@ -338,7 +367,10 @@ __global__ void past(cudaSurfaceObject_t out) { surf1Dwrite(1.f, out, 4 * ID); }
 
 
 def test_open_textures_and_surfaces(check):
-    assert verdicts(check(OPEN_IMAGES)) == {
+    found = verdicts(check(OPEN_IMAGES))
+    assert found.pop("many").startswith("in holds textures or surfaces in memory")
+    assert found == {
+        "twice": "pass",
         "copy": "pass",
         "scatter": "incomplete",
         "paint": "pass",

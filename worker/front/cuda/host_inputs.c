@@ -187,8 +187,8 @@ static bool is_input(const program_object *object, uint8_t use, uint32_t writers
 {
     bool has_other_writer = writers > ((use & WRITES) != 0);
     return object->symbol && object->type && object->size && object->space < SPACE_LOCAL &&
-           (object->is_named_by_host || object->type->kind == DATA_IMAGE || (has_other_writer && !(use & UPDATES)) ||
-            (!(use & WRITES) && is_zeros(object)));
+           (object->is_named_by_host || object->type->kind == DATA_IMAGE ||
+            (has_other_writer && !(use & UPDATES)) || (!(use & WRITES) && is_zeros(object)));
 }
 
 bool cuda_add_host_variables(kernel_module *module, arena *mem)

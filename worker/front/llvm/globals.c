@@ -73,6 +73,8 @@ static void create_object(lowering *self, void *argument)
         llvm_fail(self, ERROR_UNSUPPORTED, "the variable %s has no definition", name);
     uint32_t index = llvm_add_object(
         self, name, llvm_best_data(self, llvm_debug_variable_type(self, debug), type), space);
+    if (self->target != TARGET_SPIR && space != SPACE_LOCAL)
+        llvm_check_cuda_input(self, name, self->module->code.objects.items[index].type);
     llvm_global_of(self, variable)->number = index + 1;
     if (self->target != TARGET_SPIR)
         describe_for_host(self, variable, &self->module->code.objects.items[index]);

@@ -168,6 +168,9 @@ void llvm_describe_cuda_kernel(lowering *self, LLVMValueRef function, kernel_ent
  * A DATA_IMAGE is held as a pointer is. */
 const data_type *llvm_cuda_named_type(lowering *self, const char *name);
 
+/* Fails if a kernel's parameter, or a variable that the host fills, has images that are no
+ * inputs of their own. */
+void llvm_check_cuda_input(lowering *self, const char *name, const data_type *type);
 /* False unless the current load is of a variable that stands for a texture or a surface. */
 bool llvm_lower_cuda_handle(lowering *self);
 

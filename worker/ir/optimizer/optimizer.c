@@ -138,7 +138,7 @@ static void optimize_function(optimizer *self, uint32_t index)
 static uint32_t dimensions_asked(const optimizer *self, const node *query)
 {
     const known_value *dimension = body_constant(self, query->operands[0]);
-    if (query->step.immediate >= QUERY_DIMENSIONS)
+    if (query->step.immediate >= QUERY_DIMENSIONS || query->step.update)
         return 1;
     return !dimension ? 3 : (uint64_t)dimension->bits < 3 ? (uint32_t)dimension->bits + 1 : 1;
 }

@@ -112,6 +112,7 @@ void cuda_lower_number(lowering *self, cuda_call call)
 void cuda_lower_block_barrier(lowering *self, cuda_call call)
 {
     cuda_block_barrier(self->ir, call.argument);
+    cuda_order_surfaces(self);
 }
 
 void cuda_lower_fence(lowering *self, cuda_call call)
@@ -147,16 +148,17 @@ static void lower_device_query(lowering *self, cuda_call call)
 }
 
 /* What a foreign module calls where our headers have a marker. */
-static const cuda_rule LIBRARY_RULES[] = {{"__assertfail", cuda_lower_assertion},
-                                          {"__assert_fail", cuda_lower_assertion},
-                                          {"vprintf", cuda_lower_nothing},
-                                          {"printf", cuda_lower_nothing},
-{"__ockl_get_local_id", lower_device_query, QUERY_LOCAL_ID},
-{"__ockl_get_group_id", lower_device_query, QUERY_GROUP_ID},
-{"__ockl_get_local_size", lower_device_query, QUERY_LOCAL_SIZE},
-{"__ockl_get_num_groups", lower_device_query, QUERY_GROUP_COUNT},
-{"__ockl_get_global_size", lower_device_query, QUERY_GLOBAL_SIZE},
-                                          {NULL}};
+static const cuda_rule LIBRARY_RULES[] = {
+    {"__assertfail", cuda_lower_assertion},
+    {"__assert_fail", cuda_lower_assertion},
+    {"vprintf", cuda_lower_nothing},
+    {"printf", cuda_lower_nothing},
+    {"__ockl_get_local_id", lower_device_query, QUERY_LOCAL_ID},
+    {"__ockl_get_group_id", lower_device_query, QUERY_GROUP_ID},
+    {"__ockl_get_local_size", lower_device_query, QUERY_LOCAL_SIZE},
+    {"__ockl_get_num_groups", lower_device_query, QUERY_GROUP_COUNT},
+    {"__ockl_get_global_size", lower_device_query, QUERY_GLOBAL_SIZE},
+    {NULL}};
 
 bool llvm_lower_cuda_call(lowering *self, const char *name)
 {

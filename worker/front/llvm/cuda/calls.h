@@ -72,6 +72,9 @@ void cuda_lower_packed_shuffle(lowering *self, cuda_call call); /* or PTX's clam
 extern const cuda_word cuda_operation_words[]; /* an opcode for `add`, `umin` and so on */
 void cuda_lower_relaxed_atomic(lowering *self, cuda_call call);
 
+/* textures.c. Makes the barrier that was just emitted order surfaces too. */
+void cuda_order_surfaces(lowering *self);
+
 /* math.c */
 void cuda_lower_math(lowering *self, cuda_call call);        /* the first word names the function */
 void cuda_lower_function(lowering *self, cuda_call call);    /* the argument does */

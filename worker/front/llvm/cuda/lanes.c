@@ -50,6 +50,7 @@ static uint32_t mask_of(lowering *self, cuda_call call)
 void cuda_lower_warp_barrier(lowering *self, cuda_call call)
 {
     cuda_warp_barrier(self->ir, mask_of(self, call));
+    cuda_order_surfaces(self);
 }
 
 void cuda_lower_active_mask(lowering *self, cuda_call call)

@@ -2,26 +2,31 @@
  * may be declared with many types, so each rule takes its types from the call. */
 #include "worker/front/llvm/cuda/calls.h"
 
-/* These ask about no dimension, so that an open launch has only those that the kernel names. */
+/* An open launch has only the dimensions that the kernel names, and a linear id names none. */
+static uint32_t ask_quietly(lowering *self, work_item_query query, uint32_t dimension)
+{
+    return ir_compute(self->ir,
+                      (instruction){OP_QUERY, .update = true, .type = TYPE_I32,
+                                    .a = ir_constant(self->ir, dimension), .immediate = query});
+}
+
 static void lower_volume(lowering *self, cuda_call call)
 {
     work_item_query query = (work_item_query)call.argument;
-    uint32_t volume = ir_query_in(self->ir, query, TYPE_I32, 0);
+    uint32_t volume = ask_quietly(self, query, 0);
     for (uint32_t i = 1; i < 3; i++)
-        volume = ir_binary(self->ir, OP_MULTIPLY, TYPE_I32, volume,
-                           ir_query_in(self->ir, query, TYPE_I32, i));
+        volume = ir_binary(self->ir, OP_MULTIPLY, TYPE_I32, volume, ask_quietly(self, query, i));
     cuda_give_integer(self, TYPE_I32, volume);
 }
 
 static void lower_block_rank(lowering *self, cuda_call call)
 {
     (void)call;
-    uint32_t rank = ir_query_in(self->ir, QUERY_GROUP_ID, TYPE_I32, 2);
+    uint32_t rank = ask_quietly(self, QUERY_GROUP_ID, 2);
     for (uint32_t i = 2; i-- > 0;) {
         rank = ir_binary(self->ir, OP_MULTIPLY, TYPE_I32, rank,
-                         ir_query_in(self->ir, QUERY_GROUP_COUNT, TYPE_I32, i));
-        rank = ir_binary(self->ir, OP_ADD, TYPE_I32, rank,
-                         ir_query_in(self->ir, QUERY_GROUP_ID, TYPE_I32, i));
+                         ask_quietly(self, QUERY_GROUP_COUNT, i));
+        rank = ir_binary(self->ir, OP_ADD, TYPE_I32, rank, ask_quietly(self, QUERY_GROUP_ID, i));
     }
     cuda_give_integer(self, TYPE_I32, rank);
 }

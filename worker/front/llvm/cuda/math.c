@@ -172,17 +172,13 @@ void cuda_lower_rounded(lowering *self, cuda_call call)
 /* The low 24 bits of each operand, with or without a sign. */
 void cuda_lower_multiply_24(lowering *self, cuda_call call)
 {
-    enum { KEPT_BITS = 24, UNUSED_BITS = 8 };
-    bool is_signed = call.argument;
+    enum { UNUSED_BITS = 8 };
+    int64_t back = call.argument ? SpvOpShiftRightArithmetic : SpvOpShiftRightLogical;
     uint32_t factors[2];
     for (uint32_t i = 0; i < 2; i++) {
-        uint32_t whole = cuda_integer(self, i, TYPE_I32);
-        factors[i] =
-            is_signed
-                ? ir_shift(self->ir, SpvOpShiftRightArithmetic, TYPE_I32,
-                           ir_shift(self->ir, SpvOpShiftLeftLogical, TYPE_I32, whole, UNUSED_BITS),
-                           UNUSED_BITS)
-                : ir_binary_with(self->ir, OP_AND, TYPE_I32, whole, (1 << KEPT_BITS) - 1);
+        uint32_t raised = ir_shift(self->ir, SpvOpShiftLeftLogical, TYPE_I32,
+                                   cuda_integer(self, i, TYPE_I32), UNUSED_BITS);
+        factors[i] = ir_shift(self->ir, back, TYPE_I32, raised, UNUSED_BITS);
     }
     cuda_give_integer(self, TYPE_I32,
                       ir_binary(self->ir, OP_MULTIPLY, TYPE_I32, factors[0], factors[1]));

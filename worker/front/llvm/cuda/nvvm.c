@@ -8,7 +8,8 @@ static void lower_numbered_barrier(lowering *self, cuda_call call)
     int64_t number = 0;
     bool has_count = llvm_operand_count(self) > 1;
     if (!has_count && llvm_operand_is_constant(self, 0, &number) && number == 0)
-        cuda_block_barrier(self->ir, call.argument || cuda_has_word(call, "aligned"));
+        cuda_lower_block_barrier(self,
+                                 (cuda_call){"", call.argument || cuda_has_word(call, "aligned")});
     else
         cuda_named_barrier(self->ir, cuda_integer(self, 0, TYPE_I32),
                            has_count ? cuda_integer(self, 1, TYPE_I32) : NO_INDEX,

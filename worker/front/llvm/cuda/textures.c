@@ -85,6 +85,34 @@ static void lower_handle(lowering *self, cuda_call call)
     llvm_give(self, llvm_scalar(self, 0));
 }
 
+/* Images are a region of their own, which only a module that writes one should pay for. */
+void cuda_order_surfaces(lowering *self)
+{
+    if (LLVMGetNamedFunction(self->request->code, "__phasecheck_surface.write"))
+        ir_latest(self->ir)->step.regions |= REGION_IMAGE;
+}
+
+static bool holds_image(lowering *self, const data_type *type)
+{
+    ir_step(self->ir);
+    if (type->kind == DATA_ARRAY)
+        return holds_image(self, type->element);
+    for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++)
+        if (holds_image(self, type->members[i].type))
+            return true;
+    return type->kind == DATA_IMAGE;
+}
+
+void llvm_check_cuda_input(lowering *self, const char *name, const data_type *type)
+{
+    const data_type *memory = type && type->kind == DATA_POINTER ? type->element : type;
+    if (memory && type->kind != DATA_IMAGE && holds_image(self, memory))
+        llvm_fail(self, ERROR_UNSUPPORTED,
+                  "%s holds textures or surfaces in memory, which is not supported; pass each as "
+                  "an argument or in a variable of its own",
+                  name ? name : "an argument");
+}
+
 /* The variable's object is the image itself, so that it is stated and guessed as an argument is. */
 bool llvm_lower_cuda_handle(lowering *self)
 {

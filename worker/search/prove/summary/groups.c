@@ -196,7 +196,10 @@ symbolic group_query(executor *self, const state *at)
         return ask_pointer(self, at, query);
     symbolic answer = value_of(TERM_ZERO, WIDEST);
     if (query < QUERY_DIMENSIONS) {
+        unsigned asked_before = made->asks_anything;
         answer.bits = ask_dimension(self, query, at->registers[self->step->a]);
+        if (self->step->update)
+            made->asks_anything = asked_before | 1;
         value_inherit(self, &answer, at->registers[self->step->a]);
     } else if (query == QUERY_DIMENSIONS) {
         uint32_t stated = made->request.bound->global.dimensions;
