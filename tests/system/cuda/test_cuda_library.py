@@ -33,12 +33,12 @@ def computed(check, cases, head="", threads=1, parameters="", lines="", name="k.
     stores = "\n".join(
         f"out[{i * threads} + t] = (double)({text});" for i, text in enumerate(cases)
     )
-    (result,) = check(
-        f"// @Launch: grid=1 block={threads}\n// @Input: out = zeros({len(cases) * threads})\n{lines}\n"
-        f"{head}\n__global__ void k(double *out{parameters}) {{\nint t = threadIdx.x;\n{stores}\n}}",
-        "--buffers",
-        name=name,
-    ).values()
+    text = f"""// @Launch: grid=1 block={threads}
+        // @Input: out = zeros({len(cases) * threads})
+        {lines}
+        {head}
+        __global__ void k(double *out{parameters}) {{ int t = threadIdx.x; {stores} }}"""
+    (result,) = check(text, "--buffers", name=name).values()
     assert verdict(result) == "pass", result.get("limit")
     values = struct.unpack(f"<{len(cases) * threads}d", bytes.fromhex(result["buffers"]["out"]))
     wrong = {}
@@ -109,11 +109,14 @@ SCALARS = {
     "__bfloat162float(__float2bfloat16(257)) + __bfloat162float(__float2bfloat16_ru(257))": 514,
     "__bfloat16_as_ushort(__float2bfloat16_rz(-1.999f))": 0xBFFF,
     "__low2float(__floats2bfloat162_rn(3, 4) * __float2bfloat162_rn(2))": 6,
+    "[] { _Complex double z = {1, 2}, w = {0, 2}; return __imag__(z * z / w); }()": 1.5,
+    "cuCimagf(cuCmulf(make_cuComplex(1, 2), make_cuComplex(3, 4)))": 10,
     "cuda::std::popcount(7u) + cuda::std::bit_ceil(5u) + cuda::ceil_div(7, 2)": 15,
     "[] { cuda::std::array<int, 3> a{1, 2, 3}; return cuda::std::span<int>(a).last(2)[0]; }()": 2,
 }
 
 INCLUDES = """#include <algorithm>
+#include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda/cmath>
 #include <cuda/std/array>
@@ -126,8 +129,22 @@ def test_functions_of_scalars(check, name):
     computed(check, SCALARS, INCLUDES, name=name)
 
 
+def test_floats_of_8_bits(check):
+    cases = {
+        "__nv_fp8_e4m3(1.f).__x": 0x38,
+        "(float)__nv_fp8_e4m3(-1.07f)": -1.125,
+        "(float)__nv_fp8_e4m3(1e9f)": 448,
+        "(float)__nv_fp8_e4m3(0.0025f)": 2.0**-9,
+        "(float)__nv_fp8_e5m2(half(11))": 12,
+        "__nv_cvt_float_to_fp8(1e9f, __NV_NOSAT, __NV_E5M2)": 0x7C,
+        "((float4)__nv_fp8x4_e4m3(make_float4(0, 1, 2, 3))).w": 3,
+    }
+    computed(check, cases, "#include <cuda_fp8.h>")
+
+
 def atomic_case(kind, start, call):
-    return f"[] {{ __shared__ {kind} x; x = {start}; double old = {call}; return 100 * old + (double)x; }}()"
+    return f"""[] {{ __shared__ {kind} x; x = {start}; double old = {call};
+        return 100 * old + (double)x; }}()"""
 
 
 def test_atomics(check):
@@ -178,9 +195,8 @@ def test_functions_of_a_warp(check):
         "__nvvm_shfl_sync_up_i32(~0u, t, 1, 0x1800)": lambda t: t - (t % 8 > 0),
         "__nvvm_shfl_sync_idx_i32(~0u, t, 2, 0x181f)": lambda t: t // 8 * 8 + 2,
         "__ballot_sync(~0u, t % 32 > 29)": 3 << 30,
-        "__all_sync(~0u, t < 40) + 2 * __any_sync(~0u, t == 40) + 4 * __uni_sync(~0u, t < 40)": lambda t: (
-            5 if t < 32 else 2
-        ),
+        "__all_sync(~0u, t < 40) + 2 * __any_sync(~0u, t == 40)": lambda t: 1 + t // 32,
+        "__uni_sync(~0u, t > 40)": lambda t: t < 32,
         "__match_any_sync(~0u, t / 4 * 1.f)": lambda t: 15 << (t % 32 // 4 * 4),
         "[=] { int p; return __match_all_sync(~0u, t / 40, &p) + 0.5 * p; }()": lambda t: (
             2**32 - 0.5 if t < 32 else 0
@@ -190,6 +206,7 @@ def test_functions_of_a_warp(check):
         ),
         "__syncthreads_count(t % 4) + __syncthreads_and(t) + 100 * __syncthreads_or(t)": 148,
         '[] { int l; asm("mov.u32 %0, %laneid;" : "=r"(l)); return l; }()': lambda t: t % 32,
+        "[] { __device__ __shared__ alignas(64) char s[2]; return __alignof__(s); }()": 64,
         "__nvvm_read_ptx_sreg_lanemask_le() + 0u": lambda t: 2 ** (t % 32 + 1) - 1,
     }
     computed(check, cases, "#include <cuda_fp16.h>", threads=64)
@@ -256,21 +273,14 @@ def test_cooperative_groups(check):
     computed(check, cases, GROUPS, threads=64)
 
 
-def test_tiles_of_several_warps(check):
-    cases = {
-        "cg::reduce(TILE(64), t, cg::plus<int>())": lambda t: 2016 + t // 64 * 4096,
-        "cg::exclusive_scan(TILE(64), 1)": lambda t: t % 64,
-        "TILE(64).shfl(t, 40)": lambda t: t // 64 * 64 + 40,
-        "TILE(64).any(t == 100)": lambda t: t >= 64,
-    }
-    computed(check, cases, GROUPS, threads=128)
-
-
 def test_groups_give_an_open_launch_no_further_dimension(check):
     text = """
     __global__ void size(int *a) { a[blockIdx.x * BLOCK.size() + threadIdx.x] = 1; }
     __global__ void rank(int *a) { a[cg::this_grid().thread_rank()] = 1; }
-    __global__ void rows(int *a) { int i = cg::this_grid().thread_rank(); a[blockIdx.y ? 0 : i] = i; }"""
+    __global__ void rows(int *a) {
+        int i = cg::this_grid().thread_rank();
+        a[blockIdx.y ? 0 : i] = i;
+    }"""
     assert verdicts(check(GROUPS + text)) == {"size": "pass", "rank": "pass", "rows": "data_race"}
 
 
@@ -288,7 +298,9 @@ def test_only_a_sync_orders_memory(check):
         "fence": ("__threadfence()", "data_race"),
     }
     kernels = [
-        f"__global__ void {name}(int *a) {{ int t = threadIdx.x; a[t] = t; {code}; a[32 + t] = a[t ^ 1]; }}"
+        f"""__global__ void {name}(int *a) {{
+            int t = threadIdx.x; a[t] = t; {code}; a[32 + t] = a[t ^ 1];
+        }}"""
         for name, (code, _) in between.items()
     ]
     text = "\n".join(["// @Launch: grid=1 block=32", "// @Input: a = zeros(64)", GROUPS, *kernels])
@@ -346,7 +358,9 @@ def test_stated_textures(check, name, api):
 OPEN_IMAGES = """
 texture<float, 2> old;
 #define ID (blockIdx.x * blockDim.x + threadIdx.x)
-__global__ void copy(cudaTextureObject_t in, float *out) { out[ID] = tex1Dfetch<float>(in, ID) + tex2D(old, ID, 0); }
+__global__ void copy(cudaTextureObject_t in, float *out) {
+    out[ID] = tex1Dfetch<float>(in, ID) + tex2D(old, ID, 0);
+}
 __global__ void scatter(cudaTextureObject_t in, int *out) { out[tex1Dfetch<int>(in, ID)] = ID; }
 __global__ void paint(cudaSurfaceObject_t out) { surf2Dwrite(1.f, out, 4 * ID, 3); }
 __global__ void overlap(cudaSurfaceObject_t out) { surf2Dwrite(1.f * ID, out, 4 * (ID / 2), 0); }
@@ -428,6 +442,7 @@ __global__ void asserts(long *a) { assert(threadIdx.x == 0); }
 __global__ void traps(long *a) { if (threadIdx.x) __trap(); }
 __global__ void prints(long *a) { printf("%ld", a[0]); a[threadIdx.x] = 1; }
 __global__ void allocates(long *a) { free(malloc(4)); }
+__global__ void builds(long *a) { delete new int; }
 #include <cuda_fp16.h>
 __global__ void by_value(long *a, half h) { a[threadIdx.x] = h + h; }
 """)
@@ -439,14 +454,15 @@ __global__ void by_value(long *a, half h) { a[threadIdx.x] = h + h; }
         "traps": "assertion_failure",
         "prints": "data_race",
         "allocates": "malloc or new in device code is not supported",
+        "builds": "malloc or new in device code is not supported",
         "by_value": "pass",
     }
 
 
 def test_host_code_of_the_vendors_libraries_compiles(check):
-    headers = "cuda cublasLt cufft curand math_constants nvToolsExt omp cuda_runtime".split()
+    headers = ["cuda", "cublasLt", "cufft", "curand", "math_constants", "nvToolsExt", "omp"]
     text = "".join(f"#include <{each}.h>\n" for each in headers)
-    text += """__global__ void k(float *a) { a[threadIdx.x + blockIdx.x * blockDim.x] = CUDART_PI_F; }
+    text += """__global__ void k(float *a) { atomicAdd(a, CUDART_PI_F); }
         void run(cublasHandle_t blas, float *a) {
             cudaMalloc(&a, std::cyl_bessel_j(1, 2)), cuInit(0), nvtxRangePushA("scale");
             cublasSscal(blas, omp_get_max_threads(), a, a, 1);

@@ -198,7 +198,7 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
 {
     for (size_t offered = 0; offered < job->files.count;) {
         for (; offered < job->files.count; offered++)
-            if (!compiler_escape_registers(job, &job->files.items[offered]))
+            if (!compiler_mend_nvcc_syntax(job, &job->files.items[offered]))
                 return false;
         sandbox_process processes[2] = {0};
         bool has_host = needs_host_code(job);

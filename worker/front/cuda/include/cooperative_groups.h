@@ -8,6 +8,8 @@
 
 namespace cooperative_groups
 {
+__device__ void __any_block_barrier() __PC_MARKER("block_barrier.unaligned");
+
 /* A block or some lanes of a warp, where the type does not tell which. */
 struct thread_group {
     __pc::__mask __lanes; /* none for a block */
@@ -21,14 +23,14 @@ struct thread_group {
         if (__lanes)
             __syncwarp(__lanes);
         else
-            __syncthreads();
+            __any_block_barrier();
     }
 };
 
 struct thread_block {
     struct arrival_token {
     };
-    static __PC_DEVICE void sync() { __syncthreads(); }
+    static __device__ void sync() __PC_MARKER("block_barrier.unaligned");
     static __device__ unsigned thread_rank() __PC_MARKER("thread_rank");
     static __device__ unsigned size() __PC_MARKER("thread_count");
     static __device__ unsigned num_threads() __PC_MARKER("thread_count");

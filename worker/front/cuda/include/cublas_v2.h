@@ -7,8 +7,8 @@
 
 #define CUBLAS_API_H_
 #define CUBLAS_VER_MAJOR 12
-#define CUBLAS_VER_MINOR 8
-#define CUBLAS_VERSION 120800
+#define CUBLAS_VER_MINOR 4
+#define CUBLAS_VERSION 120400
 
 typedef struct cublasContext *cublasHandle_t;
 typedef cudaDataType cublasDataType_t;

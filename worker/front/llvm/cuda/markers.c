@@ -117,6 +117,7 @@ const cuda_rule cuda_marker_rules[] = {{"thread_index", cuda_lower_query, QUERY_
                                        {"lane", cuda_lower_number, QUERY_SUB_GROUP_LOCAL_ID},
                                        {"lane_mask", cuda_lower_lane_mask},
                                        {"warp_size", cuda_lower_warp_size},
+                                       {"block_barrier.unaligned", cuda_lower_block_barrier, false},
                                        {"block_barrier", cuda_lower_block_barrier, true},
                                        {"block_vote", cuda_lower_block_vote, true},
                                        {"grid_barrier", lower_grid_barrier},

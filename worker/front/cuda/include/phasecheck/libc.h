@@ -38,3 +38,17 @@ __device__ long clock() __PC_MARKER("unknown");
 __device__ long long clock64() __PC_MARKER("unknown");
 __device__ void __nanosleep(unsigned) __PC_MARKER("nothing");
 __device__ void __prof_trigger(int) __PC_MARKER("nothing");
+
+/* Clang calls these for arithmetic on complex numbers. Infinite operands get no special care. */
+#define __PC_COMPLEX_ROUTINES(T, multiply, divide)                                                 \
+    extern "C" __PC_DEVICE _Complex T multiply(T __a, T __b, T __c, T __d)                         \
+    {                                                                                              \
+        return {__a * __c - __b * __d, __a * __d + __b * __c};                                     \
+    }                                                                                              \
+    extern "C" __PC_DEVICE _Complex T divide(T __a, T __b, T __c, T __d)                           \
+    {                                                                                              \
+        double __length = hypot((double)__c, (double)__d);                                         \
+        return multiply(__a / __length, __b / __length, __c / __length, -__d / __length);          \
+    }
+__PC_COMPLEX_ROUTINES(float, __mulsc3, __divsc3)
+__PC_COMPLEX_ROUTINES(double, __muldc3, __divdc3)

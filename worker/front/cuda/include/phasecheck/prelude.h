@@ -5,8 +5,8 @@
 #include <phasecheck/qualifiers.h>
 
 /* These overload functions of the standard library, and must come before its headers. */
-#include <phasecheck/libc.h>
 #include <phasecheck/math.h>
+#include <phasecheck/libc.h>
 
 #include <phasecheck/standard.h>
 #include <phasecheck/vectors.h>

@@ -12,6 +12,7 @@
 #define __inline_hint__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
+#define __pc_al(bytes) __align__(bytes) /* see worker/front/toolchain/nvcc_syntax.c */
 #define __maxnreg__(count)
 #define __device_builtin__
 
@@ -33,12 +34,12 @@
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
-#define __CUDACC_VER_MINOR__ 8
+#define __CUDACC_VER_MINOR__ 4
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 #define __CUDA_ARCH_LIST__ 800
-#define CUDART_VERSION 12080
+#define CUDART_VERSION 12040
 #define CUDARTAPI
 #define CUDART_CB
 #define __PC(name) cuda##name
