@@ -13,6 +13,9 @@ foreach(function arena_create arena_alloc arena_copy arena_string arena_format a
                  memory_budget_charge malloc calloc realloc sandbox_run)
   target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
 endforeach()
-set_tests_properties(test_allocation test_spirv PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 target_link_options(test_optimized_kernels PRIVATE LINKER:--wrap=verify_module)
-set_tests_properties(test_optimized_kernels PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# These read the project's files, and find the readers of LLVM IR on the path.
+set_tests_properties(
+  test_allocation test_optimized_kernels test_spirv
+  PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT
+             "PATH=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}:$ENV{PATH}")
