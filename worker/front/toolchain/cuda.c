@@ -192,6 +192,33 @@ bool compiler_gather_cuda(compilation *job, word_list *options)
     return compiler_add_file(job, job->request->source) && compiler_gather_includes(job);
 }
 
+static bool add_excerpt_options(compilation *job, word_list *options)
+{
+    static const char *const own_types[][2] = {{" size_t;", "-D__PHASECHECK_OWN_SIZE"},
+                                               {" clock_t;", "-D__PHASECHECK_OWN_CLOCK"}};
+    for (size_t i = 0; i < sizeof own_types / sizeof *own_types; i++)
+        if (job_has_text(job, own_types[i][0], strlen(own_types[i][0])) &&
+            !compiler_add_word(job, options, own_types[i][1]))
+            return false;
+    return compiler_add_word(job, options, "-include") &&
+           compiler_add_word(job, options, CUDA_FOLDER "/phasecheck/excerpts.h");
+}
+
+/* A kernel that was cut out of its project may lack only the common helpers. If it fails with those
+ * too, the first error stands. */
+static bool compile_as_excerpt(compilation *job, word_list options, sandbox_result *device)
+{
+    sandbox_process process = {0};
+    sandbox_result again = {0};
+    options.capacity = options.count;
+    bool ok = add_excerpt_options(job, &options) && start_clang(job, &process, &options, false) &&
+              compiler_finish(job, &again, &process, &job->tools.clang, (byte_span){0});
+    sandbox_cancel(&process);
+    if (ok && again.status == 0)
+        *device = again;
+    return ok;
+}
+
 /* Runs clang again for as long as it misses a file, named by a macro, that the job has. */
 static bool compile(compilation *job, word_list options, sandbox_result *device,
                     sandbox_result *host)
@@ -212,6 +239,8 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
         if (!ok || (device->status != 0 && !compiler_seek_missing_header(job, device)))
             return false;
     }
+    if (device->status != 0 && !needs_host_code(job) && !compile_as_excerpt(job, options, device))
+        return false;
     if (device->status == 0)
         return true;
     bool is_instance = strstr(device->messages, "<instance>:") == device->messages;

@@ -219,11 +219,36 @@ static void bound_tickets(executor *self, uint32_t at, summary_access *load)
         load->counts_since = at + 1;
 }
 
+/* A test of one load that leads to another tells of that one too, if they are of one cell. */
+static void equate_tested_loads(executor *self, uint32_t index)
+{
+    term_store *terms = self->terms;
+    const summary_access *load = access_at(self, index);
+    for (uint32_t i = index, count = 0; i-- > 0 && count < MOST_EARLIER_LOADS; count++) {
+        const summary_access *earlier = access_at(self, i);
+        if (earlier->writes || earlier->loop != load->loop || earlier->scope ||
+            earlier->in_sub_group.items != load->in_sub_group.items)
+            return;
+        if (!earlier->found || earlier->object != load->object || earlier->size != load->size ||
+            relation_is_atomic(earlier) || !term_contains(terms, load->guard, earlier->found))
+            continue;
+        const term same[] = {earlier->guard, load->guard,
+                             term_equal(terms, earlier->offset, load->offset)};
+        record_fact(self, load->found,
+                    term_implies(terms, term_all(terms, same, 3),
+                                 term_equal(terms, earlier->found, load->found)));
+        self->made->is_trusted[load->object] = true;
+    }
+}
+
 void forwarding_state_facts(executor *self)
 {
     summary *made = self->made;
     for (uint32_t i = 0; i < made->accesses.count && made->accesses.count <= MOST_ACCESSES; i++) {
         summary_access *load = access_at(self, i);
+        if (load->found && !relation_is_atomic(load) &&
+            term_at(self->terms, load->found)->level == LEVEL_ITEM)
+            equate_tested_loads(self, i);
         if (!load->found || load->writes || !relation_is_local(made, load) ||
             term_at(self->terms, load->offset)->level == LEVEL_ITEM ||
             !is_ordered_with_writes(self, load))

@@ -1,10 +1,11 @@
 /* threadIdx and the other built-in variables. They cannot be macros, since host code often has
  * variables of the same names. Each member is a property, so that a kernel asks only about the
- * dimensions that it names. */
+ * dimensions that it names. Unless it is `const`, clang drops a __builtin_assume that reads it. */
 #pragma once
 
 #define __PC_AXIS(query, axis)                                                                     \
-    static __device__ unsigned __read_##axis() __PC_MARKER(#query "." #axis);                      \
+    static __device__ __attribute__((const)) unsigned __read_##axis()                              \
+        __PC_MARKER(#query "." #axis);                                                             \
     __declspec(property(get = __read_##axis)) unsigned axis;
 #define __PC_INDEX(variable, query)                                                                \
     struct __pc_##query {                                                                          \
