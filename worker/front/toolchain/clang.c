@@ -43,8 +43,8 @@ bool compiler_seek_missing_header(compilation *job, const sandbox_result *run)
  */
 static bool misses_device_library(const char *message)
 {
-    static const char *const starts[] = {"'cub/",    "'thrust/",  "'cutlass/",      "'cute/",
-                                         "'hipcub/", "'rocprim/", "'curand_kernel."};
+    static const char *const starts[] = {"'cub/",  "'thrust/", "'cutlass/",
+                                         "'cute/", "'hipcub/", "'rocprim/"};
     for (size_t i = 0; missing_name_length(message) && i < sizeof starts / sizeof *starts; i++)
         if (starts_with(message, starts[i]))
             return true;
