@@ -108,3 +108,8 @@ __global__ void null_callee(int *out, int n) {
     int (*chosen)(int) = n > 3 ? halve : nullptr;
     out[threadIdx.x] = chosen(n); // null_callee: error no function of its type
 }
+
+__global__ void copied_bytes(int *out, int n) {
+    int row[4] = {}, unwritten[4];
+    memcpy(out + 4 * threadIdx.x, n ? unwritten : row, 4 * n); // copied_bytes: uninitialized_read
+}

@@ -1,7 +1,9 @@
 """C++ in device code, as each installed clang compiles it for CUDA and for HIP."""
 
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -71,3 +73,29 @@ def test_kernels_are_named_as_a_user_would_type_them(check):
         "fill(int*, char)",
         "plain",
     }
+
+
+WITHOUT_HEADERS = """
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+__device__ inline void *operator new(unsigned long, void *place) { return place; }
+__device__ void operator delete(void *) noexcept;
+__device__ void operator delete(void *, unsigned long) noexcept;
+"""
+
+
+def test_optimised_ir_computes_the_same(check):
+    text = (DATA / "language.cu").read_text()
+    clang = [os.environ["PHASECHECK_CLANG"], "-cc1", "-triple", "amdgcn-amd-amdhsa", "-x", "hip"]
+    module = subprocess.run(
+        [*clang, "-fcuda-is-device", "-O3", "-w", "-debug-info-kind=standalone", "-emit-llvm"],
+        input=WITHOUT_HEADERS + text.replace("#include <new>", ""),
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout
+    directives = "".join(f"; {line}\n" for line in re.findall(r"^// (@.*)", text, re.MULTILINE))
+    statuses = {name: each["status"] for name, each in check("k.ll", directives + module).items()}
+    assert statuses == dict.fromkeys(re.findall(r"@Kernel: (\w+)", text), "pass")

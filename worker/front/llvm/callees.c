@@ -85,6 +85,8 @@ static uint64_t called_slot(lowering *self)
     LLVMValueRef callee = llvm_without_casts(LLVMGetCalledValue(self->op));
     LLVMValueRef entry = LLVMIsALoadInst(callee) ? LLVMGetOperand(callee, 0) : callee;
     int64_t offset = 0;
+    if (entry != callee && llvm_is_called(entry, "vtable"))
+        return slot_bit(0);
     bool is_virtual = LLVMIsAGetElementPtrInst(entry) && llvm_is_called(entry, "vfn") &&
                       llvm_is_called(LLVMGetOperand(entry, 0), "vtable") &&
                       llvm_fixed_offset(self, entry, &offset);

@@ -84,10 +84,11 @@ void llvm_lower_memcpy(lowering *self)
         copy_fixed(self, to, from, (uint64_t)size);
         return;
     }
+    /* No assignment of a struct has an open size, so with no type in sight these are just bytes. */
     const llvm_type *type = copied_type(self);
-    ir_emit(self->ir,
-            (instruction){OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size_operand(self),
-                          .copies_padding = !type || type->has_padding});
+    instruction step = {OP_COPY, .type = TYPE_I8, .a = to, .b = from, .c = size_operand(self)};
+    step.copies_padding = type ? type->has_padding : !self->body.is_as_written;
+    ir_emit(self->ir, step);
 }
 
 static uint32_t add_bytes(lowering *self, const char *name, uint64_t size, address_space space)
@@ -106,7 +107,8 @@ static void move_by_bytes(lowering *self, uint32_t to, uint32_t from)
     uint32_t at =
         ir_select(self->ir, TYPE_I64, is_backwards,
                   ir_binary(self->ir, OP_SUBTRACT, TYPE_I64, last, loop.index), loop.index);
-    instruction step = {OP_COPY, .type = TYPE_I8, .c = one, .copies_padding = true};
+    instruction step = {OP_COPY, .type = TYPE_I8, .c = one,
+                        .copies_padding = !self->body.is_as_written};
     step.a = ir_offset(self->ir, to, at, 1);
     step.b = ir_offset(self->ir, from, at, 1);
     ir_emit(self->ir, step);

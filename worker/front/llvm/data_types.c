@@ -207,18 +207,17 @@ static void add_bit_field(lowering *self, member_list *members, LLVMValueRef nod
     LLVMMetadataRef field = LLVMValueAsMetadata(node);
     uint64_t first = LLVMDITypeGetOffsetInBits(field);
     uint64_t end = (first + LLVMDITypeGetSizeInBits(field) + 7) / 8;
-    data_member *last = members->count ? &members->items[members->count - 1] : NULL;
+    data_member last = members->count ? members->items[members->count - 1] : (data_member){0};
     if (end == first / 8)
         return;
-    if (last && first % 8 && last->offset + last->type->size == first / 8 + 1)
-        last->type = opaque_data(self, end - last->offset);
-    else
-        READER_ADD(
-            self, *members,
-            (data_member){name_of(self, node), first / 8, opaque_data(self, end - first / 8)});
-    const data_type *type = members->items[members->count - 1].type;
-    if (type)
-        *READER_RECORD(self, &self->bit_fields, const data_type *, type) = type;
+    data_member made = {name_of(self, node), first / 8};
+    if (last.type && first % 8 && last.offset + last.type->size == first / 8 + 1) {
+        made = last;
+        members->count--;
+    }
+    made.type = opaque_data(self, end - made.offset);
+    READER_ADD(self, *members, made);
+    *READER_RECORD(self, &self->bit_fields, const data_type *, made.type) = made.type;
 }
 
 /* The members of a base class count as the class's own. False if their place is not fixed. */

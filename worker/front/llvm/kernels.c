@@ -199,7 +199,7 @@ static bool lower_module(lowering *self)
     llvm_create_globals(self);
     for (LLVMValueRef each = LLVMGetFirstFunction(code); each; each = LLVMGetNextFunction(each)) {
         if (llvm_global_of(self, each)->is_kernel && !LLVMIsDeclaration(each) &&
-            (!self->is_divided || seen++ / most == self->request->part)) {
+            (!most || !self->is_divided || seen++ / most == self->request->part)) {
             READER_ADD(self, kernels, each);
             add_kernel(self, each);
         }

@@ -4,7 +4,7 @@
  * that each pointer gets a buffer. The kernel starts by putting the struct together. */
 #include "worker/front/llvm/parts.h"
 
-enum { MOST_LEAVES = 4096, SUBPROGRAM_TYPE = 4 };
+enum { MOST_LEAVES = 4096, SUBPROGRAM_TYPE = 4, SUBPROGRAM_VARIABLES = 7 };
 
 typedef struct {
     kernel_entry *kernel;
@@ -183,23 +183,29 @@ static LLVMValueRef variable_of(lowering *self, LLVMValueRef parameter)
     return variable;
 }
 
-/* Unoptimised, a function declares its parameters first, however its target passes them. */
+/* However its target passes them, a function's parameters come first among the variables that it
+ * declares, or once it is optimised, among those that its debug information retains. */
 static void match_with_source(lowering *self, listing *list, unsigned count)
 {
-    LLVMValueRef type =
-        llvm_debug_link(self, llvm_subprogram(self, self->body.code), SUBPROGRAM_TYPE);
+    LLVMValueRef subprogram = llvm_subprogram(self, self->body.code);
+    LLVMValueRef type = llvm_debug_link(self, subprogram, SUBPROGRAM_TYPE);
     list->types = llvm_operands_of(self, llvm_debug_link(self, type, llvm_base_type_operand()));
     if (list->types.count != count + 1)
         list->types.count = 0;
     for (LLVMValueRef op = LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(self->body.code)); op;
          op = LLVMGetNextInstruction(op))
         llvm_each_note(self, op, list_declaration);
-    bool is_in_order =
-        self->body.is_as_written && list->types.count && self->body.declarations.count >= count;
+    llvm_node in_order =
+        self->body.is_as_written
+            ? (llvm_node){self->body.declarations.items, (unsigned)self->body.declarations.count}
+            : llvm_operands_of(self, llvm_debug_link(self, subprogram, SUBPROGRAM_VARIABLES));
     list->variables = READER_NEW(self, LLVMValueRef, count);
-    for (unsigned i = 0; i < count; i++)
-        list->variables[i] = is_in_order ? self->body.declarations.items[i]
-                                         : variable_of(self, LLVMGetParam(self->body.code, i));
+    for (unsigned i = 0; i < count; i++) {
+        bool is_listed = list->types.count && in_order.count >= count &&
+                         llvm_debug_is(in_order.items[i], LLVMDILocalVariableMetadataKind);
+        list->variables[i] =
+            is_listed ? in_order.items[i] : variable_of(self, LLVMGetParam(self->body.code, i));
+    }
 }
 
 void llvm_read_parameters(lowering *self, kernel_entry *kernel)
