@@ -273,6 +273,16 @@ def test_cooperative_groups(check):
     computed(check, cases, GROUPS, threads=64)
 
 
+def test_tiles_of_several_warps(check):
+    cases = {
+        "cg::reduce(TILE(64), t, cg::plus<int>())": lambda t: 2016 + t // 64 * 4096,
+        "cg::exclusive_scan(TILE(64), 1)": lambda t: t % 64,
+        "TILE(64).shfl(t, 40)": lambda t: t // 64 * 64 + 40,
+        "TILE(64).any(t == 100)": lambda t: t >= 64,
+    }
+    computed(check, cases, GROUPS, threads=128)
+
+
 def test_groups_give_an_open_launch_no_further_dimension(check):
     text = """
     __global__ void size(int *a) { a[blockIdx.x * BLOCK.size() + threadIdx.x] = 1; }
@@ -457,6 +467,30 @@ __global__ void by_value(long *a, half h) { a[threadIdx.x] = h + h; }
         "builds": "malloc or new in device code is not supported",
         "by_value": "pass",
     }
+
+
+FOREIGN = """target triple = "nvptx64-nvidia-cuda"
+; @Launch: grid=1 block=2
+; @Input: out = zeros(2)
+; @Output: forall (out[0] == 2 and out[1] == 1)
+declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+declare {i32, i1} @llvm.nvvm.shfl.sync.bfly.i32p(i32, i32, i32, i32)
+declare float @__nv_exp2f(float)
+define ptx_kernel void @k(ptr %out) {
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %pair = call {i32, i1} @llvm.nvvm.shfl.sync.bfly.i32p(i32 3, i32 %t, i32 1, i32 31)
+  %other = extractvalue {i32, i1} %pair, 0
+  %real = sitofp i32 %other to float
+  %power = call float @__nv_exp2f(float %real)
+  %at = getelementptr float, ptr %out, i32 %t
+  store float %power, ptr %at
+  ret void
+}
+"""
+
+
+def test_a_module_calls_intrinsics_and_libdevice(check):
+    assert verdicts(check(FOREIGN, name="k.ll")) == {"k": "pass"}
 
 
 def test_host_code_of_the_vendors_libraries_compiles(check):
