@@ -42,6 +42,7 @@ add.cc.u32 s, w:ffffffff, w:1; addc.u32 r, w:5, w:0 = 6
 add.cc.u32 s, w:ffffffff, w:1; addc.cc.u32 s, w:ffffffff, w:0; addc.u32 r, w:0, w:0 = 1
 sub.cc.u32 s, w:0, w:1; subc.u32 r, w:5, w:0 = 4
 sub.cc.u32 s, w:0, w:1; subc.cc.u32 s, w:0, w:0; subc.u32 r, w:0, w:0 = ffffffff
+sub.cc.u32 s, w:1, w:1; addc.u32 r, w:4, w:0 = 5
 mad.lo.cc.u32 s, w:ffffffff, w:2, w:2; madc.hi.u32 r, w:ffffffff, w:2, w:0 = 2
 dp4a.s32.u32 r, w:ff020304, w:ff010101, w:100 = a
 dp2a.hi.u32.s32 r, w:20003, w:ff020000, w:0 = 4
@@ -305,8 +306,6 @@ RULES = {
         CLEAN,
     ),
     "volatile": ("st.volatile.u32 [out], t;", RACE),
-}
-SPLIT_BARRIERS = {
     "bar_by_register": (f"{PUT} mov.u32 s, 0; barrier.sync s; {NEIGHBOUR}", CLEAN),
     "bar_named": (f"{PUT} bar.sync 3, 32; {NEIGHBOUR}", CLEAN),
     "mbarrier": (
@@ -486,7 +485,7 @@ INLINE = [
 def modules() -> Iterator[str]:
     """Small modules that between them have every kind of instruction."""
     yield from (HEADER + text for text in (CALLS, DESCRIBED, TEXTURES))
-    for name, (body, _) in (RULES | SPLIT_BARRIERS | MATRICES | LANES).items():
+    for name, (body, _) in (RULES | MATRICES | LANES).items():
         yield HEADER + kernel(name, body)
     cases = [text for text, _ in arithmetic_cases()]
     for first in range(0, len(cases), 4):

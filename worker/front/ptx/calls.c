@@ -142,10 +142,16 @@ static const char *first_string(ptx_reader *self, const ptx_call *call)
     return ptx_copy_text(self, start, strnlen(start, room < PTX_MAX_NAME ? room : PTX_MAX_NAME));
 }
 
+/* The C library's function only calls the driver's, but its caller knows the assertion's text. */
+static bool fails_assertion(const ptx_function *callee)
+{
+    return ptx_is_among(callee->name, "__assertfail __assert_fail");
+}
+
 /* Of the functions that the driver supplies, these two are supported. */
 static void call_system(ptx_reader *self, const ptx_call *call, const ptx_function *callee)
 {
-    if (strcmp(callee->name, "__assertfail") == 0) {
+    if (fails_assertion(callee)) {
         cuda_fail_assertion(self->ir, first_string(self, call));
     } else if (strcmp(callee->name, "vprintf") == 0) {
         for (uint32_t i = 0; i < call->results->index; i++) {
@@ -197,7 +203,7 @@ void ptx_lower_call(ptx_reader *self)
     const ptx_function *callee = &self->functions.items[call.function];
     if (!ptx_call_fits(self, &call, callee))
         ptx_malformed(self, "its arguments do not match the function's parameters");
-    if (!callee->is_defined) {
+    if (!callee->is_defined || fails_assertion(callee)) {
         call_system(self, &call, callee);
         return;
     }

@@ -16,11 +16,13 @@ static uint32_t carry_flag(ptx_reader *self)
     return self->carry;
 }
 
-/* `a + b` or `a - b`, which takes the carry flag if `takes`, and sets it with `.cc`. */
+/* `a + b` or `a - b`, which takes the carry flag if `takes`, and sets it with `.cc`. A subtraction
+ * clears the flag when it borrows, and nvcc's division of 128 bits relies on that. */
 static uint32_t chain(ptx_reader *self, opcode op, value_type type, uint32_t a, uint32_t b,
                       bool takes)
 {
     uint32_t carry = takes ? carry_flag(self) : ir_constant(self->ir, 0);
+    carry = takes && op == OP_SUBTRACT ? ptx_not(self, carry) : carry;
     uint32_t partial = ptx_binary(self, op, type, a, b);
     uint32_t whole = ptx_binary(self, op, type, partial, carry);
     if (!ptx_take(self, "cc"))
@@ -29,7 +31,7 @@ static uint32_t chain(ptx_reader *self, opcode op, value_type type, uint32_t a, 
     uint32_t out = ptx_apply(self, wraps, type, partial, a);
     if (takes)
         out = ptx_binary(self, OP_OR, TYPE_I8, out, ptx_apply(self, wraps, type, whole, partial));
-    ptx_assign(self, TYPE_I8, carry_flag(self), out);
+    ptx_assign(self, TYPE_I8, carry_flag(self), op == OP_ADD ? out : ptx_not(self, out));
     return whole;
 }
 

@@ -151,10 +151,11 @@ void ptx_create_objects(ptx_reader *self)
     static const ptx_state_space order[] = {STATE_SHARED, STATE_CONSTANT, STATE_GLOBAL};
     if (index_map_find(&self->name_indices, PTX_RESERVED_SHARED, strlen(PTX_RESERVED_SHARED)) !=
         NO_INDEX)
-        self->reserved_shared =
-            add_object(self, (program_object){"reserved_shared", .is_array = true,
-                                              .space = SPACE_LOCAL, .size = RESERVED_SHARED_SIZE,
-                                              .type = ptx_scalar_data(self, ptx_bits_type(32))});
+        self->reserved_shared = add_object(
+            self, (program_object){
+                      "reserved_shared", .initial = PTX_NEW(self, uint8_t, RESERVED_SHARED_SIZE),
+                      .is_array = true, .space = SPACE_LOCAL, .size = RESERVED_SHARED_SIZE,
+                      .type = ptx_scalar_data(self, ptx_bits_type(32))});
     for (size_t k = 0; k < sizeof order / sizeof *order; k++) {
         for (uint32_t i = 0; i < self->variables.count; i++) {
             const ptx_variable *each = &self->variables.items[i];
