@@ -248,7 +248,7 @@ DIVERGES, UNWRITTEN = {"barrier_divergence"}, {"uninitialized_read"}
 PUT, NEIGHBOUR = "st.shared.u32 [cell], t;", "xor.b32 s, cell, 4; ld.shared.u32 r, [s];"
 FIRST = "setp.eq.u32 p, t, 0;"
 MBARRIER = f"{FIRST} @p mbarrier.init.shared.b64 [tile+512], 2; bar.sync 0;"
-COPY = "cp.async.ca.shared.global [cell], [own], 4; cp.async.commit_group;"
+COPY = "st.u32 [own], t; cp.async.ca.shared.global [cell], [own], 4; cp.async.commit_group;"
 
 
 def message(send: str, receive: str) -> str:
@@ -278,6 +278,10 @@ RULES = {
     ),
     "short_address_in_memory": (
         f"{PUT} st.u32 [own], cell; bar.sync 0; ld.u32 s, [out]; st.shared.u32 [s], t;",
+        RACE,
+    ),
+    "only_short_addresses": (
+        "mov.u32 r, tile; st.u32 [own], r; ld.u32 s, [own]; st.shared.u32 [s], t;",
         RACE,
     ),
     "spaces_are_told_apart": (

@@ -103,6 +103,14 @@ def test_short_addresses_are_proved(module):
     assert results["direct"]["proof"] and results["passed"]["proof"]
 
 
+def test_local_addresses_may_have_32_bits(module):
+    body = (
+        ".local .b32 a[2]; mov.u64 l, a; cvt.u32.u64 s, l; st.local.u32 [s+4], t;"
+        "cvta.local.u64 l, l; ld.u32 r, [l+4]; st.u32 [own], r;"
+    )
+    assert module(kernel("k", body, "@Launch: grid=1 block=2"))["k"]["status"] == "pass"
+
+
 def test_pointers_are_found_by_their_use(module):
     """`n` is scaled, and so no pointer, though it comes first in the sum."""
     results = module("""

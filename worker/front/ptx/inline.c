@@ -28,10 +28,11 @@ static const char *spell_operand(ptx_reader *self, const ptx_operand *operand, s
     if (!operand->is_output && operand->type <= TYPE_I64 &&
         ir_is_constant(self->ir, operand->reg, &bits))
         return PTX_FORMAT(self, "%lld", (long long)bits);
-    const char *name = PTX_FORMAT(self, "%%$operand%zu$", index);
+    const char *name = PTX_FORMAT(self, "%%$operand%zu$%zu$", index, self->bindings.count);
     const ptx_type *type = ptx_type_named(types[operand->type]);
     ptx_bind(self, (ptx_binding){ptx_intern(self, name, strlen(name)), .variable = NO_INDEX,
                                  .type = type, .lanes = 1});
+    self->open_bindings.count--; /* It outlasts any braces that the statement closes. */
     uint32_t reg = ptx_resolve(self, (ptx_token){PTX_WORD, name, strlen(name)}).index;
     /* The text may write an input, which must not change the caller's register. */
     self->registers.items[reg].number =

@@ -105,11 +105,17 @@ static void note_floats(ptx_reader *self, const ptx_statement *statement)
 static void note_short_addresses(ptx_reader *self, const ptx_statement *statement)
 {
     const ptx_mnemonic *mnemonic = statement->mnemonic;
-    if (!ptx_is(statement, "mov") || statement->count != 2 || !mnemonic->type_count ||
-        mnemonic->types[0]->bits != 32 || statement->arguments[1].kind != ARGUMENT_VARIABLE)
-        return;
-    ptx_state_space space = self->variables.items[statement->arguments[1].index].space;
-    self->is_short[space] |= space == STATE_LOCAL || space == STATE_CONSTANT;
+    for (uint32_t i = 0; mnemonic->type_count && i < statement->count; i++) {
+        const ptx_argument *each = &statement->arguments[i];
+        ptx_state_space space = STATE_GENERIC;
+        if (each->kind == ARGUMENT_VARIABLE && mnemonic->types[0]->bits == 32)
+            space = self->variables.items[each->index].space;
+        else if (each->kind == ARGUMENT_ADDRESS && each->index &&
+                 each->parts->kind == ARGUMENT_REGISTER &&
+                 self->registers.items[each->parts->index].type->bits == 32)
+            space = mnemonic->space;
+        self->is_short[space] |= space == STATE_LOCAL || space == STATE_CONSTANT;
+    }
 }
 
 static void note_statement(ptx_reader *self, const ptx_statement *statement)

@@ -100,13 +100,12 @@ void ptx_parse_file(ptx_reader *self)
 /* Where the CUDA toolkit, the system, clang and Triton keep their headers. */
 static bool is_library_file(const char *path)
 {
-    static const char *const folders[] = {"/usr/include/",     "/usr/lib/",
-                                          "/lib/clang/",       "/include/c++/",
-                                          "-linux/include/",   "/include/cccl/",
-                                          "/include/crt/",     "/include/cub/",
-                                          "/include/thrust/",  "/include/cuda/",
-                                          "/cuda/include/",    "/site-packages/nvidia/",
-                                          "/triton/language/", "NVIDIA GPU Computing Toolkit"};
+    static const char *const folders[] = {
+        "/usr/include/",          "/usr/lib/",         "/lib/clang/",
+        "/include/c++/",          "-linux/include/",   "/include/cccl/",
+        "/include/crt/",          "/include/cub/",     "/include/thrust/",
+        "/include/cuda/std/",     "/include/cuda/__",  "/cuda/include/",
+        "/site-packages/nvidia/", "/triton/language/", "NVIDIA GPU Computing Toolkit"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (strstr(path, folders[i]))
             return true;
