@@ -278,6 +278,23 @@ static void drop_caused_by_indices(replayer *self, const example *lines, finding
     }
 }
 
+/* An assertion about memory may say what the host must put there. */
+static void drop_caused_by_contents(replayer *self, const example *lines, finding_list *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        bool tests_memory = false;
+        for (size_t g = 0; g < self->made->gaps.count; g++) {
+            const proof_gap *gap = &self->made->gaps.items[g];
+            tests_memory |=
+                gap->tests_memory && fills(&self->job->bound->base.code, gap, &list->items[i]);
+        }
+        if (!tests_memory || !steers(self, lines, EVERY_PARAMETER, true))
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+}
+
 static void report(replayer *self, const example *lines, const finding_list *list)
 {
     replay *done = self->done;
@@ -352,6 +369,7 @@ static bool try_filling(replayer *self, example *lines, const proof_gap *gap, bo
     drop_caused_by_host(self, lines, &list, FINDING_OUT_OF_BOUNDS);
     drop_caused_by_host(self, lines, &list, FINDING_UNDEFINED_VALUE);
     drop_caused_by_indices(self, lines, &list);
+    drop_caused_by_contents(self, lines, &list);
     if (gap)
         drop_foreign(self, gap, &list);
     report(self, lines, &list);

@@ -206,6 +206,26 @@ static bool may_rest_on_fence_order(const kernel_case *job, const kernel_task *t
            (scopes & (scopes - 1) && (found->finding_count > 0 || found->outcome_count > 1));
 }
 
+/* The general search knows only that a race is unordered, but the fast one knows what is missing.
+ * False if memory is out. */
+static bool prefer_fast_findings(check_result *result, const check_result *found, arena *mem)
+{
+    if (result->finding_count == 0)
+        return true;
+    result_finding *all = arena_copy(mem, result->findings, result->finding_count, sizeof *all);
+    for (size_t i = 0; all && i < result->finding_count; i++) {
+        const result_finding *like =
+            trial_find_like(found->findings, found->finding_count, &all[i]);
+        if (like && like->kind == FINDING_DATA_RACE) {
+            all[i].cause = like->cause;
+            all[i].why = like->why;
+            all[i].fix = like->fix;
+        }
+    }
+    result->findings = all ? all : result->findings;
+    return all != NULL;
+}
+
 static bool search_ptx(const kernel_case *job, const kernel_task *task, check_result *result)
 {
     check_result found = {.file = result->file, .engine = ENGINE_EXPLORE};
@@ -225,7 +245,7 @@ static bool search_ptx(const kernel_case *job, const kernel_task *task, check_re
             return false;
         if (result->status != STATUS_ERROR &&
             (result_is_complete(result) || (has_failed(result) && !has_failed(&found))))
-            return true;
+            return prefer_fast_findings(result, &found, task->report);
     }
     *result = found;
     return true;

@@ -66,8 +66,8 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
     /* Masks are made from 32 lanes at a time. The further padding keeps one lane of all registers
      * from falling into the same set of the cache. */
     size_t stride = (lanes + 31) / 32 * 32 + (lanes < 64 ? 0 : BLOCK_LANES);
-    bool has_one_group = machine_plan_has_sync(plan, SYNC_GRID);
-    size_t bucket_count = has_one_group || launch_item_count(&plan->kernel->sizes) < FEW_ITEMS
+    bool has_grid_barrier = machine_plan_has_sync(plan, SYNC_GRID);
+    size_t bucket_count = has_grid_barrier || launch_item_count(&plan->kernel->sizes) < FEW_ITEMS
                               ? FEW_BUCKETS
                               : MANY_BUCKETS;
     lockstep_machine made = {

@@ -78,6 +78,15 @@ static bool is_steered(analysis *on, const goal *failed)
     return false;
 }
 
+/* A trap has no test but its guard. */
+static bool tests_memory(const analysis *on, const summary_fault *fault)
+{
+    return fault && fault->kind == FINDING_ASSERTION_FAILURE &&
+           term_at(on->terms, fault->condition == TERM_TRUE ? fault->guard : fault->condition)
+                   ->roles &
+               (ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET));
+}
+
 proof_gap gap_of_goal(analysis *on, const goal *failed, answer given)
 {
     const obligation *asked = &failed->asked;
@@ -87,7 +96,8 @@ proof_gap gap_of_goal(analysis *on, const goal *failed, answer given)
                        behind ? NO_INDEX : asked->object,
                        {asked->steps[0], asked->steps[1]},
                        keep(on->owner, reason_of(on, failed, given)),
-                       .is_steered = given.model && is_steered(on, failed)};
+                       .is_steered = given.model && is_steered(on, failed),
+                       .tests_memory = tests_memory(on, asked->fault)};
 }
 
 static const instruction *step_at(const program *code, source_pos at)

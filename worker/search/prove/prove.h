@@ -48,7 +48,8 @@ typedef struct {
     /* It needs inputs to coincide in a way that a host may well rule out, so that it is no finding
      * even where a replay shows it. */
     bool blames_inputs;
-    bool is_steered; /* an open input decides where or whether one of its accesses happens */
+    bool is_steered;   /* an open input decides where or whether one of its accesses happens */
+    bool tests_memory; /* it is an assertion about what was loaded */
 } proof_gap;
 
 typedef struct {
