@@ -59,8 +59,8 @@ static stage_verdict stage_try(stage *self, const bisect_request *request, uint3
     return verdict.limit ? STAGE_UNKNOWN : STAGE_SOUND;
 }
 
-/* Moves one end of the range to its middle. The code after some passes cannot be translated to
- * SPIR-V, so the nearest stage that can is used. False if there is none between the ends. */
+/* Moves one end of the range to its middle. The code after some passes cannot be lowered,
+ * so the nearest stage that can is used. False if there is none between the ends. */
 static bool narrow(const bisect_request *request, stage *sound, stage *broken)
 {
     uint32_t width = broken->passes_run - sound->passes_run;

@@ -29,6 +29,7 @@ typedef struct {
     error_info *err;
     compiler_tools tools;
     sandbox_process reader; /* one that waits for its input, or none */
+    bool reads_input;       /* it gets the user's own IR, and not a tool's */
     unsigned clang_version; /* the major one */
     const char *versions;
     const char *uniform_groups_reason; /* as in a kernel_module */

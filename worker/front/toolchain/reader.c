@@ -114,6 +114,7 @@ bool compiler_start_reader(compilation *job, ir_origin_kind origin)
                                         [IR_FOR_PASSES] = "prepare"};
     const char *arguments[] = {job->tools.reader.path, job->files.items[0].path, words[origin],
                                job->request->later_parts ? "parts" : "whole", NULL};
+    job->reads_input = origin == IR_AS_GIVEN || origin == IR_FOR_PASSES;
     return compiler_start(job, &job->reader, &job->tools.reader, (sandbox_job){arguments});
 }
 
@@ -141,7 +142,7 @@ bool compiler_run_reader(compilation *job, sandbox_result *run, const source_tex
     diagnostic first;
     if (!ok || run->status == 0)
         return ok;
-    return compiler_first_error(job, &first, run->messages)
+    return job->reads_input && compiler_first_error(job, &first, run->messages)
                ? error_set(job->err, ERROR_SYNTAX, first.at, "%s", first.message)
                : compiler_tool_failed(job, &job->tools.reader, run);
 }

@@ -179,6 +179,7 @@ static const opencl_rule rules[] = {
     {"all", lower_top_bits, OP_AND},
     {"dot", lower_dot, false},
     {"dot_acc_sat", lower_dot, true},
+    {"popcount", lower_function, SpvOpBitCount},
     {"bit_reverse", lower_function, SpvOpBitReverse},
     {"bitfield_extract_signed", lower_function, SpvOpBitFieldSExtract},
     {"bitfield_extract_unsigned", lower_function, SpvOpBitFieldUExtract},
