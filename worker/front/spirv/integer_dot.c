@@ -38,7 +38,7 @@ bool spirv_lower_integer_dot(lowering *self)
     return true;
 }
 
-/* The translator knows the functions on vectors, but leaves these as calls. */
+/* llvm-spirv knows the functions on vectors, but leaves these as calls. */
 bool spirv_lower_packed_dot(lowering *self, const char *name)
 {
     if (strncmp(name, "_Z", 2) != 0)
