@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.measure import Measurement, measure
-from bench.real_launches import LAUNCHES, LaunchExperiments, verdict
+from bench.real_launches import LaunchExperiments, verdict
 from bench.workloads import EXAMPLES, FOLDER
 
 SMALL_SECONDS = 1
@@ -49,13 +49,12 @@ class CudaExperiments(LaunchExperiments):
         ]
 
     def twins(self, name: str) -> None:
-        for cuda in sorted([*FOLDER.glob("*.cu"), *LAUNCHES.glob("*.cu")]):
+        for cuda in sorted(FOLDER.glob("cuda_twins/*.cu")):
+            [twin] = FOLDER.rglob(f"{cuda.stem}.cl")
             what = f"{name}, {cuda.stem}"
-            (ours, search), (theirs, twin_search) = self.search_seconds(
-                cuda, cuda.with_suffix(".cl")
-            )
-            self.record(f"{what}.cu", cuda.with_suffix(".cl"), ours)
-            self.record(f"{what}.cl", cuda.with_suffix(".cl"), theirs)
+            (ours, search), (theirs, twin_search) = self.search_seconds(cuda, twin)
+            self.record(f"{what}.cu", twin, ours)
+            self.record(f"{what}.cl", twin, theirs)
             found, expected = verdict(ours.output), verdict(theirs.output)
             self.report.add_target(f"{what}: verdict", expected, found, found == expected)
             label = f"{what}: search of {search:.3f} s over OpenCL's {twin_search:.3f} s"

@@ -3,7 +3,7 @@
  * call stacks of the two accesses first differ. */
 #include "worker/findings/barrier_place.h"
 
-#include "worker/ir/uniformity.h"
+#include "worker/findings/uniformity.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  *
  * It errs towards "divergent". It takes plain loads from one shared address to give one value,
  * which holds where they do not race, so it is for advice and decides no verdict. */
-#ifndef WORKER_IR_UNIFORMITY_H
-#define WORKER_IR_UNIFORMITY_H
+#ifndef WORKER_FINDINGS_UNIFORMITY_H
+#define WORKER_FINDINGS_UNIFORMITY_H
 
 #include "worker/ir/flow.h"
 

@@ -1,6 +1,6 @@
 /* Marks the registers that may differ between items, and the blocks that a branch on one controls,
  * until nothing changes. A function has one set of marks for all its callers. */
-#include "worker/ir/uniformity.h"
+#include "worker/findings/uniformity.h"
 
 #include "common/base/matrix.h"
 
