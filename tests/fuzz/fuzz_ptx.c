@@ -12,9 +12,7 @@ enum { MEMORY_LIMIT = 256 << 20, OPERANDS = 4 };
 static bool build_function(ir_builder *ir, const char *text, program_function *function)
 {
     static const value_type types[OPERANDS] = {TYPE_I32, TYPE_I64, TYPE_F32, TYPE_I16};
-    jmp_buf escape;
-    ir->escape = &escape;
-    if (setjmp(escape))
+    if (setjmp(*ir->escape))
         return false;
     ir_begin(ir);
     ptx_operand operands[OPERANDS];
@@ -37,7 +35,8 @@ static void lower_inline(const char *data, size_t size)
     error_info err = {0};
     program code = {.file = "k.cu", .family = FAMILY_PTX};
     program_function function = {0};
-    ir_builder ir = {&code, mem, &err, .deadline = INFINITY};
+    jmp_buf escape;
+    ir_builder ir = {&code, mem, &err, &escape, INFINITY};
     if (text && build_function(&ir, text, &function) && LIST_ADD(mem, code.functions, function) &&
         !verify_kernel_code(&code, mem, &err) && err.code != ERROR_MEMORY)
         abort();

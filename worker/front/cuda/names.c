@@ -10,8 +10,8 @@ void cuda_tidy_name(char *name)
     char *out = name;
     bool in_number = false;
     for (const char *at = name; *at; at++) {
-        char before = out > name ? out[-1] : ' ';
-        if (!isalnum((unsigned char)before) && before != '_')
+        int before = out > name ? (unsigned char)out[-1] : ' ';
+        if (!isalnum(before) && before != '_')
             in_number = isdigit((unsigned char)*at);
         if (strncmp(at, unnamed, strlen(unnamed)) == 0)
             at += strlen(unnamed) - 1;

@@ -48,7 +48,7 @@ static uint32_t update_real(ptx_reader *self, cuda_ordering how, update_kind kin
     if (kind < ADD || kind > MAX)
         ptx_unsupported(self);
     for (uint32_t i = 0; i < type->lanes; i++) {
-        uint32_t at = ir_advance(self->ir, pointer, i * program_type_size(lane));
+        uint32_t at = ir_advance(self->ir, pointer, (int64_t)i * program_type_size(lane));
         uint32_t part = ptx_extract(self, type->held, value, lane, i * number_width(lane));
         olds[i] = type->kind == KIND_BFLOAT ? update_bfloat(self, how, kind, at, part)
                                             : cuda_atomic_update(self->ir, how, op, lane, at, part);

@@ -263,7 +263,7 @@ static void lower_permute(ptx_reader *self)
     const ptx_type *type = word_type(self, 4);
     uint32_t selectors = get_byte_selectors(self), both = get_both_words(self), bytes[4];
     for (unsigned i = 0; i < 4; i++) {
-        uint32_t own = ptx_apply_with(self, SpvOpShiftRightLogical, TYPE_I32, selectors, 4 * i);
+        uint32_t own = ptx_apply_with(self, SpvOpShiftRightLogical, TYPE_I32, selectors, 4LL * i);
         uint32_t start = ptx_binary_with(self, OP_MULTIPLY, TYPE_I32, masked(self, own, 7), 8);
         uint32_t byte = ptx_resize(self, TYPE_I8, TYPE_I64, false,
                                    ptx_apply(self, SpvOpShiftRightLogical, TYPE_I64, both, start));

@@ -7,7 +7,7 @@ enum { FUNCTION_SPACING = 16 };
 /* call = "call" ["(" results ")" ","] target ["," "(" arguments ")"] ["," prototype] */
 ptx_call ptx_call_of(const ptx_reader *self, const ptx_statement *statement)
 {
-    static const ptx_argument none = {ARGUMENT_LIST};
+    static const ptx_argument none = {ARGUMENT_LIST, .parts = &none};
     ptx_call call = {&none, &none, &none, NO_INDEX};
     uint32_t at = 0;
     if (at < statement->count && statement->arguments[at].kind == ARGUMENT_LIST)

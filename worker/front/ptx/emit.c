@@ -112,8 +112,9 @@ uint32_t ptx_pack(ptx_reader *self, value_type whole, const uint32_t *parts, uin
     uint32_t bits = number_width(whole) / count, packed = ir_constant(self->ir, 0);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t part = ptx_resize(self, whole, number_integer_type(bits / 8), false, parts[i]);
-        packed = ptx_binary(self, OP_OR, whole, packed,
-                            ptx_apply_with(self, SpvOpShiftLeftLogical, whole, part, bits * i));
+        packed =
+            ptx_binary(self, OP_OR, whole, packed,
+                       ptx_apply_with(self, SpvOpShiftLeftLogical, whole, part, (int64_t)bits * i));
     }
     return packed;
 }

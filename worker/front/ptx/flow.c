@@ -8,6 +8,8 @@
  * few times, so this takes linear time. */
 #include "worker/front/ptx/private.h"
 
+#include <assert.h>
+
 enum { NO_TARGET = 0, MANY_TARGETS = NO_INDEX }; /* otherwise 1 plus a variable */
 typedef enum { RANK_NUMBER, RANK_POSSIBLE, RANK_POINTER } pointer_rank;
 
@@ -55,6 +57,7 @@ static uint32_t find_node(const ptx_reader *self, ptx_place place)
 {
     int64_t key[2];
     key_of(self, place, key);
+    assert(self->variables.items);
     if (self->variables.items[key[0]].reg != NO_INDEX && place.offset != OWN_ADDRESS)
         return self->variables.items[key[0]].reg;
     uint32_t index = index_map_find(&self->flow->places, key, sizeof key);
@@ -315,7 +318,7 @@ static void settle(ptx_reader *self, void (*visit)(ptx_reader *, uint32_t))
 }
 
 #define EACH_MAKER(edge, flow, node)                                                               \
-    for (const flow_edge *edge = edge_at(flow, (flow)->first_maker[node]); (edge);                 \
+    for (const flow_edge *(edge) = edge_at(flow, (flow)->first_maker[node]); (edge);               \
          (edge) = edge_at(flow, (edge)->next_maker))
 
 static const flow_edge *edge_at(const ptx_flow *flow, uint32_t number)

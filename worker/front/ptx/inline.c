@@ -52,8 +52,8 @@ static text_buffer substitute(ptx_scope *scope, const char *text, const ptx_oper
     for (const char *at = text; *at; at++) {
         bool has_braces = at[0] == '$' && at[1] == '{';
         if (at[0] != '$' || (at[1] && strchr(escaped, at[1]))) {
-            char byte = at[0] == '$' ? plain[strchr(escaped, *++at) - escaped] : at[0];
-            PTX_ADD(self, out, byte);
+            const char *byte = at[0] == '$' ? &plain[strchr(escaped, *++at) - escaped] : at;
+            PTX_ADD(self, out, *byte);
         } else if (strncmp(at, unique, strlen(unique)) == 0) {
             append(self, &out, PTX_FORMAT(self, "%u", scope->statement_count));
             at += strlen(unique) - 1;

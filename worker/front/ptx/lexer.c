@@ -5,7 +5,7 @@
 
 static char peek(const ptx_reader *self, size_t ahead)
 {
-    return (size_t)(self->end - self->cursor) > ahead ? self->cursor[ahead] : '\0';
+    return *((size_t)(self->end - self->cursor) > ahead ? &self->cursor[ahead] : "");
 }
 
 static void advance(ptx_reader *self)

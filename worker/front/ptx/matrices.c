@@ -5,6 +5,7 @@
  * still a fault to use one that comes from unwritten memory. */
 #include "worker/front/ptx/private.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { ROW_WORDS = 4, ROWS = 8, MOST_REGISTERS = 8 };
@@ -47,10 +48,11 @@ static uint32_t pick(ptx_reader *self, const uint32_t *values, uint32_t count, u
 static uint32_t transposed(ptx_reader *self, uint32_t fragment)
 {
     uint32_t lane = ptx_lane(self), row = quotient(self, lane, ROW_WORDS), halves[2];
-    uint32_t first = scaled_sum(self, remainder_of(self, lane, ROW_WORDS), 2 * ROW_WORDS,
+    uint32_t first = scaled_sum(self, remainder_of(self, lane, ROW_WORDS), 2LL * ROW_WORDS,
                                 quotient(self, row, 2));
     for (unsigned i = 0; i < 2; i++) {
-        uint32_t word = from_lane(self, fragment, with(self, OP_ADD, first, i * ROW_WORDS));
+        uint32_t word =
+            from_lane(self, fragment, with(self, OP_ADD, first, (int64_t)i * ROW_WORDS));
         halves[i] = ptx_select(self, TYPE_I16, remainder_of(self, row, 2),
                                ptx_extract(self, TYPE_I32, word, TYPE_I16, 16),
                                ptx_extract(self, TYPE_I32, word, TYPE_I16, 0));
@@ -73,7 +75,8 @@ static uint32_t begin_own_row(ptx_reader *self, uint32_t matrices)
 {
     uint32_t skipped = ir_label(self->ir);
     if (matrices * ROWS < PTX_WARP_SIZE)
-        ir_jump_if_zero(self->ir, with(self, OP_LESS, ptx_lane(self), matrices * ROWS), skipped);
+        ir_jump_if_zero(self->ir, with(self, OP_LESS, ptx_lane(self), (int64_t)matrices * ROWS),
+                        skipped);
     return skipped;
 }
 
@@ -93,7 +96,7 @@ static void lower_load_rows(ptx_reader *self)
     ir_place_label(self->ir, skipped);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t lane = ptx_lane(self), words[ROW_WORDS];
-        uint32_t owner = with(self, OP_ADD, quotient(self, lane, ROW_WORDS), i * ROWS);
+        uint32_t owner = with(self, OP_ADD, quotient(self, lane, ROW_WORDS), (int64_t)i * ROWS);
         for (unsigned w = 0; w < ROW_WORDS; w++)
             words[w] = from_lane(self, row[w], owner);
         uint32_t fragment = pick(self, words, ROW_WORDS, remainder_of(self, lane, ROW_WORDS));
@@ -314,12 +317,15 @@ static void load_fragment(ptx_reader *self, shape size)
     fragment to = get_fragment(self, 0);
     value_type type = number_integer_type(run.size);
     uint32_t words[MOST_REGISTERS], used = run.count < to.count ? run.count : to.count;
+    assert(used > 0);
     meet(self);
     for (uint32_t i = 0; i < run.count; i++) {
         uint32_t value = ptx_load(self, type, element_of(self, &run, i), run.size, 0),
                  *word = &words[i * used / run.count];
         value = ptx_resize(self, TYPE_I32, type, true, value);
-        *word = i % (run.count / used) ? mix(self, *word, value) : value;
+        *word = i > 0 && (i - 1) * used / run.count == i * used / run.count
+                    ? mix(self, *word, value)
+                    : value;
     }
     for (uint32_t i = 0; i < to.count; i++)
         ptx_write(self, &to.parts[i], to.type, unknown_from(self, to.type->held, words[i % used]));

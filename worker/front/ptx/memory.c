@@ -2,6 +2,8 @@
 #include "worker/front/ptx/private.h"
 #include "worker/ir/short_address.h"
 
+#include <assert.h>
+
 enum { MOST_LANES = 8 };
 
 static int64_t near_offset(ptx_reader *self, int64_t offset)
@@ -16,6 +18,7 @@ uint32_t ptx_variable_pointer(ptx_reader *self, ptx_place place)
 {
     place = ptx_piece_of(self, place);
     const ptx_variable *variable = &self->variables.items[place.variable];
+    assert(variable);
     if (variable->pointer != NO_INDEX)
         return ir_advance(self->ir, variable->pointer, place.offset);
     uint32_t object = ptx_object_of(self, place.variable);

@@ -59,9 +59,7 @@ static void lower_module(ptx_reader *self, const source_text *source)
 
 static bool attempt(ir_builder *ir, kernel_module *module, const source_text *source)
 {
-    jmp_buf escape;
-    ir->escape = &escape;
-    if (setjmp(escape))
+    if (setjmp(*ir->escape))
         return false;
     ptx_reader reader;
     ptx_start(&reader, ir);
@@ -79,7 +77,8 @@ bool ptx_lower(kernel_module *module, const source_text *source, double deadline
                                        .has_placement = true},
                               .uniform_groups_reason = "PTX"};
     error_info failure = {0};
-    ir_builder builder = {&module->code, mem, &failure, .deadline = deadline};
+    jmp_buf escape;
+    ir_builder builder = {&module->code, mem, &failure, &escape, deadline};
     source_text text = source_without_bom(source);
     if (attempt(&builder, module, &text))
         return verify_module(module, mem, err);

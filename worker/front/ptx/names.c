@@ -74,7 +74,7 @@ static const char *demangled(ptx_reader *self, const char *symbol)
     char *made = __cxa_demangle(symbol, NULL, NULL, NULL);
     size_t length = made ? strlen(made) : sizeof text;
     if (length < sizeof text)
-        memcpy(text, made, length);
+        memcpy(text, made, length + 1);
     free(made);
     return length < sizeof text ? ptx_copy_text(self, text, length) : NULL;
 }

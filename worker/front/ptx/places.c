@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #define EACH_STATEMENT(each, self)                                                                 \
-    for (const ptx_statement *each = (self)->statements.items,                                     \
+    for (const ptx_statement *(each) = (self)->statements.items,                                   \
                              *end_ = (each) ? (each) + (self)->statements.count : NULL;            \
          (each) != end_; (each)++)
 

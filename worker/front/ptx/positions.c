@@ -75,7 +75,7 @@ static char *parse_string(ptx_reader *self)
     for (const char *at = quoted.text + 1, *end = quoted.text + quoted.length - 1; at < end; at++) {
         bool is_octal = *at == '\\' && end - at > 3 && strspn(at + 1, "01234567") >= 3;
         at += *at == '\\';
-        *out++ = is_octal ? (char)((at[0] - '0') << 6 | (at[1] - '0') << 3 | (at[2] - '0')) : *at;
+        *out++ = (char)(is_octal ? (at[0] - '0') << 6 | (at[1] - '0') << 3 | (at[2] - '0') : *at);
         at += is_octal ? 2 : 0;
     }
     source_make_printable(text);

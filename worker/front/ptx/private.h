@@ -259,7 +259,7 @@ uint32_t ptx_flow_target(const ptx_reader *self, uint32_t reg);
 /* variables.c */
 const data_type *ptx_scalar_data(ptx_reader *self, const ptx_type *type);
 const data_type *ptx_keep_data(ptx_reader *self, data_type type);
-uint32_t ptx_object_of(ptx_reader *self, uint32_t variable);
+uint32_t ptx_object_of(ptx_reader *self, uint32_t index);
 uint32_t ptx_dynamic_shared(ptx_reader *self);
 uint32_t ptx_grid_workspace(ptx_reader *self);
 void ptx_create_objects(ptx_reader *self);

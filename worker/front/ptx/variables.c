@@ -106,8 +106,11 @@ uint32_t ptx_object_of(ptx_reader *self, uint32_t index)
         object.id = variable->name;
     if (object.space == SPACE_CONSTANT && !object.initial)
         object.initial = PTX_NEW(self, uint8_t, object.size);
+    /* A compiler's own variables have a `$`, and the host has nothing to put in an empty struct. */
+    bool is_nameable =
+        !strchr(variable->name, '$') && (object.type->kind != DATA_STRUCT || object.type->count);
     if (object.space < SPACE_LOCAL && variable->function == NO_INDEX &&
-        !variable->relocations.count && variable->name[0] != '$')
+        !variable->relocations.count && is_nameable)
         object.symbol = variable->name;
     object.is_named_by_host = object.symbol && variable->is_extern;
     variable->object = add_object(self, object);
