@@ -178,6 +178,13 @@ CASES = {
         "BARRIER(64) FETCH(0, 0) bar.arrive_and_wait(); out[ID] = tile[0][NEXT];", RACE
     ),
     "staged": Case(STAGED, first=645, is_batched=True),
+    "own_pipeline_needs_no_release": Case(
+        "auto own = cuda::make_pipeline(); for (int i = 0; i < 2; i++) {"
+        "cuda::memcpy_async(&tile[0][threadIdx.x], in + i, 4, own); own.producer_commit();"
+        "own.consumer_wait(); out[ID] = tile[0][threadIdx.x]; }",
+        first=1,
+        is_batched=True,
+    ),
     "staged_without_acquire": Case(without(STAGED, "pipe.producer_acquire();"), RACE),
     "staged_read_after_release": Case(
         without(STAGED, "release();", "release(); sum += tile[i % 2][NEXT];"), RACE

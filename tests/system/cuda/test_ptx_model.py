@@ -93,7 +93,7 @@ def kernel(name: str, body: str, *directives: str, launch: str = "grid=2 block=2
 def check(phasecheck: Checker, tmp_path: Path):
     def run(kernels: list[str], *options: str) -> dict[str, Json]:
         (tmp_path / "k.cu").write_text(PRELUDE + "".join(kernels))
-        report = phasecheck.report("check", "--timeout=3000", *options, "k.cu", cwd=tmp_path)
+        report = phasecheck.document("check", "--timeout=3000", *options, "k.cu", cwd=tmp_path)
         return {each["name"]: each for each in report["results"]}
 
     return run
