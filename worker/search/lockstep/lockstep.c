@@ -134,6 +134,7 @@ static void work(lockstep_launch *whole, bool is_first)
 /* After the grid's barrier, no earlier use of a cell conflicts with a later one. */
 static void forget_users(const lockstep_launch *whole, lockstep_machine *payer)
 {
+    assert(whole->group_count > 0);
     for (uint32_t i = 0; i < whole->setting.plan->object_count; i++) {
         _Atomic uint64_t *words = whole->buffers[i].shadow;
         size_t count =

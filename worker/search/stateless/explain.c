@@ -16,15 +16,16 @@ program_thread stateless_explain_thread(explainer *out, const explore_setting *s
                                         const trace *at)
 {
     program_thread thread = trace_place(setting, at);
+    bool is_own_copy = at->step && at->step->is_asynchronous;
     if (!setting->kernel) {
         thread.name = explain_text(out, thread.name);
-    } else if (at->item >= FIRST_COPIER && !at->step->is_asynchronous) {
+    } else if (at->item >= FIRST_COPIER && !is_own_copy) {
         thread.name = EXPLAIN(out, "group %u's asynchronous copy", at->group);
     } else {
         result_item ids = locate_item(setting->kernel, at);
         thread.name =
             explain_checked(out, launch_item_name(&ids, setting->code->language, out->mem));
-        if (at->step && at->step->is_asynchronous)
+        if (is_own_copy)
             thread.name = EXPLAIN(out, "the copy of %s", thread.name);
     }
     return thread;

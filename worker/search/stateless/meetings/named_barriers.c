@@ -33,7 +33,7 @@ static named_barrier *find(run_state *run, group_state *group, size_t name)
 static bool is_full(const run_state *run, const group_state *group, const named_barrier *named)
 {
     if (named->expected)
-        return named->warp_count * run->setting->sub_group_size == named->expected;
+        return (int64_t)named->warp_count * run->setting->sub_group_size == named->expected;
     for (uint32_t warp = 0; warp < warp_count(run, group); warp++)
         if (named->last_came[warp] != named->barrier.number + 1 && live_lanes(run, group, warp))
             return false;
