@@ -28,7 +28,7 @@ def test_verdicts(phasecheck: Checker, corpus: Path, table: str) -> None:
     assert wrong == []
 
 
-@pytest.mark.parametrize("name", ["reported/opencl", "kernels"])
+@pytest.mark.parametrize("name", ["reported/opencl", "reported/cuda", "kernels"])
 def test_reported_faults(phasecheck: Checker, corpus: Path, name: str) -> None:
     results = phasecheck.report("check", ".", cwd=corpus / name)["results"]
     for row in expected_rows(corpus / name):
