@@ -295,6 +295,31 @@ static void drop_caused_by_contents(replayer *self, const example *lines, findin
     list->count = kept;
 }
 
+static bool holds_pointer(const data_type *type)
+{
+    if (!type || type->kind == DATA_POINTER)
+        return type != NULL;
+    for (uint32_t i = 0; type->kind == DATA_STRUCT && i < type->count; i++)
+        if (holds_pointer(type->members[i].type))
+            return true;
+    return type->kind == DATA_ARRAY && holds_pointer(type->element);
+}
+
+/* An example leaves the pointers in a buffer null, which a host does not. */
+static bool follows_our_null(const example *lines, const result_finding *finding)
+{
+    const binding *bound = lines->bound;
+    for (uint32_t i = 0;
+         finding->kind == FINDING_OUT_OF_BOUNDS && !finding->location && i < bound->parameter_count;
+         i++) {
+        uint32_t object = bound->parameters[i].object;
+        if (example_states(lines, i) && object != NO_INDEX &&
+            holds_pointer(bound->base.code.objects.items[object].type))
+            return true;
+    }
+    return false;
+}
+
 static void report(replayer *self, const example *lines, const finding_list *list)
 {
     replay *done = self->done;
@@ -358,7 +383,8 @@ static bool try_filling(replayer *self, example *lines, const proof_gap *gap, bo
     finding_list list = {0};
     for (size_t i = 0; i < found.result.finding_count; i++) {
         const result_finding *each = &found.result.findings[i];
-        if (growth == GROWTH_ENDLESS && each->kind != FINDING_OUT_OF_BOUNDS)
+        if ((growth == GROWTH_ENDLESS && each->kind != FINDING_OUT_OF_BOUNDS) ||
+            follows_our_null(lines, each))
             continue;
         if (fills_any(self, each) &&
             !trial_find_like(done->findings.items, done->findings.count, each))

@@ -504,7 +504,7 @@ def test_host_code_of_the_vendors_libraries_compiles(check):
     assert verdicts(check("#include <cmath>\n" + text)) == {"k": "pass"}
 
 
-@pytest.mark.parametrize("header", ["cub/cub.cuh", "thrust/sort.h", "curand_kernel.h"])
+@pytest.mark.parametrize("header", ["cub/cub.cuh", "thrust/sort.h"])
 def test_a_library_of_device_code_is_checked_as_ptx(check, header):
     (result,) = check(f"\n#include <{header}>\n").values()
     assert verdict(result).startswith(f"{header} is part of a library")

@@ -12,6 +12,8 @@ from support.checker_cli import Checker, Json
 
 HEADER = """\
 #include <assert.h>
+#include <cooperative_groups.h>
+#include <cuda_pipeline.h>
 #define t threadIdx.x
 #define lane (threadIdx.x % 32)
 #define g (blockIdx.x * blockDim.x + threadIdx.x)
@@ -89,6 +91,36 @@ TWINS = {
         "data_race",
         "if (t % 2) atomicAdd_block(count + «blockIdx.x|0», 1);"
         " else atomicAdd(count + blockIdx.x, 1);",
+    ),
+    "places_from_a_ballot": (
+        "data_race",
+        "bool p = reals[g] > 0; unsigned m = __ballot_sync(~0u, p), first = 0;"
+        " if (lane == 0) first = atomicAdd(count, __popc(m)); first = __shfl_sync(~0u, first, 0);"
+        " if («p|true») out[first + __popc(m & ((1u << lane) - 1))] = 1;",
+    ),
+    "wrapping_increment": ("data_race", "out[atomicInc(count, «~0u|7»)] = 1;"),
+    "barrier_of_the_grid": (
+        "data_race",
+        "for (int i = 0; i < n; i++) { out[g] = i; cooperative_groups::this_grid().sync();"
+        " count[g] = out[0]; «cooperative_groups::this_grid().sync()|__syncthreads()»; }",
+    ),
+    "own_copy": (
+        "data_race",
+        "__pipeline_memcpy_async(s + t, in + g, 4); «__pipeline_commit();|»"
+        " __pipeline_wait_prior(0); out[g] = s[t]; __pipeline_commit(); __pipeline_wait_prior(0);",
+    ),
+    "copy_across_a_barrier": (
+        "data_race",
+        "__pipeline_memcpy_async(s + t, in + g, 4); __pipeline_commit();"
+        " «|__syncthreads();» __pipeline_wait_prior(0); «__syncthreads();|» out[g] = s[63 - t];",
+    ),
+    "two_stages": (
+        "data_race",
+        "__shared__ int b[2][64]; __pipeline_memcpy_async(b[0] + t, in + t, 4);"
+        " __pipeline_commit(); for (int i = 0; i < n; i++) {"
+        " __pipeline_memcpy_async(b[(i + 1) & 1] + t, in + t, 4); __pipeline_commit();"
+        " __pipeline_wait_prior(«1|2»); __syncthreads(); out[g] = b[i & 1][63 - t];"
+        " __syncthreads(); } __pipeline_wait_prior(0);",
     ),
     "assertion": ("assertion_failure", "assert(t < «64|63»); __syncthreads(); out[g] = 1;"),
 }
@@ -174,8 +206,73 @@ def test_shared_bytes_bound_dynamic_shared_memory(phasecheck: Checker, tmp_path:
     assert [each["kind"] for each in results["with2"]["findings"]] == ["out_of_bounds"]
 
 
-def test_rows_that_may_be_one_are_neither_passed_nor_failed(
+def test_what_the_host_may_rule_out_is_neither_passed_nor_failed(
     phasecheck: Checker, tmp_path: Path
 ) -> None:
-    text = "__global__ void rows(int **rows) { rows[blockIdx.x][t] = 1; }\n"
-    assert by_name(phasecheck, tmp_path / "rows.cu", text)["rows"]["status"] == "incomplete"
+    text = """
+__global__ void rows(int **rows) { rows[blockIdx.x][t] = 1; }
+__global__ void deep(int *****p, int *out) { out[g] = p[0][0][0][0][t]; }
+__global__ void square(const int *in) { assert(in[g] * in[g] != 49); }
+__global__ void staged(const float *in) {
+  __shared__ float s[1024]; s[t] = in[g]; assert(s[t] > 0);
+}
+"""
+    results = by_name(phasecheck, tmp_path / "host.cu", text)
+    assert [each["status"] for each in results.values()] == ["incomplete"] * 4
+
+
+EXCHANGE = (
+    "__global__ void {name}(int *out) {{ __shared__ {kind} s[256];"
+    " int me = threadIdx.y * blockDim.x + t; s[me] = 1;"
+    " {barrier} out[me] = s[me ^ {distance}]; }}\n"
+)
+
+
+def statuses(phasecheck: Checker, path: Path, text: str, *options: str) -> list[str]:
+    path.write_text("#define t threadIdx.x\n// @Requires: gridDim.x * gridDim.y == 1\n" + text)
+    return [each["status"] for each in phasecheck.document("check", *options, path)["results"]]
+
+
+def exchanges(kind: str, barrier: str) -> str:
+    return "".join(
+        EXCHANGE.format(name=f"by{distance}", kind=kind, barrier=barrier, distance=distance)
+        for distance in (16, 32)
+    )
+
+
+def test_a_warp_spans_the_rows_of_a_block(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "// @Launch: block=8,16\n" + exchanges("int", "__syncwarp();")
+    assert statuses(phasecheck, tmp_path / "rows.cu", text) == ["pass", "fail"]
+
+
+def test_lock_step_orders_only_a_warp(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "// @Launch: block=64\n" + exchanges("volatile int", "")
+    assert statuses(phasecheck, tmp_path / "old.cu", text, "--lock-step") == ["pass", "fail"]
+    assert statuses(phasecheck, tmp_path / "old.cu", text) == ["fail", "fail"]
+
+
+def test_a_wavefront_has_either_size(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "// @Launch: block=128\n" + exchanges("int", "__syncwarp();")
+    either = statuses(phasecheck, tmp_path / "wave.hip", text)
+    assert either[0] == "pass" and either[1] != "pass"
+    assert statuses(phasecheck, tmp_path / "wave.hip", text, "--subgroup", "64") == ["pass"] * 2
+
+
+def test_an_excerpt_gets_the_common_helpers(phasecheck: Checker, tmp_path: Path) -> None:
+    text = """typedef unsigned size_t;
+// @Launch: grid=1 block=1
+// @Input: out = zeros(2), states = zeros(1)
+// @Output: forall (out[0] == 54 and out[1] == 4)
+__global__ void k(int *out, curandState *states) {
+  float3 v = make_float3(make_float4(1, 2, 3, 4));
+  v += 2 * lerp(v, make_float3(3), 0.5f) - 1;
+  out[0] = dot(clamp(v, 0, 7), make_float3(1, 2, 3)) + 17 * saturate(CUDART_PI_F);
+  out[1] = sizeof(size_t);
+  curand_init(1, 2, 3, states);
+}
+"""
+    (path := tmp_path / "excerpt.cu").write_text(text)
+    assert phasecheck.document("check", path)["results"][0]["status"] == "pass"
+    path.write_text(text + "int broken = missing;\n")
+    [result] = phasecheck.document("check", path)["results"]
+    assert result["status"] == "error"

@@ -350,6 +350,14 @@ const contract_node *clause_at_least_zero(analysis *on, term integer)
     if (!node || node->kind != TERM_AT_LEAST_ZERO)
         return NULL;
     term_polynomial parts = term_as_polynomial(terms, node->operands[0]);
+    const term_node *only = term_at(terms, parts.monomials[0]);
+    /* `max(n, 0) > 0` says `n > 0`. */
+    for (int side = 1; only->kind == TERM_CHOICE && parts.count == 1 && side <= 2; side++) {
+        term own = only->operands[side], other = only->operands[3 - side];
+        if (parts.coefficients[0] == 1 && parts.constant < 0 && other == TERM_ZERO &&
+            only->self == term_greatest(terms, own, other))
+            return clause_at_least_zero(on, term_shift(terms, own, parts.constant));
+    }
     const contract_node *simpler = without_quotient(on, parts);
     if (simpler)
         return simpler;

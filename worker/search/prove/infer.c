@@ -181,7 +181,9 @@ static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, p
     first->clause.condition = is_power ? is_power : first->clause.condition;
     if (least > 1)
         require(owner, made, clause_local_size(owner, 0, CONTRACT_GREATER_EQUAL, least), without);
-    require(owner, made, clause_local_size(owner, 0, CONTRACT_LESS_EQUAL, most), without);
+    /* CUDA allows no larger block. */
+    if (most < LARGEST_GROUP || owner->task->code->family != FAMILY_PTX)
+        require(owner, made, clause_local_size(owner, 0, CONTRACT_LESS_EQUAL, most), without);
 }
 
 /* The sides of a group come first, then the other clauses about the launch alone. */

@@ -243,7 +243,8 @@ bool prove_kernel(proof *made, const proof_task *task, error_info *err)
         return error_no_memory(err);
     owner.solver = decider_create(task->deadline, task->memory_mib, owner.mem, err);
     bool ok = owner.solver &&
-              ((pipeline_add_object(&code, &owner.pipeline, owner.mem) &&
+              ((pipeline_add_object(&code, task->bound->base.kernel->function, &owner.pipeline,
+                                    owner.mem) &&
                 pointees_add(&owner.pointees, &code, task->bound, owner.mem)) ||
                error_no_memory(err)) &&
               prove_with(&owner, made, err);

@@ -522,6 +522,11 @@ static symbolic function(executor *self, const instruction *step, const symbolic
     term made = comparison(&call, step->immediate);
     if (made)
         return of_condition(self, made);
+    bool counts_ones =
+        step->immediate == SpvOpBitCount || step->immediate == SCALAR_OPENCL + OpenCLstd_Popcount;
+    if (counts_ones && self->made->votes.count > 0 &&
+        (made = meeting_count_bits(self, operand(&call, 0, false))))
+        return value_of(made, width);
     made = step->immediate < SCALAR_OPENCL
                ? core_function(&call, step->immediate)
                : library_function(&call, step->immediate - SCALAR_OPENCL);

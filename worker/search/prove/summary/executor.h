@@ -408,6 +408,8 @@ symbolic collective_result(executor *self, const state *at);
 /* meetings.c, for CUDA's barriers and collectives, and OP_SYNCHRONIZE */
 void meeting_barrier(executor *self, state *at);
 symbolic meeting_collective(executor *self, const state *at);
+/* The count of a term's bits, if it is a ballot or the part of one below the lane; else NO_TERM. */
+term meeting_count_bits(executor *self, term bits);
 void meeting_synchronize(executor *self, state *at);
 
 pipeline_counts pipeline_read(executor *self, const state *at);

@@ -130,6 +130,45 @@ static symbolic vote(const attendance *who, symbolic operand)
     return value_of(made.result, WIDEST);
 }
 
+static const summary_sum *sum_of_ballot(executor *self, summary_vote *ballot)
+{
+    term_store *terms = self->terms;
+    summary *made = self->made;
+    if (!ballot->sum) {
+        wide size = summary_sub_group_size(made);
+        summary_sum sum = {term_flag(terms, term_and(terms, ballot->guard, ballot->operand)),
+                           executor_unknown(self, LEVEL_ITEM, (term_range){0, size - 1}),
+                           executor_unknown(self, LEVEL_SUB_GROUP, (term_range){0, size}),
+                           LEVEL_SUB_GROUP,
+                           self->depth ? self->counters[self->depth - 1] : NO_TERM};
+        record_fact(
+            self, sum.before,
+            term_and(terms, term_at_most(terms, sum.before, made->lane),
+                     term_at_most(terms, term_add(terms, sum.before, sum.amount), sum.total)));
+        EXECUTOR_ADD(self, made->sums, sum);
+        ballot->sum = (uint32_t)made->sums.count;
+    }
+    return terms->failed ? NULL : &made->sums.items[ballot->sum - 1];
+}
+
+term meeting_count_bits(executor *self, term bits)
+{
+    summary *made = self->made;
+    for (size_t i = made->votes.count; i-- > 0;) {
+        summary_vote *each = &made->votes.items[i];
+        const term_node *result = term_at(self->terms, each->result);
+        if (each->step->immediate != COLLECTIVE_BALLOT || result->level > LEVEL_SUB_GROUP ||
+            each->loop != self->loop || !term_contains(self->terms, bits, each->result))
+            continue;
+        term below = term_remainder(self->terms, each->result, term_power(self->terms, made->lane));
+        const summary_sum *sum =
+            bits == each->result || bits == below ? sum_of_ballot(self, each) : NULL;
+        if (sum)
+            return bits == below ? sum->before : sum->total;
+    }
+    return NO_TERM;
+}
+
 static symbolic reduce(const attendance *who, symbolic operand)
 {
     executor *self = who->run;
@@ -295,14 +334,14 @@ void meeting_synchronize(executor *self, state *at)
     if (pipeline_step(self, at))
         return;
     if (step->immediate == SYNC_GRID && !self->made->request.bound->base.resident &&
-        self->made->asyncs.count == 0 && (self->depth == 0 || !self->made->request.pipeline)) {
+        !self->made->request.pipeline) {
         record_rendezvous(self, at->way, LEVEL_LAUNCH, NULL, 0);
         at->barriers[TRACK_OF_GRID] = record_barrier(self);
         return;
     }
     record_unsupported(self, at->way->guard,
                        step->immediate == SYNC_GRID
-                           ? "a grid's barrier under `resident`, or after asynchronous copies"
+                           ? "a grid's barrier under `resident`, or beside asynchronous copies"
                        : step->immediate <= SYNC_NAMED_WAIT ? "a named barrier"
                                                             : "an mbarrier");
 }

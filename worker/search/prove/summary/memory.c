@@ -287,10 +287,19 @@ static void store(executor *self, state *at, const destination *to, symbolic sto
     memory_use_stored(self, to, stored.undefined, access);
 }
 
+/* An atomicInc with the greatest limit is an addition of 1. */
+static bool only_increments(executor *self, symbolic limit)
+{
+    return self->step->update == OP_WRAPPING_INCREMENT && limit.bits &&
+           value_unsigned(self, limit, 32) == term_number(self->terms, UINT32_MAX);
+}
+
 /* What an atomic addition adds, or NO_TERM. */
 static term increment_of(executor *self, symbolic operand, unsigned width)
 {
     const instruction *step = self->step;
+    if (step->op == OP_UPDATE && only_increments(self, operand))
+        return TERM_ONE;
     if (step->op != OP_UPDATE || number_is_float(step->type) ||
         (step->update != OP_ADD && step->update != OP_SUBTRACT))
         return NO_TERM;
@@ -426,7 +435,8 @@ static poll_kind polls(executor *self, const state *at)
         return step->op == OP_LOAD && step->order != ORDER_NONE ? POLL_READS : POLL_NONE;
     if (step->result_unused)
         return POLL_NONE;
-    bool adds = step->update == OP_ADD || step->update == OP_SUBTRACT;
+    bool adds =
+        step->update == OP_ADD || step->update == OP_SUBTRACT || only_increments(self, operand);
     return adds && !adds_nothing(self, operand) ? POLL_COUNTS : POLL_READS;
 }
 

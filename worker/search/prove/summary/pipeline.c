@@ -10,13 +10,24 @@ static bool is_of_pipeline(const instruction *step)
            step->immediate <= SYNC_COPY_WAIT;
 }
 
-bool pipeline_add_object(program *code, uint32_t *object, arena *mem)
+static bool has_copies(const program *code, uint32_t function, bool *is_seen)
+{
+    const program_function *body = &code->functions.items[function];
+    is_seen[function] = true;
+    for (const instruction *step = body->code; step < body->code + body->length; step++)
+        if (is_of_pipeline(step) || (step->op == OP_CALL && !is_seen[step->immediate] &&
+                                     has_copies(code, (uint32_t)step->immediate, is_seen)))
+            return true;
+    return false;
+}
+
+bool pipeline_add_object(program *code, uint32_t function, uint32_t *object, arena *mem)
 {
     static const data_type count = {DATA_SCALAR, sizeof(int64_t), TYPE_I64};
-    bool is_needed = false;
-    for (size_t f = 0; code->family == FAMILY_PTX && f < code->functions.count; f++)
-        for (uint32_t i = 0; i < code->functions.items[f].length; i++)
-            is_needed |= is_of_pipeline(&code->functions.items[f].code[i]);
+    bool *is_seen = ARENA_NEW(mem, bool, code->functions.count);
+    if (!is_seen)
+        return false;
+    bool is_needed = code->family == FAMILY_PTX && has_copies(code, function, is_seen);
     *object = is_needed ? (uint32_t)code->objects.count + 1 : 0;
     if (!is_needed)
         return true;

@@ -7,8 +7,8 @@
 
 #include "worker/ir/program.h"
 
-/* Adds that object, if the code has such copies. `*object` is 1 plus its index, or 0. False if
- * memory is out. */
-bool pipeline_add_object(program *code, uint32_t *object, arena *mem);
+/* Adds that object, if the kernel function reaches such copies. `*object` is 1 plus its index, or
+ * 0. False if memory is out. */
+bool pipeline_add_object(program *code, uint32_t function, uint32_t *object, arena *mem);
 
 #endif

@@ -96,7 +96,7 @@ typedef enum {
 } poll_kind;
 
 /* The groups of copies that a thread has committed, and a number of them that are sure to be done.
- * Both are NO_TERM in a program with no such copies. */
+ * Both are NO_TERM in a kernel with no such copies. */
 typedef struct {
     term committed, done;
 } pipeline_counts;
@@ -183,6 +183,7 @@ typedef struct {
     term mask;    /* NO_TERM if all the lanes take part that come to it */
     term guard;
     uint32_t depth, loop; /* of its path, and the innermost around it */
+    uint32_t sum;         /* 1 plus the sum that counts its lanes, or 0 */
 } summary_vote;
 
 /* A fault that an item commits by itself if `violation` holds. */

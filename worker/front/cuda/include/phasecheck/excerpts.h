@@ -54,8 +54,9 @@ template <class _Vector> __PC_BOTH _Vector __spread(__component<_Vector> __each)
 
 #define __PC_ON_VECTORS template <class _Vp, class _Tp = __pc::__component<_Vp>> __PC_BOTH
 #define __PC_SCALAR __pc::__given<_Tp>
-/* The body of a function that gives `value` of each component of __a and __b. */
-#define __PC_BY_PARTS(value)                                                                       \
+/* Defines a function of two vectors that gives `value` of each pair of components. */
+#define __PC_BY_PARTS(name, value)                                                                 \
+    __PC_ON_VECTORS _Vp name(_Vp __a, _Vp __b)                                                     \
     {                                                                                              \
         __a.x = value(__a.x, __b.x), __a.y = value(__a.y, __b.y);                                  \
         if constexpr (__pc::__parts<_Vp>::__count > 2)                                             \
@@ -64,13 +65,13 @@ template <class _Vector> __PC_BOTH _Vector __spread(__component<_Vector> __each)
             __a.w = value(__a.w, __b.w);                                                           \
         return __a;                                                                                \
     }
-#define __PC_PLUS(a, b) a + b
-#define __PC_MINUS(a, b) a - b
-#define __PC_TIMES(a, b) a *b
-#define __PC_OVER(a, b) a / b
+#define __PC_PLUS(a, b) ((a) + (b))
+#define __PC_MINUS(a, b) ((a) - (b))
+#define __PC_TIMES(a, b) ((a) * (b))
+#define __PC_OVER(a, b) ((a) / (b))
 #define __PC_OPERATORS(op, value)                                                                  \
-    __PC_ON_VECTORS _Vp operator op(_Vp __a, _Vp __b) __PC_BY_PARTS(value) __PC_ON_VECTORS _Vp     \
-    operator op(_Vp __a, __PC_SCALAR __b)                                                          \
+    __PC_BY_PARTS(operator op, value)                                                              \
+    __PC_ON_VECTORS _Vp operator op(_Vp __a, __PC_SCALAR __b)                                      \
     {                                                                                              \
         return __a op __pc::__spread<_Vp>(__b);                                                    \
     }                                                                                              \
@@ -88,13 +89,11 @@ __PC_OPERATORS(/, __PC_OVER)
 __PC_ON_VECTORS _Vp operator-(_Vp __a) { return __a * -1; }
 #endif
 
-__PC_ON_VECTORS _Vp min(_Vp __a, _Vp __b) __PC_BY_PARTS(min) __PC_ON_VECTORS _Vp
-    max(_Vp __a, _Vp __b) __PC_BY_PARTS(max) __PC_ON_VECTORS _Vp fminf(_Vp __a, _Vp __b)
-        __PC_BY_PARTS(fminf) __PC_ON_VECTORS _Vp fmaxf(_Vp __a, _Vp __b)
-            __PC_BY_PARTS(fmaxf) __PC_ON_VECTORS _Vp fabs(_Vp __a)
-{
-    return fmaxf(__a, -__a);
-}
+__PC_BY_PARTS(min, min)
+__PC_BY_PARTS(max, max)
+__PC_BY_PARTS(fminf, fminf)
+__PC_BY_PARTS(fmaxf, fmaxf)
+__PC_ON_VECTORS _Vp fabs(_Vp __a) { return fmaxf(__a, -__a); }
 
 __PC_ON_VECTORS _Tp dot(_Vp __a, _Vp __b)
 {
