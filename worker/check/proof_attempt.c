@@ -139,7 +139,8 @@ bool proof_attempt_run(proof_attempt *self, const kernel_case *given, double dea
                        job->options->memory_mib,
                        job->limits.budget,
                        job->work,
-                       job->run};
+                       job->run,
+                       job->chosen->for_kernels != NULL};
     if (prove_kernel(&self->made, &task, &self->error))
         self->error.code = ERROR_NONE;
     else

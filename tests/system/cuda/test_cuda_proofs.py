@@ -82,6 +82,10 @@ TWINS = {
         " for (int d = 8; d; d /= 2) v += __shfl_down_sync(0xffff, v, d);"
         " if (lane == «0|1») out[g] = v; }",
     ),
+    "value_from_the_other_side": (
+        "out_of_bounds",
+        "if (t «/ 32|% 2») out[g] = __shfl_sync(~0u, 99, 1); else s[t + __shfl_sync(~0u, 0, 1)] = 1;",
+    ),
     "active_mask": (
         "undefined_value",
         "if (in[g]) { unsigned m = __activemask();"

@@ -39,6 +39,7 @@ static bool summarise(analysis *self)
         .may_race = may_race,
         .run = task->run,
         .deadline = task->deadline,
+        .has_ptx_model = task->has_ptx_model,
         .pipeline = owner->pipeline,
         .pointees = owner->pointees,
     };
@@ -134,9 +135,22 @@ static goal_rank rank_of(const analysis *self, const goal *of)
     }
 }
 
+/* Lanes may meet at different instructions, and then get values that the summary does not know. */
+static bool may_exchange_elsewhere(const summary *kernel)
+{
+    for (size_t i = 0; i < kernel->meetings.count; i++) {
+        const instruction *step = kernel->meetings.items[i].step;
+        if (step->op == OP_COLLECTIVE &&
+            (step->meeting == MEETING_MASKED || step->meeting == MEETING_UNALIGNED))
+            return true;
+    }
+    return false;
+}
+
 static unsigned kinds_of(const analysis *self, const obligation *asked)
 {
-    if (asked->unsupported)
+    if (asked->unsupported ||
+        (asked->kind == FINDING_BARRIER_DIVERGENCE && may_exchange_elsewhere(&self->kernel)))
         return ~0U;
     bool is_local = asked->object != NO_INDEX && analysis_space(self, asked->object) == SPACE_LOCAL;
     return KIND_BIT(asked->kind) | (asked->kind == FINDING_DATA_RACE && is_local ? LOCAL_RACES : 0);

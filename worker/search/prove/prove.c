@@ -7,7 +7,6 @@
 #include "worker/search/prove/infer.h"
 #include "worker/search/prove/lengths.h"
 #include "worker/search/prove/stated.h"
-#include "worker/search/prove/summary/pipeline.h"
 
 enum {
     WORK_WITHOUT_CONTRACT = 20 * WORK_SECOND,
@@ -210,6 +209,8 @@ static bool prove_with(prover *owner, proof *made, error_info *err)
 {
     if (owner->kinds & (RACES | VALUES))
         owner->kinds |= LOCAL_RACES | DIVERGENCE;
+    if (owner->task->code->family == FAMILY_PTX)
+        owner->kinds |= DIVERGENCE;
     forced_add_shader_size(owner);
     prover_allow(owner, WORK_WITHOUT_CONTRACT);
     if (states_nothing(owner))

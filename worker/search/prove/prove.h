@@ -19,6 +19,7 @@ typedef struct {
     /* If not NULL, all is stated, with the size of a sub-group. The proof is then of all the kinds
      * or of none. It has no requirements, and its gaps have no examples. */
     const summary_run *run;
+    bool has_ptx_model; /* under which atomics of different scopes can be atomic together */
 } proof_task;
 
 /* An integer that an example puts into a parameter, as CONTRACT_SCALAR has it. */

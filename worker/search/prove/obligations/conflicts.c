@@ -296,7 +296,7 @@ static bool are_atomic_together(const pairing *self, const summary_access *a,
     static const memory_scope needed[] = {SCOPE_DEVICE, SCOPE_WORK_GROUP, SCOPE_SUB_GROUP};
     if (scope_of(a) < needed[shared] || scope_of(b) < needed[shared])
         return false;
-    return self->kernel->request.code->family == FAMILY_PTX
+    return self->kernel->request.has_ptx_model
                ? program_type_size(a->step->type) == program_type_size(b->step->type)
                : scope_of(a) == scope_of(b);
 }

@@ -1,5 +1,7 @@
-#include "worker/search/prove/summary/pipeline.h"
-
+/* The asynchronous copies of one thread, as cp.async makes them.
+ *
+ * A private object of the prover's own counts the groups of copies that the thread has committed,
+ * and how many of the latest may be under way. So loops carry both as they do any variable. */
 #include "worker/search/prove/summary/executor.h"
 
 enum { COMMITTED, UNDER_WAY, CELL_COUNT, WIDEST = 64 };

@@ -36,7 +36,8 @@ typedef struct {
     /* If not NULL, all is stated, and nothing is assumed not to overflow. */
     const summary_run *run;
     double deadline;
-    uint32_t pipeline;     /* see pipeline.h */
+    bool has_ptx_model;
+    uint32_t pipeline;     /* from pipeline_add_object */
     pointee_list pointees; /* whose objects are the last of `code` */
 } summary_request;
 
@@ -277,6 +278,10 @@ typedef struct {
     unsigned assumes;
     struct summary_inputs *inputs;
 } summary;
+
+/* Adds the object that counts a thread's asynchronous copies, if the kernel function reaches any.
+ * `*object` is 1 plus its index, or 0. False if memory is out. */
+bool pipeline_add_object(program *code, uint32_t function, uint32_t *object, arena *mem);
 
 /* False with ERROR_UNSUPPORTED or ERROR_LIMIT, and a position, if the kernel cannot be summarised;
  * or if time or memory is out. */
