@@ -19,8 +19,12 @@ typedef struct {
     word_list words;
 } clang_options;
 
-/* What clang reads before the source. */
-const char compiler_prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+/* What clang reads before the source. Its header defines these macros whatever the options. */
+const char compiler_prelude[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                                "#undef cl_khr_kernel_clock\n"
+                                "#undef __opencl_c_kernel_clock_scope_device\n"
+                                "#undef __opencl_c_kernel_clock_scope_work_group\n"
+                                "#undef __opencl_c_kernel_clock_scope_sub_group\n";
 
 static const char *const fixed_arguments[] = {
     "-cc1", "-triple", "spir64", "-x", "cl", "-emit-llvm-bc", "-o", "-", "-disable-free",

@@ -131,6 +131,7 @@ bool compiler_run_reader(compilation *job, sandbox_result *run, const source_tex
                          const source_text *host)
 {
     byte_buffer input = {0};
+    *run = (sandbox_result){0};
     bytes_add_u32(&input, (uint32_t)code->size);
     bytes_add(&input, code->text, code->size);
     if (host)
