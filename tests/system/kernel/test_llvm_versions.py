@@ -46,6 +46,12 @@ def test_text_with_typed_pointers_and_no_debug_information(phasecheck: Checker) 
     assert line.startswith("  store i32 %") and "i32 addrspace(1)* %arrayidx" in line
 
 
+def test_images_and_events_with_32_bit_addresses(phasecheck: Checker, tmp_path: Path) -> None:
+    command = "clang-19 -target spir -cl-std=CL2.0 -g -O0 -w -S -emit-llvm"
+    subprocess.run([*command.split(), COMPILED / "sample.cl"], cwd=tmp_path, check=True)
+    assert assert_means_the_sample(phasecheck, tmp_path / "sample.ll")["line"] == 37
+
+
 def test_clang_22(phasecheck: Checker, bin_dir: Path, tmp_path: Path) -> None:
     if not shutil.which("clang-22") or not (bin_dir / "phasecheck-llvm-22").exists():
         pytest.skip("clang 22 or its reader is not installed")

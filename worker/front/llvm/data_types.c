@@ -17,8 +17,6 @@ enum {
     DWARF_ATOMIC = 0x47,
 };
 
-enum { IMAGE_SHAPE = 0, IMAGE_IS_ARRAY = 2 }; /* among the parameters of spirv.Image */
-
 typedef struct {
     const data_type *type;
     bool is_made;
@@ -67,29 +65,16 @@ static const data_member *plain_members(lowering *self, const llvm_type *type)
     return members;
 }
 
-static void describe_opaque_type(LLVMTypeRef code, data_type *data)
-{
-    const char *name = LLVMGetTargetExtTypeName(code);
-    if (strcmp(name, "spirv.Sampler") == 0)
-        data->kind = DATA_SAMPLER;
-    if (strcmp(name, "spirv.Image") != 0 ||
-        LLVMGetTargetExtTypeNumIntParams(code) <= IMAGE_IS_ARRAY)
-        return;
-    unsigned shape = LLVMGetTargetExtTypeIntParam(code, IMAGE_SHAPE);
-    data->kind = DATA_IMAGE;
-    data->count = shape == SpvDim3D || LLVMGetTargetExtTypeIntParam(code, IMAGE_IS_ARRAY) ? 3
-                  : shape == SpvDim2D                                                     ? 2
-                                                                                          : 1;
-}
-
 static const data_type *build_plain(lowering *self, const llvm_type *type)
 {
     if (type->count > UINT32_MAX)
         llvm_fail(self, ERROR_LIMIT, "an array has more than %u elements", UINT32_MAX);
     data_type data = {.size = type->size, .scalar = type->scalar, .count = (uint32_t)type->count};
     if (type->kind == LLVMTargetExtTypeKind) {
-        describe_opaque_type(type->code, &data);
-    } else if (type->members || (!type->size && !type->element)) {
+        const data_type *known = llvm_opencl_opaque_data(self, type->code);
+        return known ? known : opaque_data(self, type->size);
+    }
+    if (type->members || (!type->size && !type->element)) {
         data.kind = DATA_STRUCT;
         data.members = type->members ? plain_members(self, type) : NULL;
     } else if (type->element && (type->kind == LLVMArrayTypeKind || !type->is_bit_packed)) {

@@ -158,6 +158,8 @@ bool llvm_lower_opencl_load(lowering *self);
 /* If it is a compare-exchange whose second operand points to the expected value, that value's type.
  * Such a use leaves a variable in registers. */
 const llvm_type *llvm_opencl_expected_type(lowering *self, LLVMValueRef op);
+/* The image or sampler that a target extension type is, or NULL. */
+const data_type *llvm_opencl_opaque_data(lowering *self, LLVMTypeRef type);
 bool llvm_opencl_has_shuffles(lowering *self);
 const char *llvm_opencl_uniform_groups(lowering *self); /* as in a kernel_module */
 /* These finish a kernel once all functions are lowered. In OpenCL, its parameters are the

@@ -68,17 +68,33 @@ static const data_type *struct_named(lowering *self, const char *name)
     return NULL;
 }
 
+/* An image, or with NULL a sampler. Each takes a whole register, also with 32-bit addresses. */
+static const data_type *handle_data(lowering *self, const builtin_image *image)
+{
+    data_type data = {.kind = image ? DATA_IMAGE : DATA_SAMPLER,
+                      .size = sizeof(int64_t),
+                      .scalar = image ? TYPE_POINTER : TYPE_I64};
+    if (image)
+        data.count = image->is_array ? 3 : image->dimensions;
+    return llvm_copy_data(self, data);
+}
+
+const data_type *llvm_opencl_opaque_data(lowering *self, LLVMTypeRef type)
+{
+    const char *name = LLVMGetTargetExtTypeName(type);
+    builtin_image image;
+    if (strcmp(name, "spirv.Image") == 0 && opencl_image_typed(type, &image))
+        return handle_data(self, &image);
+    return strcmp(name, "spirv.Sampler") == 0 ? handle_data(self, NULL) : NULL;
+}
+
 /* With typed pointers, an image or a sampler was a pointer to an opaque struct. */
 static const data_type *opaque_named(lowering *self, const char *name)
 {
     builtin_image image;
-    data_type data = {.kind = DATA_SAMPLER, .size = sizeof(int64_t), .scalar = TYPE_I64};
-    if (strchr(name, '*') || (!opencl_image_named(name, &image) && strcmp(name, "sampler_t") != 0))
-        return NULL;
-    if (opencl_image_named(name, &image))
-        data = (data_type){DATA_IMAGE, sizeof(int64_t), TYPE_POINTER,
-                           .count = image.is_array ? 3 : image.dimensions};
-    return llvm_copy_data(self, data);
+    if (!strchr(name, '*') && opencl_image_named(name, &image))
+        return handle_data(self, &image);
+    return strcmp(name, "sampler_t") == 0 ? handle_data(self, NULL) : NULL;
 }
 
 static const data_type *refined(lowering *self, const data_type *type, const char *name)
