@@ -91,6 +91,14 @@ TWINS = {
         "if (in[g]) { unsigned m = __activemask();"
         " out[g] = __shfl_sync(m, in[g], «__ffs(m) - 1|0»); }",
     ),
+    "active_mask_behind_a_barrier": (
+        "barrier_divergence",
+        "unsigned m = __activemask(); if (t < «64|16») __syncthreads(); __syncwarp(m);",
+    ),
+    "assertion_on_what_is_no_input": (
+        "assertion_failure",
+        "assert(«reals[g] / 2|t / reals[g]» != 0);",
+    ),
     "scopes_that_include": (
         "data_race",
         "if (t % 2) atomicAdd_block(count + «blockIdx.x|0», 1);"
@@ -280,3 +288,13 @@ __global__ void k(int *out, curandState *states) {
     path.write_text(text + "int broken = missing;\n")
     [result] = phasecheck.document("check", path)["results"]
     assert result["status"] == "error"
+
+
+def test_an_index_decides_which_array_has_a_pointer(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "struct Rows { int *a[2], *b[2]; };\n" + "".join(
+        f"__global__ void {name}(Rows *p, int j) {{ if (g == 0) p->b[0][0] = 1;"
+        f" if (g == 1 && j > 0 && j < 3) p->{pointer}[0] = 2; }}\n"
+        for name, pointer in (("apart", "a[j % 2]"), ("same", "b[j - 1]"))
+    )
+    results = by_name(phasecheck, tmp_path / "rows.cu", text)
+    assert (results["apart"]["status"], results["same"]["status"]) == ("pass", "incomplete")

@@ -451,6 +451,18 @@ static bool tests_floats(int64_t function)
     return function >= SpvOpIsNan && function <= SpvOpFUnordGreaterThanEqual;
 }
 
+static bool are_given(executor *self, const symbolic operands[3])
+{
+    bool has_one = false;
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        int64_t constant;
+        if (!operands[i].is_given && !as_constant(self, operands[i], &constant))
+            return false;
+        has_one |= operands[i].is_given;
+    }
+    return has_one;
+}
+
 static symbolic of_floats(executor *self, const instruction *step, const symbolic operands[3])
 {
     term_level level = LEVEL_LAUNCH;
@@ -461,9 +473,10 @@ static symbolic of_floats(executor *self, const instruction *step, const symboli
         return operands[0];
     symbolic made = value_opaque(self, level);
     made.is_float = number_is_float(step->type);
+    made.is_given = are_given(self, operands);
     if (tests_floats(step->immediate)) {
         term test = value_is_true(self, made);
-        if ((operands[0].is_open || operands[1].is_open) && !self->has_loaded_written)
+        if (made.is_given && !self->has_loaded_written)
             term_collect(self->terms, test, ROLE_BIT(ROLE_UNKNOWN), &self->tests_of_inputs,
                          &(term_list){0});
         return of_condition(self, test);

@@ -25,6 +25,7 @@ typedef struct {
     uint8_t level; /* of an opaque value */
     bool is_float; /* an opaque value that is no use as an integer */
     bool is_open;  /* it was computed from an input that the host chooses */
+    bool is_given; /* it is such an input, or a float that only those and constants make */
 } symbolic;
 
 /* The branches that lead to a place. Paths share their beginnings, so that those of a branch's two

@@ -46,13 +46,18 @@ static attendance attend(executor *self, const state *at)
         const summary_vote *vote = lanes_find_vote(made, who.mask);
         if ((who.is_active_mask = vote && follows_vote(self, at, vote))) {
             who.key = who.mask;
-            return who;
+            /* Its lanes all come, unless a meeting since the vote holds some of them. The others
+             * then wait here, and must not be taken to have exited. */
+            if (vote->meetings_before == made->meetings.count)
+                return who;
+            has_partner = TERM_FALSE;
+        } else {
+            mask_lanes lanes = lanes_of_mask(made, who.mask, made->partner);
+            has_partner = lanes.has;
+            who.key = lanes.key;
+            record_fault(self, at->way->guard, FINDING_BARRIER_DIVERGENCE, NO_INDEX,
+                         term_not(self->terms, lanes_of_mask(made, who.mask, made->lane).has));
         }
-        mask_lanes lanes = lanes_of_mask(made, who.mask, made->partner);
-        has_partner = lanes.has;
-        who.key = lanes.key;
-        record_fault(self, at->way->guard, FINDING_BARRIER_DIVERGENCE, NO_INDEX,
-                     term_not(self->terms, lanes_of_mask(made, who.mask, made->lane).has));
     }
     if (self->probing)
         return who;
@@ -125,7 +130,8 @@ static symbolic vote(const attendance *who, symbolic operand)
                          who->mask,
                          who->at->way->guard,
                          who->at->way->depth,
-                         self->loop};
+                         self->loop,
+                         self->made->meetings.count};
     EXECUTOR_ADD(self, self->made->votes, made);
     return value_of(made.result, WIDEST);
 }

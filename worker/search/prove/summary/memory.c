@@ -165,15 +165,20 @@ static symbolic written_value(executor *self, const destination *from, term offs
 }
 
 /* The pointer that the host has put at the offset, or one with no `object`. */
-static symbolic open_pointer(executor *self, uint32_t holder, term offset)
+static symbolic open_pointer(executor *self, const destination *from, term offset)
 {
     enum { ALIGNMENT = 16 };
+    uint32_t holder = from->object;
     term_store *terms = self->terms;
     const pointee_list *all = &self->made->request.pointees;
     uint32_t index = pointees_find(all, self->code, terms, holder, offset);
     if (index == NO_INDEX)
         return (symbolic){0};
     self->made->assumes |= ASSUMES_POINTEES;
+    term is_other = pointees_may_be_other(all, self->code, terms, index, offset);
+    if (is_other != TERM_FALSE)
+        record_unsupported(self, term_and(terms, from->guard, is_other),
+                           "an index that may lead to another array of pointers");
     symbolic made =
         value_pointer(self, (uint32_t)(self->code->objects.count - all->count) + index, TERM_ZERO);
     if (all->items[index].stride) {
@@ -200,17 +205,16 @@ symbolic memory_value(executor *self, const destination *from, term offset, uint
     self->made->is_trusted[from->object] = true;
     symbolic made = value_opaque(self, term_at(self->terms, offset)->level);
     made.is_float = number_is_float(self->step->type);
-    made.is_open = inputs_are_open(self->made, from->object);
+    made.is_open = made.is_given = inputs_are_open(self->made, from->object);
     if (made.is_float && (made.is_open || !term_is_number(self->terms, offset, NULL)))
         return made;
-    symbolic pointer =
-        size == sizeof(int64_t) ? open_pointer(self, from->object, offset) : (symbolic){0};
+    symbolic pointer = size == sizeof(int64_t) ? open_pointer(self, from, offset) : (symbolic){0};
     if (pointer.object)
         return pointer;
     bool is_open;
     made = value_bounded(self, inputs_content(self->made, from->object, offset, size, &is_open),
                          8 * size);
-    made.is_open = is_open;
+    made.is_open = made.is_given = is_open;
     return made;
 }
 

@@ -83,3 +83,35 @@ uint32_t pointees_find(const pointee_list *list, const program *code, const term
     }
     return NO_INDEX;
 }
+
+/* That the offset lies in the same members as `first`, in any element of each array. */
+static term is_like(term_store *terms, const data_type *type, uint64_t first, term offset)
+{
+    term inside = term_and(terms, term_at_least_zero(terms, offset),
+                           term_less(terms, offset, term_number(terms, type->size)));
+    if (type->kind == DATA_ARRAY && data_stride(type)) {
+        term within = term_remainder(terms, offset, term_number(terms, data_stride(type)));
+        return term_and(terms, inside, is_like(terms, type->element, first, within));
+    }
+    for (uint32_t i = type->kind == DATA_STRUCT ? type->count : 0; i-- > 0;) {
+        const data_member *member = &type->members[i];
+        if (member->offset <= first)
+            return is_like(terms, member->type, first - member->offset,
+                           term_shift(terms, offset, -(wide)member->offset));
+    }
+    return inside;
+}
+
+term pointees_may_be_other(const pointee_list *list, const program *code, term_store *terms,
+                           uint32_t index, term offset)
+{
+    const pointee *found = &list->items[index];
+    const data_type *type = code->objects.items[found->holder].type;
+    bool has_others = false;
+    for (uint32_t i = 0; i < list->count; i++)
+        has_others |= i != index && list->items[i].holder == found->holder;
+    if (!has_others || term_content(terms, offset) % type->size == 0)
+        return TERM_FALSE;
+    term within = term_remainder(terms, offset, term_number(terms, type->size));
+    return term_not(terms, is_like(terms, type, found->offset, within));
+}

@@ -23,4 +23,9 @@ bool pointees_add(pointee_list *list, program *code, const binding *bound, arena
 uint32_t pointees_find(const pointee_list *list, const program *code, const term_store *terms,
                        uint32_t holder, term offset);
 
+/* When the offset, for which that one was found, is not at one of its pointers. An index may take
+ * it far from its constant part, as in `b[j - 1]`. */
+term pointees_may_be_other(const pointee_list *list, const program *code, term_store *terms,
+                           uint32_t index, term offset);
+
 #endif

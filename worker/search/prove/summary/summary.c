@@ -23,7 +23,7 @@ static symbolic argument(executor *self, uint32_t index, uint32_t component)
         made.bits = executor_unknown(self, LEVEL_LAUNCH, (term_range){0, UINT8_MAX});
     } else if (number_is_float(scalar->scalar)) {
         made = value_opaque(self, LEVEL_LAUNCH);
-        made.is_float = true;
+        made.is_float = made.is_given = true;
     } else {
         uint32_t size = program_type_size(scalar->scalar);
         made = value_of(inputs_argument(self->made, index, (uint64_t)component * size, size),

@@ -183,8 +183,9 @@ typedef struct {
     term operand; /* of a ballot, a condition */
     term mask;    /* NO_TERM if all the lanes take part that come to it */
     term guard;
-    uint32_t depth, loop; /* of its path, and the innermost around it */
-    uint32_t sum;         /* 1 plus the sum that counts its lanes, or 0 */
+    uint32_t depth, loop;   /* of its path, and the innermost around it */
+    size_t meetings_before; /* with its own */
+    uint32_t sum;           /* 1 plus the sum that counts its lanes, or 0 */
 } summary_vote;
 
 /* A fault that an item commits by itself if `violation` holds. */

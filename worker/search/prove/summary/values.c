@@ -39,7 +39,8 @@ term_level value_level(const executor *self, symbolic any)
 bool value_is_same(symbolic a, symbolic b)
 {
     return a.bits == b.bits && a.object == b.object && a.undefined == b.undefined &&
-           a.serial == b.serial && a.width == b.width && a.is_open == b.is_open;
+           a.serial == b.serial && a.width == b.width && a.is_open == b.is_open &&
+           a.is_given == b.is_given;
 }
 
 void value_inherit(executor *self, symbolic *result, symbolic operand)
@@ -226,6 +227,7 @@ symbolic value_choice(executor *self, term condition, symbolic then, symbolic ot
         made = choose_number(self, condition, then, otherwise);
     }
     made.is_open = then.is_open || otherwise.is_open;
+    made.is_given = then.is_given && otherwise.is_given;
     made.undefined =
         then.undefined == otherwise.undefined
             ? then.undefined
