@@ -73,3 +73,25 @@ bool kernel_scope_names(const kernel_scope *scope, const char *file, const char 
     snprintf(pattern, sizeof pattern, "%.*s", (int)scope->kernel.size, scope->kernel.data);
     return matches(pattern, kernel, 0) && kernel_scope_names_file(scope, file);
 }
+
+static bool starts_as(const char *wanted, const char *name)
+{
+    for (;; wanted++, name++) {
+        wanted += strspn(wanted, " \t");
+        name += strspn(name, " \t");
+        if (!*wanted || *wanted != *name)
+            return !*wanted && (!*name || *name == '<' || *name == '(');
+    }
+}
+
+bool kernel_name_means(const char *wanted, const char *name)
+{
+    const char *end = name + strcspn(name, "<");
+    for (const char *at = name; *wanted && at && at < end; at = strstr(at, "::")) {
+        at += at > name ? strlen("::") : 0;
+        if (starts_as(wanted, at))
+            return true;
+        at += *at != '\0';
+    }
+    return false;
+}

@@ -19,4 +19,8 @@ bool kernel_scope_names_file(const kernel_scope *scope, const char *file);
 /* Whether it names this kernel of this file, in some launch. */
 bool kernel_scope_names(const kernel_scope *scope, const char *file, const char *kernel);
 
+/* Whether `wanted` means `name`. Blanks do not count, and it may leave out namespaces, and all of a
+ * template's arguments or an overload's parameters. */
+bool kernel_name_means(const char *wanted, const char *name);
+
 #endif

@@ -72,7 +72,9 @@ static bool matches(const selector *wanted, const file_report *report)
                path_pattern_matches(wanted->text, report->skipped.file);
     for (size_t i = 0; i < report->result_count; i++) {
         const check_result *result = &report->results[i];
-        if (result->is_kernel && result->name && strcmp(result->name, wanted->text) == 0)
+        /* A result does not have its kernel's linkage name. */
+        if (result->is_kernel && result->name &&
+            (kernel_name_means(wanted->text, result->name) || strncmp(wanted->text, "_Z", 2) == 0))
             return true;
     }
     return false;

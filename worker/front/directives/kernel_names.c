@@ -2,28 +2,6 @@
 
 #include <ctype.h>
 
-static bool starts_as(const char *wanted, const char *name)
-{
-    for (;; wanted++, name++) {
-        wanted += strspn(wanted, " \t");
-        name += strspn(name, " \t");
-        if (!*wanted || *wanted != *name)
-            return !*wanted && (!*name || *name == '<' || *name == '(');
-    }
-}
-
-bool kernel_name_means(const char *wanted, const char *name)
-{
-    const char *end = name + strcspn(name, "<");
-    for (const char *at = name; *wanted && at && at < end; at = strstr(at, "::")) {
-        at += at > name ? strlen("::") : 0;
-        if (starts_as(wanted, at))
-            return true;
-        at += *at != '\0';
-    }
-    return false;
-}
-
 bool kernel_is_called(const kernel_entry *kernel, const char *wanted)
 {
     return kernel_name_means(wanted, kernel->name) ||

@@ -2,13 +2,10 @@
 #ifndef WORKER_FRONT_DIRECTIVES_KERNEL_NAMES_H
 #define WORKER_FRONT_DIRECTIVES_KERNEL_NAMES_H
 
+#include "common/options/kernel_scope.h"
 #include "worker/ir/module.h"
 
-/* Whether `wanted` means `name`. Blanks do not count, and it may leave out namespaces, and all of a
- * template's arguments or an overload's parameters. */
-bool kernel_name_means(const char *wanted, const char *name);
-
-/* The same, and its linkage name also does. */
+/* As kernel_name_means, and its linkage name also does. */
 bool kernel_is_called(const kernel_entry *kernel, const char *wanted);
 
 /* How much of the text is a kernel's name, such as `ns::reduce<float, 256>`. */
