@@ -37,7 +37,8 @@ HOST = """
 #include <vector>
 #define KERNEL(name) __global__ void name(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
 KERNEL(plain) KERNEL(twice) KERNEL(block_only) KERNEL(covered) KERNEL(escapes) KERNEL(unlaunched)
-KERNEL(asked_about) KERNEL(chosen) KERNEL(in_loop) KERNEL(huge)
+KERNEL(asked_about) KERNEL(chosen) KERNEL(in_loop) KERNEL(huge) KERNEL(first) KERNEL(second)
+KERNEL(by_address) KERNEL(cooperative)
 template <int N> __global__ void flat(int *a) {
     extern __shared__ int s[];
     s[threadIdx.y * N + threadIdx.x] = 1;
@@ -61,6 +62,13 @@ void run(int *a, int n, std::vector<int> &sizes) {
     for (int size = 2; size < n; size *= 2)
         in_loop<<<1, size>>>(a);
     huge<<<1 << 20, 256>>>(a);
+    LAUNCH((void *)by_address, dim3(3), dim3(16), nullptr, 0, 0);
+    LAUNCH_TOGETHER(cooperative, dim3(n), dim3(8), nullptr, 0, 0);
+#ifndef __HIP__
+    void (*either)(int *) = sizes[1] ? first : second;
+    if (either != first || n)
+        either<<<2, 4>>>(a);
+#endif
     dim3 block(4, 2);
     block.y = 3;
     flat<4><<<dim3(2), block, block.x * block.y * sizeof(int)>>>(a);
@@ -73,6 +81,8 @@ def test_constant_sizes_of_the_files_own_launches_are_used(check, runtime):
     head = f"""
         #include <{"hip/hip" if runtime == "hip" else "cuda"}_runtime.h>
         #define FUNC_SET {runtime}FuncSetAttribute
+        #define LAUNCH {runtime}LaunchKernel
+        #define LAUNCH_TOGETHER {runtime}LaunchCooperativeKernel
         #define ATTRIBUTE {runtime}FuncAttributeMaxDynamicSharedMemorySize
     """
     results = check(head + HOST, name="k.hip" if runtime == "hip" else "k.cu")
@@ -87,9 +97,13 @@ def test_constant_sizes_of_the_files_own_launches_are_used(check, runtime):
         "chosen": {None},
         "in_loop": {None},
         "huge": {"block=256"},
+        "by_address": {"grid=3 block=16"},
+        "cooperative": {"block=8"},
+        "first": {"grid=2 block=4" if runtime == "cuda" else None},
+        "second": {"grid=2 block=4" if runtime == "cuda" else None},
         "flat<4>": {"grid=2 block=4,3 shared=48"},
     }
-    assert len(results) == 12 and {each["status"] for each in results} == {"pass"}
+    assert len(results) == 16 and {each["status"] for each in results} == {"pass"}
 
 
 def test_each_launch_has_its_own_verdict_and_stated_sizes_win(check):
@@ -129,6 +143,13 @@ def test_kernels_go_by_their_source_names(check):
     ]
     [result] = check(TEMPLATES, "--kernel=sums::fill<nothing, 1>")
     assert "cannot be instantiated" in result["error"]["message"]
+
+
+@pytest.mark.parametrize("name", ["fill", "_ZN4sums4fillIiLi32ELi1EEEvPT_"])
+def test_a_short_name_or_a_linkage_name_counts_as_a_match(phasecheck, tmp_path, name):
+    (tmp_path / "k.cu").write_text("// @Launch: grid=1 block=8\n" + TEMPLATES)
+    document = phasecheck.document("check", "k.cu", f"--kernel={name}", cwd=tmp_path)
+    assert document["summary"]["pass"] > 0 and not document.get("errors")
 
 
 def test_a_directive_can_name_a_template_or_an_instance(check):

@@ -1,5 +1,6 @@
 /* Host code is never checked, so LLVM's passes may work out its constants. Each launch is then a
- * call of CONFIGURE with its sizes, and after it a call of the kernel's stub. */
+ * call of CONFIGURE with its sizes, and after it a call of the kernel's stub; or a call of LAUNCH
+ * with the sizes and the stub. */
 #include "worker/front/llvm/host_code.h"
 
 #include "common/base/index_map.h"
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 
 #define CONFIGURE "__phasecheck_configure"
+#define LAUNCH "__phasecheck_launch"
 #define STUB "__device_stub__"
 #define INSTANCE "__phasecheck_instance:"
 
@@ -95,23 +97,23 @@ typedef struct {
     LIST(LLVMValueRef) items;
     arena *mem;
     bool failed;
-} function_set;
+} value_set;
 
-static void keep(function_set *kept, LLVMValueRef function)
+static void keep(value_set *kept, LLVMValueRef value)
 {
-    uint32_t number = index_map_add(&kept->numbers, kept->mem, &function, sizeof(void *));
+    uint32_t number = index_map_add(&kept->numbers, kept->mem, &value, sizeof(void *));
     kept->failed |= number == NO_INDEX ||
-                    (number == kept->items.count && !LIST_ADD(kept->mem, kept->items, function));
+                    (number == kept->items.count && !LIST_ADD(kept->mem, kept->items, value));
 }
 
-static void keep_users(function_set *kept, LLVMValueRef function)
+static void keep_users(value_set *kept, LLVMValueRef function)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
         if (LLVMIsAInstruction(LLVMGetUser(use)))
             keep(kept, function_of(LLVMGetUser(use)));
 }
 
-static void keep_small_callees(function_set *kept, LLVMValueRef function)
+static void keep_small_callees(value_set *kept, LLVMValueRef function)
 {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
@@ -136,7 +138,7 @@ static void add_attribute(LLVMValueRef function, const char *name)
  * the small ones that they call. The others stay as they are, with their uses of any variable. */
 static bool choose_functions(LLVMModuleRef host, arena *mem)
 {
-    function_set kept = {.mem = mem};
+    value_set kept = {.mem = mem};
     for (LLVMValueRef each = LLVMGetFirstFunction(host); each; each = LLVMGetNextFunction(each))
         if (is_stub(each))
             keep_users(&kept, each);
@@ -169,7 +171,7 @@ static launch_site read_site(LLVMValueRef call)
 {
     uint64_t values[7] = {0};
     bool is_constant = false;
-    for (unsigned i = 0; i < 7 && LLVMGetNumArgOperands(call) == 7; i++) {
+    for (unsigned i = 0; i < 7 && LLVMGetNumArgOperands(call) >= 7; i++) {
         is_constant = LLVMIsAConstantInt(LLVMGetOperand(call, i));
         values[i] = is_constant ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, i)) : 0;
     }
@@ -188,6 +190,7 @@ typedef struct {
     arena *mem;
     LLVMBasicBlockRef seen[MOST_BLOCKS];
     size_t seen_count;
+    value_set choices; /* the values that may be the kernel, or some other */
     bool failed;
 } site_search;
 
@@ -236,8 +239,16 @@ static bool only_asks_about_kernel(LLVMValueRef user)
            (strstr(name, "Occupancy") || strstr(name, "FuncSet") || strstr(name, "FuncGet"));
 }
 
-/* Any use but a call may lead to a launch of any size. HIP names a kernel by a variable that holds
- * its stub. */
+static bool is_new_choice(site_search *self, LLVMValueRef choice)
+{
+    size_t count = self->choices.items.count;
+    keep(&self->choices, choice);
+    self->failed |= self->choices.failed;
+    return self->choices.items.count > count;
+}
+
+/* A use that is not followed may lead to a launch of any size. HIP names a kernel by a variable
+ * that holds its stub. */
 static void add_sites(site_search *self, LLVMValueRef stub, LLVMValueRef named)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(named); use; use = LLVMGetNextUse(use)) {
@@ -246,12 +257,18 @@ static void add_sites(site_search *self, LLVMValueRef stub, LLVMValueRef named)
         if (LLVMIsAInstruction(user) &&
             (function_of(user) == stub || strstr(name_of(function_of(user)), "_register_globals")))
             continue;
-        if (callee_of(user) == stub)
+        bool is_choice = LLVMIsAPHINode(user) || LLVMIsASelectInst(user);
+        if (is_choice && self->choices.items.count < MOST_BLOCKS) {
+            if (is_new_choice(self, user))
+                add_sites(self, stub, user);
+        } else if (callee_of(user) == named)
             add_sites_before(self, user);
+        else if (callee_of(user) && strcmp(name_of(callee_of(user)), LAUNCH) == 0)
+            add_site(self, read_site(user));
         else if (named == stub && LLVMIsAGlobalVariable(user) &&
                  strcmp(name_of(user), symbol_of(self->kernel)) == 0)
             add_sites(self, stub, user);
-        else if (!only_asks_about_kernel(user))
+        else if (!LLVMIsAICmpInst(user) && !only_asks_about_kernel(user))
             add_site(self, (launch_site){0});
     }
 }
@@ -277,6 +294,7 @@ bool host_code_read(kernel_module *module, LLVMModuleRef host, arena *mem, error
         const char *key = signature(symbol_of(search.kernel), mem);
         uint32_t number = key ? name_table_find(&stubs, key) : NO_INDEX;
         search.failed = !key;
+        search.choices = (value_set){.mem = mem};
         if (number < listed.count)
             add_sites(&search, listed.items[number], listed.items[number]);
     }

@@ -107,7 +107,8 @@ static bool job_has_text(const compilation *job, const char *text, size_t length
 
 static bool needs_host_code(const compilation *job)
 {
-    static const char *const signs[] = {"<<<", "LaunchKernelGGL", "Symbol", "__managed__"};
+    static const char *const signs[] = {"<<<", "LaunchKernel", "LaunchCooperativeKernel", "Symbol",
+                                        "__managed__"};
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
         if (job_has_text(job, signs[i], strlen(signs[i])))
             return true;

@@ -6,6 +6,20 @@
 extern "C" void __phasecheck_configure(unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                                        size_t) noexcept;
 
+extern "C" void __phasecheck_launch(unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                    size_t, const void *) noexcept;
+
+#define __PC_LAUNCH_BY_ADDRESS(name)                                                               \
+    __PC_KERNEL_CALL(name)                                                                         \
+    (_Kernel * kernel, dim3 grid, dim3 block, void **, size_t shared, __PC(Stream_t))              \
+    {                                                                                              \
+        __phasecheck_launch(grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,             \
+                            (const void *)kernel);                                                 \
+        return __PC(Success);                                                                      \
+    }
+__PC_LAUNCH_BY_ADDRESS(LaunchKernel)
+__PC_LAUNCH_BY_ADDRESS(LaunchCooperativeKernel)
+
 __attribute__((always_inline)) inline unsigned
 __phasecheck_push_configuration(dim3 grid, dim3 block, size_t shared)
 {
