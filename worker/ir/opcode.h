@@ -13,7 +13,7 @@ typedef enum {
     OP_SUBTRACT,
     OP_MULTIPLY,
     OP_DIVIDE, /* only in a litmus test; by 0, it gives -1 */
-    OP_AND,
+    OP_AND,    /* with `update` set, the mask b narrows a factor that is meant to fit it */
     OP_OR,
     OP_XOR,
     OP_EQUAL,

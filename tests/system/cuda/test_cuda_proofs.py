@@ -24,6 +24,16 @@ BLOCK = "blockDim.x == 64"
 
 # The kind of the twin's fault, and the body.
 TWINS = {
+    "counted_in_floats": (
+        "out_of_bounds",
+        "s[t] = 1; __syncthreads(); int i = 0; for (float y = -3; y <= 4; y++)"
+        " for (float x = 0; x «<|<=» 4; x += 0.5f) out[g] += s[i++];",
+    ),
+    "short_factor_of_data": (
+        "out_of_bounds",
+        "s[t] = 1; __syncthreads(); unsigned v = in[g]; if (v «<|>= 1 << 24 && v < (1 << 24) +» 64)"
+        " out[g] = s[«__umul24(v, 1)|__umul24(v, 1) - (1 << 24)»];",
+    ),
     "exit_before_a_barrier": (
         "barrier_divergence",
         "if (g >= n) «return|__syncthreads()»; s[t] = 1; __syncthreads(); out[g] = s[0];",
@@ -156,6 +166,17 @@ CONTRACTS = {
         " __syncthreads(); out[g] = s[0] + rest[0]; }",
         [],
     ),
+    "short_factors": (
+        "(int *out, unsigned w, unsigned h) {"
+        " unsigned y = __umul24(blockIdx.y, blockDim.y) + threadIdx.y;"
+        " if (g < w && y < h) out[__umul24(y, w) + g] = 1; }",
+        [],
+    ),
+    "triangle": (
+        "(int *out, int n) { assert(blockDim.x == 32); int row = blockIdx.x;"
+        " for (int k = 0; k < (row + 32) / 32; k++) out[row * n + k * 32 + t] = 1; }",
+        ["32 * ((gridDim.x + 31) / 32) <= n", "blockDim.x == 32"],
+    ),
     "table": ("(const int **rows, int *out) { out[g] = rows[blockIdx.x][t]; }", []),
     "view": ("(View v) { if (g < v.width) v.cells[g] = 1; }", []),
     "asserted_float": ("(float *out, float x) { assert(x > 0 && out); out[g] = x; }", []),
@@ -216,6 +237,37 @@ def test_shared_bytes_bound_dynamic_shared_memory(phasecheck: Checker, tmp_path:
     results = by_name(phasecheck, tmp_path / "bytes.cu", text)
     assert results["with4"]["status"] == "pass"
     assert [each["kind"] for each in results["with2"]["findings"]] == ["out_of_bounds"]
+
+
+SCAN = """
+__global__ void {name}(int *out, unsigned size) {{
+    __shared__ int s[32];
+    unsigned n = size / 2, at = 2 * t - (t & (n - 1));
+    s[at] = 0;
+    s[at += n] = 1;
+    for (unsigned step = 1; step < n; step *= 2) {{
+        __syncthreads();
+        int sum = s[at] + s[at - step];
+        {barrier}
+        s[at] = sum;
+    }}
+    out[g] = s[at];
+}}
+void run_{name}(int *out, unsigned size, int blocks) {{ {name}<<<blocks, 16>>>(out, size); }}
+"""
+
+
+def test_the_length_of_a_scan_is_proved_for_each_power_of_two(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    text = SCAN.format(name="clean", barrier="__syncthreads();")
+    results = by_name(phasecheck, tmp_path / "scan.cu", text + SCAN.format(name="racy", barrier=""))
+    assert results["clean"]["proof"]["requires"] == ["power_of_two(size)", "size <= 32"]
+    assert "data_race" not in (results["racy"]["proof"] or {"kinds": []})["kinds"]
+    for most, is_clean in (32, True), (64, False):
+        promise = f"--requires=power_of_two(size) and size <= {most}"
+        result = by_name(phasecheck, tmp_path / "scan.cu", text, promise)["clean"]
+        assert (result["status"] == "pass") == is_clean
 
 
 def test_what_the_host_may_rule_out_is_neither_passed_nor_failed(

@@ -66,6 +66,8 @@ void cuda_fail_assertion(ir_builder *self, const char *text);
  * TYPE_I32 and a TYPE_I64. See ir/short_address.h. */
 uint32_t cuda_shorten_address(ir_builder *self, uint32_t pointer);
 uint32_t cuda_widen_address(ir_builder *self, uint32_t address);
+/* The low 24 bits of a TYPE_I32, as a 24-bit multiplication takes them. */
+uint32_t cuda_short_factor(ir_builder *self, uint32_t whole, bool is_signed);
 /* A value that is defined, but that phasecheck does not compute. Storing it is no finding. If it
  * decides a branch, an address or a condition, the result is `incomplete`. */
 uint32_t cuda_unknown_value(ir_builder *self, value_type type);

@@ -79,12 +79,8 @@ static void lower_sum(ptx_reader *self)
 /* The low 24 bits of a word, as a TYPE_I64. */
 static uint32_t low_24(ptx_reader *self, uint32_t word, bool is_signed)
 {
-    if (!is_signed)
-        return ptx_resize(self, TYPE_I64, TYPE_I32, false,
-                          ptx_binary_with(self, OP_AND, TYPE_I32, word, 0xffffff));
-    uint32_t high = ptx_apply_with(self, SpvOpShiftLeftLogical, TYPE_I32, word, 8);
-    return ptx_resize(self, TYPE_I64, TYPE_I32, true,
-                      ptx_apply_with(self, SpvOpShiftRightArithmetic, TYPE_I32, high, 8));
+    return ptx_resize(self, TYPE_I64, TYPE_I32, is_signed,
+                      cuda_short_factor(self->ir, word, is_signed));
 }
 
 /* The product of operands 1 and 2. `*type` becomes that of the result. */

@@ -3,7 +3,11 @@
 #include "worker/search/prove/clauses.h"
 #include "worker/search/prove/gaps.h"
 
-enum { WORK_OF_OPEN_SIZE = 1500 * WORK_MILLISECOND, WORK_OF_ALL_ATTEMPTS = 5 * WORK_SECOND };
+enum {
+    WORK_OF_OPEN_SIZE = 1500 * WORK_MILLISECOND,
+    WORK_OF_ALL_ATTEMPTS = 5 * WORK_SECOND,
+    WORK_OF_FIXED_ARGUMENT = 3 * WORK_SECOND,
+};
 
 typedef struct {
     prover *owner;
@@ -17,7 +21,7 @@ typedef struct {
         bool has_model, is_refuted, is_in_group, is_inexact, involves_lanes;
     } last;
     uint32_t least_width;
-    bool has_fixed_size, must_unroll, is_tied;
+    bool has_fixed_size, must_unroll, is_tied, fixes_argument;
     /* What the open size needed: sides of 1, and margins that limit the others. */
     requirement_list units;
     term_list limits;
@@ -129,12 +133,15 @@ static bool try_setting(attempter *self, group_size size, requirement_list fixed
     }
     made->size = size;
     made->fixed = fixed;
+    made->fixes_argument = self->fixes_argument;
     made->hoped = self->kinds;
     run(self, made);
     if (fixed.count == 0)
         note_open_size(self, &made->chosen);
     attempt *worse = made;
-    if (!self->best || score(made) + self->is_tied > score(self->best)) {
+    /* A fault at a value that we chose says nothing of the host's. */
+    if (made->fixes_argument ? made->failures.count == 0
+                             : !self->best || score(made) + self->is_tied > score(self->best)) {
         worse = self->best;
         self->best = made;
     }
@@ -201,6 +208,52 @@ static void try_ties(attempter *self, group_size size, proof_gap without)
     self->is_tied = false;
 }
 
+static bool is_proved_with(const attempt *made, const contract_node *condition)
+{
+    analysis *on = made->chosen.on;
+    if (made->failures.count > 0 || !condition)
+        return false;
+    term holds = summary_close(&on->kernel, summary_contract_term(&on->kernel, condition));
+    return analysis_ask(on, holds, selection_contract(&made->chosen, made->chosen.active), false)
+               .verdict != DECISION_IMPOSSIBLE;
+}
+
+/* With a number for the length of a scan or a sort, its loops unroll. Hosts give each item one or
+ * two elements. */
+static void try_lengths(attempter *self)
+{
+    prover *owner = self->owner;
+    wide width = 0;
+    if (!self->best ||
+        !term_is_number(self->base->terms, self->base->kernel.local_size[0], &width) ||
+        width < SMALLEST_LIKELY_SIDE || width & (width - 1))
+        return;
+    const contract_node *name =
+        clause_of_term(self->base, group_sizes_doubled_argument(self->base));
+    /* One that needs no clause has no gap to blame, and what is stated has limited the length. */
+    if (!name || (self->best->failures.count == 0 && !self->best->chosen.active) ||
+        is_proved_with(self->best, clause_compare(owner, name, CONTRACT_GREATER_EQUAL, width)))
+        return;
+    uint64_t limit = owner->work_limit, question_work = owner->question_work;
+    prover_allow(owner, WORK_OF_FIXED_ARGUMENT);
+    attempter fixing = *self;
+    fixing.best = NULL;
+    fixing.fixes_argument = true;
+    const selection *chosen = &self->best->chosen;
+    proof_gap without = self->last.gap;
+    if (self->best->failures.count == 0)
+        without = gap_of_goal(chosen->on, chosen->choices[0].blamed, chosen->choices[0].without);
+    for (wide length = width; length <= 2 * width && !is_done(&fixing); length *= 2)
+        try_size(&fixing, (group_size){0}, clause_compare(owner, name, CONTRACT_EQUAL, length),
+                 without);
+    if (fixing.best) {
+        analysis_close(self->best->chosen.on);
+        self->best = fixing.best;
+    }
+    owner->work_limit = limit;
+    owner->question_work = question_work;
+}
+
 static void try_sub_group(attempter *self)
 {
     prover *owner = self->owner;
@@ -215,6 +268,8 @@ static void try_sub_group(attempter *self)
     self->has_fixed_size = !sides[0] && !sides[1] && !sides[2];
     bool has_run = try_loops(self, (group_size){0}, (requirement_list){0});
     owner->work_limit = limit;
+    if (has_run && self->has_fixed_size)
+        try_lengths(self);
     if (!has_run || (self->last.is_refuted && !sizes.is_implied && self->last.rank != RANK_VALUES))
         return;
     if (self->limits.count > 0 && !is_done(self))

@@ -14,7 +14,8 @@ typedef struct {
     requirement_list fixed; /* the clauses of its analysis; their `text` is not set */
     unsigned hoped;         /* the kinds of which no goal has failed so far */
     LIST(failure) failures;
-    bool is_finished; /* it has been through all the goals of `hoped` */
+    bool fixes_argument; /* the last of `fixed` gives an argument one power of two */
+    bool is_finished;    /* it has been through all the goals of `hoped` */
 } attempt;
 
 /* The best one for these kinds, whose analysis the caller closes. NULL if there is no summary. */

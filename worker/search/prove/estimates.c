@@ -5,6 +5,7 @@ enum {
     MOST_STEPS = 400,
     MOST_MONOMIALS = 48,
     SMALL_RANGE = 1 << 16,
+    MOST_FIXED_TRIPS = 256, /* a greater end is likely to come from the limits of a launch */
     FIXED_ROLES = ROLE_BIT(ROLE_LOCAL_SIZE) | ROLE_BIT(ROLE_GROUP_COUNT) | ROLE_BIT(ROLE_ARGUMENT) |
                   ROLE_BIT(ROLE_LENGTH) | ROLE_BIT(ROLE_CONTENT),
 };
@@ -236,7 +237,25 @@ static term end_of_range(const estimator *self, term atom, bool is_most)
     return end >= -SMALL_RANGE && end < SMALL_RANGE ? term_number(self->terms, end) : NO_TERM;
 }
 
-static term end_of_symbol(const estimator *self, term atom, bool is_most)
+/* The end of a loop that an id or an outer counter limits, as in a triangle; or NO_TERM. */
+static term end_of_counter(estimator *self, term counter)
+{
+    term_store *terms = self->terms;
+    term_span conjuncts = term_conjuncts(terms, self->within.guard);
+    for (uint32_t i = 0; i < conjuncts.count; i++) {
+        const term_node *node = term_at(terms, conjuncts.items[i]);
+        if (node->kind != TERM_AT_LEAST_ZERO ||
+            coefficient_in(term_as_polynomial(terms, node->operands[0]), counter) != -1)
+            continue;
+        term limit = term_add(terms, node->operands[0], counter);
+        term end = term_contains(terms, limit, counter) ? NO_TERM : most(self, limit);
+        if (end)
+            return end;
+    }
+    return NO_TERM;
+}
+
+static term end_of_symbol(estimator *self, term atom, bool is_most)
 {
     term_store *terms = self->terms;
     summary *kernel = self->within.kernel;
@@ -250,7 +269,9 @@ static term end_of_symbol(const estimator *self, term atom, bool is_most)
     if (is_most && symbol->role == ROLE_SUB_GROUP_ID)
         return term_quotient(terms, term_shift(terms, estimate_group_size(kernel), -1),
                              term_number(terms, kernel->request.sub_group));
-    return end_of_range(self, atom, is_most);
+    bool is_long_loop = symbol->role == ROLE_COUNTER && symbol->range.most > MOST_FIXED_TRIPS;
+    term end = is_most && is_long_loop ? end_of_counter(self, atom) : NO_TERM;
+    return end ? end : end_of_range(self, atom, is_most);
 }
 
 static term end_of_choice(estimator *self, const term_node *node, bool is_most)

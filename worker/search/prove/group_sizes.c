@@ -7,6 +7,7 @@ enum {
     MOST_SIDES = 5,
     MOST_NESTED = 24,
     MOST_UNUSED_ACCESSES = 500,
+    LONGEST_LOCAL_ARRAY = 1 << 20,
     USUAL_ROW = 256,
     USUAL_SIDE = 16,
     USUAL_CUBE = 4,
@@ -199,7 +200,7 @@ bool group_sizes_are_unrolled(const analysis *on)
     return count > MOST_UNUSED_ACCESSES;
 }
 
-term group_sizes_halved_argument(analysis *on)
+static term argument_beside_power(analysis *on, bool beside_id)
 {
     term_store *terms = on->terms;
     for (size_t i = 0; i < on->kernel.accesses.count; i++) {
@@ -210,7 +211,7 @@ term group_sizes_halved_argument(analysis *on)
         term_span tests = term_conjuncts(terms, estimate_plain(terms, each->guard));
         for (uint32_t k = 0; k < tests.count; k++) {
             term_list powers = {0}, arguments = {0};
-            if (!(term_at(terms, tests.items[k])->roles & ROLE_BIT(ROLE_LOCAL_ID)))
+            if (!(term_at(terms, tests.items[k])->roles & ROLE_BIT(ROLE_LOCAL_ID)) == beside_id)
                 continue;
             estimate_collect(terms, tests.items[k], TERM_POWER, &(term_map){0}, &powers);
             term_collect(terms, tests.items[k], ROLE_BIT(ROLE_ARGUMENT), &(term_map){0},
@@ -221,6 +222,39 @@ term group_sizes_halved_argument(analysis *on)
         }
     }
     return NO_TERM;
+}
+
+term group_sizes_halved_argument(analysis *on)
+{
+    return argument_beside_power(on, true);
+}
+
+/* Where such a loop was unrolled, its late turns are for lengths that no local memory has. */
+static term argument_of_late_turn(analysis *on)
+{
+    term_store *terms = on->terms;
+    for (size_t i = 0; i < on->kernel.accesses.count; i++) {
+        const summary_access *each = &on->kernel.accesses.items[i];
+        term_span tests = term_conjuncts(terms, each->guard);
+        for (uint32_t k = 0; analysis_space(on, each->object) == SPACE_LOCAL && k < tests.count;
+             k++) {
+            const term_node *test = term_at(terms, tests.items[k]);
+            term_list arguments = {0};
+            if (test->kind != TERM_AT_LEAST_ZERO || test->roles != ROLE_BIT(ROLE_ARGUMENT) ||
+                term_as_polynomial(terms, test->operands[0]).constant > -LONGEST_LOCAL_ARRAY)
+                continue;
+            term_collect(terms, test->self, test->roles, &(term_map){0}, &arguments);
+            if (arguments.count == 1)
+                return arguments.items[0];
+        }
+    }
+    return NO_TERM;
+}
+
+term group_sizes_doubled_argument(analysis *on)
+{
+    term found = argument_beside_power(on, false);
+    return found ? found : argument_of_late_turn(on);
 }
 
 group_size_list group_sizes_find(analysis *on, term_list margins)

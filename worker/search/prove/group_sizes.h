@@ -29,6 +29,10 @@ unsigned group_sizes_that_matter(const analysis *on);
  * s)`; or NO_TERM. */
 term group_sizes_halved_argument(analysis *on);
 
+/* The argument that a loop over local memory doubles up to or halves from, alike for all items, as
+ * in a scan or a sorting network; or NO_TERM. */
+term group_sizes_doubled_argument(analysis *on);
+
 /* Whether loops were unrolled into many accesses for groups larger than any device has. A proof for
  * each real size is then far shorter than one for all. */
 bool group_sizes_are_unrolled(const analysis *on);

@@ -11,6 +11,7 @@ enum {
     WORK_OF_USUAL_EXAMPLE = 500 * WORK_MILLISECOND,
     WORK_OF_WEAKENING = 1500 * WORK_MILLISECOND,
     WORK_OF_MORE_SIZES = 700 * WORK_MILLISECOND,
+    WORK_OF_MORE_LENGTHS = 6 * WORK_SECOND,
     WORK_OF_VERIFYING = 15 * WORK_SECOND,
     WORK_OF_LESSER_KINDS = 2 * WORK_SECOND,
 
@@ -149,41 +150,65 @@ static void add_requirements(prover *owner, attempt *best, unsigned kinds, proof
     }
 }
 
-static bool holds_at_width(prover *owner, verify_request request, uint32_t sub_group, wide width)
+/* One requirement, which gives a size or an argument a single power of two. */
+typedef struct {
+    size_t index;
+    wide value, ceiling;
+    bool ceiling_is_known; /* to every host, so it needs no clause */
+} fixed_power;
+
+static bool holds_at(prover *owner, verify_request request, uint32_t sub_group, size_t index,
+                     wide value)
 {
-    request.clauses.items[0].condition = clause_local_size(owner, 0, CONTRACT_EQUAL, width);
-    return prover_may_work(owner) && request.clauses.items[0].condition &&
+    const contract_node **clause = &request.clauses.items[index].condition;
+    const contract_node *other = clause_compare(owner, (*clause)->left, CONTRACT_EQUAL, value);
+    *clause = other ? other : *clause;
+    return prover_may_work(owner) && other &&
            verify_sub_group(owner, request, sub_group).kinds == request.kinds;
 }
 
 /* A kernel that works with one power of two often works with others. */
-static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, proof *made)
+static void widen_power(prover *owner, verify_request request, uint32_t sub_group,
+                        fixed_power fixed, proof *made)
 {
-    const uint32_t *sides = best->size.sides, sub_group = best->chosen.on->setting.sub_group;
-    if (sides[0] == 0 || sides[0] & (sides[0] - 1) || sides[1] || sides[2] ||
-        best->size.is_sub_group || made->requires.count == 0)
-        return;
-    verify_request request = {infer_clauses(owner, made), kinds, .needs_all = true};
-    wide least = sides[0], most = sides[0];
-    prover_allow(owner, WORK_OF_MORE_SIZES);
-    while (!prover_has_failed(owner) && most < LARGEST_GROUP &&
-           holds_at_width(owner, request, sub_group, 2 * most))
+    wide least = fixed.value, most = fixed.value;
+    while (!prover_has_failed(owner) && most < fixed.ceiling &&
+           holds_at(owner, request, sub_group, fixed.index, 2 * most))
         most *= 2;
     while (!prover_has_failed(owner) && least > 1 &&
-           holds_at_width(owner, request, sub_group, least / 2))
+           holds_at(owner, request, sub_group, fixed.index, least / 2))
         least /= 2;
     if (least == most)
         return;
-    proof_requirement *first = &made->requires.items[0];
-    proof_gap without = first->without;
-    const contract_node *is_power =
-        clause_unary(owner, CONTRACT_POWER_OF_TWO, clause_size(owner, CONTRACT_LOCAL_SIZE, 0));
-    first->clause.condition = is_power ? is_power : first->clause.condition;
+    proof_requirement *single = &made->requires.items[fixed.index];
+    proof_gap without = single->without;
+    const contract_node *subject = single->clause.condition->left;
+    const contract_node *is_power = clause_unary(owner, CONTRACT_POWER_OF_TWO, subject);
+    single->clause.condition = is_power ? is_power : single->clause.condition;
     if (least > 1)
-        require(owner, made, clause_local_size(owner, 0, CONTRACT_GREATER_EQUAL, least), without);
-    /* CUDA allows no larger block. */
-    if (most < LARGEST_GROUP || owner->task->code->family != FAMILY_PTX)
-        require(owner, made, clause_local_size(owner, 0, CONTRACT_LESS_EQUAL, most), without);
+        require(owner, made, clause_compare(owner, subject, CONTRACT_GREATER_EQUAL, least),
+                without);
+    if (most < fixed.ceiling || !fixed.ceiling_is_known)
+        require(owner, made, clause_compare(owner, subject, CONTRACT_LESS_EQUAL, most), without);
+}
+
+static void add_more_sizes(prover *owner, const attempt *best, unsigned kinds, proof *made)
+{
+    const uint32_t *sides = best->size.sides;
+    bool fixes_width = sides[0] && !(sides[0] & (sides[0] - 1)) && !sides[1] && !sides[2] &&
+                       !best->size.is_sub_group;
+    if (!fixes_width && !best->fixes_argument)
+        return;
+    fixed_power fixed = {0, sides[0], LARGEST_GROUP, owner->task->code->family == FAMILY_PTX};
+    if (best->fixes_argument) {
+        size_t last = best->fixed.count - 1;
+        fixed = (fixed_power){last, best->fixed.items[last].clause.condition->right->number,
+                              1 << (MOST_VERIFIED_CASES - 1)};
+    }
+    prover_allow(owner, best->fixes_argument ? WORK_OF_MORE_LENGTHS : WORK_OF_MORE_SIZES);
+    verify_request request = {infer_clauses(owner, made), kinds, .needs_all = true};
+    if (fixed.index < request.clauses.count)
+        widen_power(owner, request, best->chosen.on->setting.sub_group, fixed, made);
 }
 
 /* The sides of a group come first, then the other clauses about the launch alone. */

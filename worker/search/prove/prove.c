@@ -28,6 +28,7 @@ static const char *const ASSUMPTIONS[] = {
     "in every order of the inserts, each probe of a table comes to a free slot or to its key",
     "each assert about floating-point inputs or null pointers holds",
     "pointers that the host has put in memory lead to buffers apart from all others",
+    "ids and sizes that a 24-bit multiplication takes fit in 24 bits",
 };
 
 static bool is_met_with(prover *owner, const binding *bound, size_t clause_count)

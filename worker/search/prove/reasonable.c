@@ -40,8 +40,9 @@ static bool has_barriers(const summary *kernel)
 }
 
 /* The sizes that should be able to be 2 or more; the others are 2. */
-enum { PLURAL_SIZES = 9 };
-static void list_plural_sizes(summary *kernel, bool has_sub_groups, term sizes[PLURAL_SIZES])
+enum { PLURAL_SIZES = 10 };
+static void list_plural_sizes(summary *kernel, bool has_sub_groups, const contract_node *length,
+                              term sizes[PLURAL_SIZES])
 {
     term_store *terms = kernel->terms;
     term two = term_number(terms, 2), all = TERM_ONE;
@@ -56,6 +57,10 @@ static void list_plural_sizes(summary *kernel, bool has_sub_groups, term sizes[P
     sizes[8] = has_sub_groups ? term_shift(terms, estimate_group_size(kernel),
                                            1 - (wide)kernel->request.sub_group)
                               : two;
+    /* A scan or a sort of a few elements would skip most of its loop. */
+    sizes[9] =
+        length ? term_shift(terms, summary_contract_term(kernel, length), 2 - SMALLEST_LIKELY_SIDE)
+               : two;
 }
 
 reasonable reasonable_start(analysis *on, analysis *base)
@@ -63,8 +68,9 @@ reasonable reasonable_start(analysis *on, analysis *base)
     reasonable self = {on, base}, stated = {base, base};
     term own[PLURAL_SIZES], others[PLURAL_SIZES], wanted = TERM_TRUE, possible = TERM_TRUE;
     bool has_sub_groups = candidates_expect_sub_groups(&base->kernel);
-    list_plural_sizes(&on->kernel, has_sub_groups, own);
-    list_plural_sizes(&base->kernel, has_sub_groups, others);
+    const contract_node *length = clause_of_term(base, group_sizes_doubled_argument(base));
+    list_plural_sizes(&on->kernel, has_sub_groups, length, own);
+    list_plural_sizes(&base->kernel, has_sub_groups, length, others);
     const binding *bound = base->owner->task->bound;
     bool is_free =
         bound->requires.count == 0 && bound->global.dimensions == 0 &&

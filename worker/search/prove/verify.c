@@ -6,15 +6,15 @@
 #include <assert.h>
 
 enum {
-    MOST_CASES = 12,
+    MOST_SUBJECTS = 3,
     WORK_BEFORE_CASES = 200 * WORK_MILLISECOND,
     WORK_UNROLLED_BEFORE_CASES = 800 * WORK_MILLISECOND,
 };
 
 typedef struct {
-    unsigned open; /* the dimensions whose sides are listed */
-    wide sides[MOST_CASES][3];
-    size_t count;
+    const contract_node *subjects[MOST_SUBJECTS]; /* sides of the group, or else an argument */
+    wide values[MOST_VERIFIED_CASES][MOST_SUBJECTS];
+    size_t subject_count, count;
 } case_list;
 
 typedef struct {
@@ -110,35 +110,48 @@ static unsigned settle_loops(verifier *self, analysis_setting setting)
     return proved;
 }
 
-/* The sizes of group that the contract allows in the dimensions of `open`, and their number; or 0
- * if they are many. */
-static size_t list_cases(analysis *on, unsigned open, wide cases[MOST_CASES][3])
+/* Lists the values that the contract allows for the subjects, and gives their number; or 0 if they
+ * are many. */
+static size_t list_cases(analysis *on, case_list *cases)
 {
     term others = summary_close(&on->kernel, TERM_TRUE);
-    for (size_t count = 0;; count++) {
+    for (size_t count = 0; cases->subject_count > 0; count++) {
         answer given = analysis_ask(on, others, (contract){0}, false);
-        if (!given.model || count == MOST_CASES)
+        if (!given.model || count == MOST_VERIFIED_CASES)
             return given.verdict == DECISION_IMPOSSIBLE ? count : 0;
         term same = TERM_TRUE;
-        for (int d = 0; d < 3; d++) {
-            term size = on->kernel.local_size[d];
-            cases[count][d] = term_evaluate(on->terms, given.model, size);
-            if (open >> d & 1)
-                same =
-                    term_and(on->terms, same,
-                             term_equal(on->terms, size, term_number(on->terms, cases[count][d])));
+        for (size_t i = 0; i < cases->subject_count; i++) {
+            term subject = summary_contract_term(&on->kernel, cases->subjects[i]);
+            wide value = cases->values[count][i] = term_evaluate(on->terms, given.model, subject);
+            same = term_and(on->terms, same,
+                            term_equal(on->terms, subject, term_number(on->terms, value)));
         }
         others = term_and(on->terms, others, term_not(on->terms, same));
     }
+    return 0;
 }
 
-static unsigned open_dimensions(const analysis *on)
+static void add_open_sides(analysis *on, case_list *cases)
 {
-    unsigned open = 0, asked = on->kernel.asks_local_id | (on->kernel.lane ? 1 : 0);
-    for (int d = 0; d < 3; d++)
-        if (asked >> d & 1 && !term_is_number(on->terms, on->kernel.local_size[d], NULL))
-            open |= 1U << d;
-    return open;
+    unsigned asked = on->kernel.asks_local_id | (on->kernel.lane ? 1 : 0);
+    for (uint32_t d = 0; d < 3; d++) {
+        if (!(asked >> d & 1) || term_is_number(on->terms, on->kernel.local_size[d], NULL))
+            continue;
+        const contract_node *side = clause_size(on->owner, CONTRACT_LOCAL_SIZE, d);
+        if (side)
+            cases->subjects[cases->subject_count++] = side;
+    }
+}
+
+/* The first argument that a clause makes a power of two, or NULL. */
+static const contract_node *power_argument(contract clauses)
+{
+    for (size_t i = 0; i < clauses.count; i++) {
+        const contract_node *each = clauses.items[i].condition;
+        if (each->op == CONTRACT_POWER_OF_TWO && each->left->op == CONTRACT_SCALAR)
+            return each->left;
+    }
+    return NULL;
 }
 
 static bool has_size_clause(contract clauses)
@@ -157,26 +170,40 @@ static unsigned settle_cases(verifier *self, analysis_setting setting, const cas
     for (size_t i = 0; proved && i < cases->count; i++) {
         analysis_setting one = setting;
         one.clauses = clauses_join(owner, setting.clauses, (contract){0});
-        for (uint32_t d = 0; d < 3; d++)
-            if (cases->open >> d & 1)
-                clauses_add(owner, &one.clauses,
-                            clause_local_size(owner, d, CONTRACT_EQUAL, cases->sides[i][d]));
+        for (size_t k = 0; k < cases->subject_count; k++)
+            clauses_add(
+                owner, &one.clauses,
+                clause_compare(owner, cases->subjects[k], CONTRACT_EQUAL, cases->values[i][k]));
         proved &= settle_loops(self, one);
     }
     return proved;
+}
+
+static case_list find_cases(prover *owner, analysis_setting setting)
+{
+    case_list cases = {0};
+    contract all = clauses_join(owner, owner->task->bound->requires, setting.clauses);
+    const contract_node *argument = power_argument(all);
+    analysis *on = argument || has_size_clause(all) ? analysis_open(owner, setting) : NULL;
+    if (on && !on->refusal.code) {
+        if (has_size_clause(all))
+            add_open_sides(on, &cases);
+        cases.count = list_cases(on, &cases);
+    }
+    if (on && !on->refusal.code && argument && cases.subject_count == 0 &&
+        !term_is_number(on->terms, summary_contract_term(&on->kernel, argument), NULL)) {
+        cases.subjects[cases.subject_count++] = argument;
+        cases.count = list_cases(on, &cases);
+    }
+    analysis_close(on);
+    return cases;
 }
 
 /* Few sizes are tried one by one, after a short try of all at once. */
 static unsigned settle_sizes(verifier *self, analysis_setting setting)
 {
     prover *owner = self->owner;
-    case_list cases = {0};
-    if (has_size_clause(setting.clauses) || has_size_clause(owner->task->bound->requires)) {
-        analysis *on = analysis_open(owner, setting);
-        cases.open = on && !on->refusal.code ? open_dimensions(on) : 0;
-        cases.count = cases.open ? list_cases(on, cases.open, cases.sides) : 0;
-        analysis_close(on);
-    }
+    case_list cases = find_cases(owner, setting);
     if (cases.count == 0)
         return settle_loops(self, setting);
     uint64_t limit = owner->work_limit, question_work = owner->question_work;

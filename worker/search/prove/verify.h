@@ -4,6 +4,9 @@
 
 #include "worker/search/prove/analysis.h"
 
+/* A contract that allows no more sizes than this may get a proof for each. */
+enum { MOST_VERIFIED_CASES = 12 };
+
 typedef struct {
     contract clauses; /* besides the stated ones */
     unsigned kinds;   /* with those that they rest on */

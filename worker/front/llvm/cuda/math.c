@@ -172,14 +172,9 @@ void cuda_lower_rounded(lowering *self, cuda_call call)
 /* The low 24 bits of each operand, with or without a sign. */
 void cuda_lower_multiply_24(lowering *self, cuda_call call)
 {
-    enum { UNUSED_BITS = 8 };
-    int64_t back = call.argument ? SpvOpShiftRightArithmetic : SpvOpShiftRightLogical;
     uint32_t factors[2];
-    for (uint32_t i = 0; i < 2; i++) {
-        uint32_t raised = ir_shift(self->ir, SpvOpShiftLeftLogical, TYPE_I32,
-                                   cuda_integer(self, i, TYPE_I32), UNUSED_BITS);
-        factors[i] = ir_shift(self->ir, back, TYPE_I32, raised, UNUSED_BITS);
-    }
+    for (uint32_t i = 0; i < 2; i++)
+        factors[i] = cuda_short_factor(self->ir, cuda_integer(self, i, TYPE_I32), call.argument);
     cuda_give_integer(self, TYPE_I32,
                       ir_binary(self->ir, OP_MULTIPLY, TYPE_I32, factors[0], factors[1]));
 }

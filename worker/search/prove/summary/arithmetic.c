@@ -214,6 +214,11 @@ static symbolic binary(executor *self, const instruction *step, symbolic a, symb
         made.is_float = true;
         return made;
     }
+    if (step->op == OP_AND && step->update && as_constant(self, b, &right)) {
+        term whole = value_bits(self, a, width);
+        if (overflow_fits_mask(self, whole, right))
+            return value_of(whole, width);
+    }
     /* A test looks at whole registers, which may hold more than `type`.
      */
     unsigned compared = value_width_held(self, b, value_width_held(self, a, width));

@@ -238,6 +238,8 @@ symbolic value_bounded(executor *self, term bits, unsigned width);
 
 /* Whether the term is a size, which the ordinary assumptions keep from overflowing. */
 bool overflow_is_assumed_away(executor *self, term bits, unsigned width);
+/* Likewise for a mask that narrows a factor, which is assumed to drop no bit of a size. */
+bool overflow_fits_mask(executor *self, term bits, wide mask);
 /* The unsigned view of a signed size argument, which is assumed not to be negative. */
 term overflow_as_size(executor *self, term view);
 /* Notes that the arguments in a term are sizes. */

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-enum { WIDEST = 64, MOST_UNROLLED_STEPS = 40000 };
+enum { WIDEST = 64, MOST_UNROLLED_STEPS = 40000, MOST_FLOAT_TRIPS = 33 };
 
 static void note_carried(executor *self, loop_notes *notes, slot place)
 {
@@ -409,6 +409,41 @@ static bool unroll(loop_analysis *loop, uint32_t trips, state **exits)
     return !loop->entry;
 }
 
+/* Whether a float that starts as a number may be what ends the loop. */
+static bool may_count_in_floats(const loop_analysis *loop)
+{
+    const term_store *terms = loop->run->terms;
+    for (size_t i = 0; i < loop->values.count; i++) {
+        const carried_value *each = &loop->values.items[i];
+        if (each->next.is_float && each->first.bits &&
+            term_is_number(terms, each->first.bits, NULL))
+            return term_at(terms, loop->repeats)->roles & ROLE_BIT(ROLE_UNKNOWN);
+    }
+    return false;
+}
+
+/* Floats have no terms, so only running such a loop counts its trips. 0 if they are not few and
+ * certain. */
+static uint32_t count_by_running(loop_analysis *loop, const record_counts *before)
+{
+    executor *self = loop->run;
+    state *head = state_copy(self, loop->call->code, loop->entry);
+    uint32_t trips = 0;
+    bool has_left = false;
+    self->probing++;
+    for (; head && !has_left && trips < MOST_FLOAT_TRIPS; trips++) {
+        region_ends ends = executor_run_region(self, loop->call, loop->flow,
+                                               term_number(self->terms, trips), head);
+        head = state_merge(self, loop->call, ends.repeats);
+        has_left = ends.exits;
+        state_discard(loop->call->code, ends.exits);
+    }
+    self->probing--;
+    records_undo(self, before);
+    state_discard(loop->call->code, head);
+    return head ? 0 : trips;
+}
+
 /* The turns before `first_turn` have been unrolled. */
 static state *run(executor *self, const frame *call, uint32_t flow, state *entry,
                   uint32_t first_turn)
@@ -428,6 +463,12 @@ static state *run(executor *self, const frame *call, uint32_t flow, state *entry
     enter_scope(&loop);
     uint64_t steps = probe(&loop, &before);
     uint32_t trips = first_turn == 0 && executor_is_sound(self) ? trips_to_unroll(&loop) : 0;
+    if (trips == 0 && first_turn == 0 && self->made->request.unrolls && executor_is_sound(self) &&
+        may_count_in_floats(&loop)) {
+        leave_scope(self, &outer);
+        trips = count_by_running(&loop, &before);
+        enter_scope(&loop);
+    }
     if (trips == 0 || trips * steps > MOST_UNROLLED_STEPS) {
         state *exits = summarise(&loop, &before, &outer);
         state_discard(call->code, entry);

@@ -260,6 +260,25 @@ bool overflow_is_assumed_away(executor *self, term bits, unsigned width)
     return !is_argument && is_size((estimator){self, false, width}, bits);
 }
 
+bool overflow_fits_mask(executor *self, term bits, wide mask)
+{
+    const uint32_t data = ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET);
+    term_polynomial parts = term_as_polynomial(self->terms, bits);
+    /* What is subtracted may take an unsigned factor below 0 in any launch. */
+    bool may_be_negative = parts.constant < 0;
+    for (uint32_t i = 0; i < parts.count; i++)
+        may_be_negative |= parts.coefficients[i] < 0 && parts.constant < mask / 4;
+    estimator how = {self, false, 32};
+    if (may_be_negative || term_at(self->terms, bits)->roles & data ||
+        term_range_within(term_range_of(self->terms, bits), (term_range){0, mask}))
+        return false;
+    estimate size = of_sum(&how, bits, 0);
+    if (!size.is_open || size.most > mask - mask / 4 || !is_modest(how, bits))
+        return false;
+    self->made->assumes |= ASSUMES_SHORT_FACTORS;
+    return true;
+}
+
 term overflow_as_size(executor *self, term view)
 {
     const term_node *node = term_at(self->terms, view);

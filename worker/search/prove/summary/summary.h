@@ -236,6 +236,7 @@ enum {
     ASSUMES_PROBES_END = 1 << 8,   /* those that seek a place in a table */
     ASSUMES_ASSERTIONS = 1 << 9,   /* those about inputs of which no contract can speak */
     ASSUMES_POINTEES = 1 << 10,
+    ASSUMES_SHORT_FACTORS = 1 << 11,
 };
 
 typedef struct {
