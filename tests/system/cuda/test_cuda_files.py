@@ -38,7 +38,7 @@ HOST = """
 #define KERNEL(name) __global__ void name(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
 KERNEL(plain) KERNEL(twice) KERNEL(block_only) KERNEL(covered) KERNEL(escapes) KERNEL(unlaunched)
 KERNEL(asked_about) KERNEL(chosen) KERNEL(in_loop) KERNEL(huge) KERNEL(first) KERNEL(second)
-KERNEL(by_address) KERNEL(cooperative)
+KERNEL(by_address) KERNEL(cooperative) KERNEL(switched)
 template <int N> __global__ void flat(int *a) {
     extern __shared__ int s[];
     s[threadIdx.y * N + threadIdx.x] = 1;
@@ -69,6 +69,11 @@ void run(int *a, int n, std::vector<int> &sizes) {
     if (either != first || n)
         either<<<2, 4>>>(a);
 #endif
+    dim3 threads(n);
+    switch (n) {
+    case 16: switched<<<1, threads>>>(a); break;
+    case 5: keep(a);
+    }
     dim3 block(4, 2);
     block.y = 3;
     flat<4><<<dim3(2), block, block.x * block.y * sizeof(int)>>>(a);
@@ -98,12 +103,13 @@ def test_constant_sizes_of_the_files_own_launches_are_used(check, runtime):
         "in_loop": {None},
         "huge": {"block=256"},
         "by_address": {"grid=3 block=16"},
+        "switched": {"grid=1 block=16"},
         "cooperative": {"block=8"},
         "first": {"grid=2 block=4" if runtime == "cuda" else None},
         "second": {"grid=2 block=4" if runtime == "cuda" else None},
         "flat<4>": {"grid=2 block=4,3 shared=48"},
     }
-    assert len(results) == 16 and {each["status"] for each in results} == {"pass"}
+    assert len(results) == 17 and {each["status"] for each in results} == {"pass"}
 
 
 def test_each_launch_has_its_own_verdict_and_stated_sizes_win(check):

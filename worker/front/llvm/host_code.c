@@ -163,7 +163,7 @@ static bool find_constants(LLVMModuleRef host)
 {
     static const char passes[] =
         "function(sroa),globalopt,ipsccp,cgscc(inline,function(sroa,early-cse,"
-        "instcombine<no-verify-fixpoint>,sccp,simplifycfg)),globaldce";
+        "instcombine<no-verify-fixpoint>,sccp,simplifycfg,gvn)),globaldce";
     return LLVMRunPasses(host, passes, NULL, LLVMCreatePassBuilderOptions()) == NULL;
 }
 
