@@ -245,6 +245,7 @@ def kernel(name: str, body: str, *directives: str) -> str:
 
 RACE, CLEAN = {"data_race"}, set[str]()
 DIVERGES, UNWRITTEN = {"barrier_divergence"}, {"uninitialized_read"}
+ASSERTION, MISALIGNED = {"assertion_failure"}, {"misaligned_access"}
 PUT, NEIGHBOUR = "st.shared.u32 [cell], t;", "xor.b32 s, cell, 4; ld.shared.u32 r, [s];"
 FIRST = "setp.eq.u32 p, t, 0;"
 MBARRIER = f"{FIRST} @p mbarrier.init.shared.b64 [tile+512], 2; bar.sync 0;"
@@ -312,6 +313,26 @@ RULES = {
     "volatile": ("st.volatile.u32 [out], t;", RACE),
     "bar_by_register": (f"{PUT} mov.u32 s, 0; barrier.sync s; {NEIGHBOUR}", CLEAN),
     "bar_named": (f"{PUT} bar.sync 3, 32; {NEIGHBOUR}", CLEAN),
+    "reductions_at_two_barriers": (f"{FIRST} barrier.red.popc.u32 s, t, p;", DIVERGES),
+    "global_access_to_shared": ("cvta.shared.u64 l, tile; ld.global.u32 r, [l];", ASSERTION),
+    "shared_access_to_global": ("red.shared.add.u32 [own], 1;", ASSERTION),
+    "padding_is_copied": (
+        'st.shared.u8 [cell], t; .pragma "used_bytes_mask 1"; ld.shared.u32 r, [cell];'
+        "st.u32 [own], r; setp.ne.u32 p, r, t; @p trap;",
+        CLEAN,
+    ),
+    "unused_bytes_do_not_race": (
+        f'{PUT} {FIRST} .pragma "used_bytes_mask 0xe"; @p ld.shared.v2.u32 {{r, s}}, [tile];',
+        CLEAN,
+    ),
+    "used_bytes_race": (
+        f'{PUT} {FIRST} .pragma "used_bytes_mask 0x8e"; @p ld.shared.v2.u32 {{r, s}}, [tile];',
+        RACE,
+    ),
+    "copy_reads_too_much": (
+        f"{FIRST} @p cp.async.ca.shared.global [cell], [out], 4, 8; cp.async.wait_all;",
+        ASSERTION,
+    ),
     "mbarrier": (
         f"{MBARRIER} {PUT} mbarrier.arrive.shared.b64 l, [tile+512];"
         f"again: mbarrier.test_wait.shared.b64 q, [tile+512], l; @!q bra again; {NEIGHBOUR}",
@@ -399,6 +420,23 @@ $span: .b8 4,16
 }
 """
 
+# `int a, b;` in a frame, and a store to `(&a)[INDEX]`. The address of `b` is never taken.
+FRAME = """
+// @Launch: grid=1 block=1
+.entry k() {
+    .local .align 4 .b8 __local_depot0[8]; .reg .b64 %SPL, %SP, p; .reg .b32 i;
+    mov.u64 %SPL, __local_depot0; cvta.local.u64 %SP, %SPL; st.u32 [%SP+4], INDEX;
+    ld.u32 i, [%SP+4]; add.u64 p, %SP, 0; mad.wide.u32 p, i, 4, p; st.u32 [p], 0;
+}
+.section .debug_abbrev {
+.b8 1,17,1,0,0  .b8 2,36,0,11,11,62,11,0,0  .b8 3,52,0,3,8,73,19,2,10,0,0  .b8 0
+}
+.section .debug_info {
+.b32 $end-$start $start: .b16 2 .b32 .debug_abbrev .b8 8,1  $int: .b8 2,4,5
+.b8 3,97,0 .b32 $int .b8 11,3 .b64 __local_depot0 .b8 35,0,0 $end:
+}
+"""
+
 # Copies a texture into a surface and a buffer. With a scale of 0, all write one pixel.
 TEXTURES = """
 // @Launch: grid=1 block=2
@@ -442,6 +480,13 @@ MATRICES = {
     "row_is_past_the_end": (f"{ROW} add.u32 s, s, 528; {LOAD}", {"out_of_bounds"}),
     "row_of_another_lane": (f"{FILL} xor.b32 s, s, 16; {LOAD}", RACE),
     "tiles": (f"{FILL} bar.sync 0; {TILE} {TILES} {PUT_TILE}, 16;", CLEAN),
+    "tile_needs_a_barrier": (f"{FILL} {TILE}", RACE),
+    "rows_are_misaligned": (TILE.replace("], 16", "], 20"), MISALIGNED),
+    "columns_are_misaligned": (TILE.replace("], 16", "], 20").replace("row", "col"), MISALIGNED),
+    "stored_rows_are_misaligned": (
+        f"{FILL} bar.sync 0; {TILE} {PUT_TILE.replace('[out]', '[out+4]')}, 16;",
+        MISALIGNED | {"out_of_bounds"},
+    ),
     "tile_is_too_wide": (f"{FILL} bar.sync 0; {TILE} {TILES} {PUT_TILE}, 20;", {"out_of_bounds"}),
 }
 

@@ -50,6 +50,18 @@ def test_memory_and_synchronisation(module):
         assert finding_kinds(results[name]) == kinds, name
 
 
+def test_barrier_0_is_also_that_of_the_whole_block(module):
+    """Each warp first meets at a barrier of its own, or both at one."""
+    results = module(
+        "// @Launch: grid=1 block=64\n// @Input: buffer = zeros(1)\n"
+        + kernel("clash", "shr.u32 s, t, 5; bar.sync s, 32; bar.sync 0;")
+        + kernel("apart", "shr.u32 s, t, 5; add.u32 s, s, 1; bar.sync s, 32; bar.sync 0;")
+        + kernel("in_turn", "bar.sync 0; bar.sync 0, 64; bar.sync 0;")
+    )
+    assert results["clash"]["status"] != "pass"
+    assert results["apart"]["status"] == results["in_turn"]["status"] == "pass"
+
+
 def test_warp_operations_give_each_lane_its_value(module):
     text = "// @Launch: grid=1 block=32\n// @Input: buffer = zeros(32)\n"
     text += "".join(kernel(name, f"{b} st.u32 [own], r;") for name, (b, _) in ptx.LANES.items())
@@ -156,6 +168,12 @@ def test_debug_information_gives_names_and_types(module):
     assert "has no argument or variable `all" in broken["error"]["message"]
 
 
+def test_debug_information_ends_a_variable_in_a_frame(module):
+    inside, past = module(ptx.FRAME.replace("INDEX", "0")), module(ptx.FRAME.replace("INDEX", "1"))
+    assert inside["k"]["status"] == "pass"
+    assert finding_kinds(past["k"]) == {"out_of_bounds"}
+
+
 def test_textures_and_surfaces_are_images(phasecheck, tmp_path):
     (tmp_path / "k.ptx").write_text(HEADER + ptx.TEXTURES)
     clean, racy = phasecheck.report("check", tmp_path / "k.ptx")["results"]
@@ -245,6 +263,7 @@ __global__ void values(unsigned *out) {
   asm("mov.u32 %0, %%laneid;" : "=r"(lane));
   asm volatile("add.cc.u32 %0, %0, 1;" : "+r"(low));
   asm volatile("addc.u32 %0, %0, %1;" : "+r"(high) : "n"(10));
+  asm("vadd.u32.u32.u32 %0, %1.b1, %0;" : "+r"(low) : "r"(0xff00ff));
   asm volatile(".reg .pred first;");
   asm volatile("setp.eq.u32 first, %0, 0;" :: "r"(lane));
   for (int i = 0; i < 2; i++)
@@ -273,4 +292,4 @@ def test_inline_assembly(phasecheck, tmp_path):
     assert results["through_shared<true>"]["status"] == "pass"
     assert "data_race" in finding_kinds(results["through_shared<false>"])
     error = results["refused"]["error"]
-    assert error["line"] == 28 and "`wgmma.fence.sync.aligned`" in error["message"]
+    assert error["line"] == 29 and "`wgmma.fence.sync.aligned`" in error["message"]

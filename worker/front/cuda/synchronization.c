@@ -1,6 +1,8 @@
 /* The grid's barrier, named barriers, mbarriers and asynchronous copies. */
 #include "worker/front/cuda/operations.h"
 
+#include <spirv/unified1/spirv.h>
+
 static const cuda_ordering WITHIN_BLOCK = {ORDER_ACQ_REL, .scope = SCOPE_WORK_GROUP};
 
 /* An operand may be NO_INDEX for 0. */
@@ -99,7 +101,11 @@ void cuda_async_copy(ir_builder *self, uint32_t to, uint32_t from, uint32_t size
         ir_emit(self, copy);
         return;
     }
-    uint32_t copied = ir_label(self);
+    uint32_t fits = ir_label(self), copied = ir_label(self);
+    ir_jump_if_zero(self, ir_test(self, SpvOpUGreaterThan, TYPE_I32, read, ir_constant(self, size)),
+                    fits);
+    cuda_fail_assertion(self, "source_size <= copy_size");
+    ir_place_label(self, fits);
     ir_jump_if_zero(self, read, copied);
     ir_emit(self, copy);
     ir_place_label(self, copied);

@@ -6,6 +6,16 @@ static uint32_t get_optional_word(ptx_reader *self, uint32_t index)
     return index < self->statement->count ? ptx_get_word(self, index) : NO_INDEX;
 }
 
+static uint32_t get_barrier_name(ptx_reader *self, uint32_t index)
+{
+    uint32_t name = ptx_get_word(self, index);
+    int64_t number = 0;
+    if (ir_is_constant(self->ir, name, &number) && (uint64_t)number >= BARRIER_NAMES)
+        ptx_malformed(self, "a barrier's number is from 0 to 15");
+    return name;
+}
+
+/* The vote is always at barrier 0, so the threads first meet at any other that they name. */
 static void lower_reduction(ptx_reader *self, bool is_aligned)
 {
     static const opcode ops[] = {OP_ADD, OP_AND, OP_OR};
@@ -14,6 +24,14 @@ static void lower_reduction(ptx_reader *self, bool is_aligned)
     if (self->statement->count == 4)
         ptx_fail(self, ERROR_UNSUPPORTED, "`%s` with a count of threads is not supported",
                  self->statement->mnemonic->text);
+    uint32_t name = get_barrier_name(self, 1);
+    int64_t number = 0;
+    if (!ir_is_constant(self->ir, name, &number) || (number != 0 && !is_aligned)) {
+        uint32_t has_met = ir_label(self->ir);
+        ir_jump_if_zero(self->ir, name, has_met);
+        cuda_named_barrier(self->ir, name, NO_INDEX, true);
+        ir_place_label(self->ir, has_met);
+    }
     uint32_t result = cuda_block_vote(self->ir, op, ptx_get_predicate(self, 2), is_aligned);
     ptx_give(self, op == OP_ADD ? ptx_bits_type(32) : ptx_type_named("pred"), result);
 }
@@ -50,11 +68,9 @@ static void lower_barrier(ptx_reader *self)
         return;
     }
     ptx_expect_operands(self, kind == ARRIVE ? 2 : 1, 2);
-    uint32_t name = ptx_get_word(self, 0), count = get_optional_word(self, 1);
+    uint32_t name = get_barrier_name(self, 0), count = get_optional_word(self, 1);
     int64_t number = 0;
     bool is_fixed = ir_is_constant(self->ir, name, &number);
-    if (is_fixed && (uint64_t)number >= BARRIER_NAMES)
-        ptx_malformed(self, "a barrier's number is from 0 to 15");
     if (count != NO_INDEX || (is_fixed && number != 0))
         cuda_named_barrier(self->ir, name, count, kind == SYNC);
     else if (is_fixed)

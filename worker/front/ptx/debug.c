@@ -182,12 +182,37 @@ static known_type type_at(ptx_reader *self, uint64_t offset, uint32_t depth)
     return *known;
 }
 
+/* An inlined variable, or the definition of a declared one, leaves its name and type to another. */
+static ptx_description describe(ptx_reader *self, uint32_t index)
+{
+    if (index == NO_INDEX)
+        return (ptx_description){0};
+    const dwarf_entry *entry = &self->debug->entries.items[index];
+    uint32_t origin = entry_at(self->debug, entry->origin);
+    const dwarf_entry *other = origin == NO_INDEX ? entry : &self->debug->entries.items[origin];
+    return (ptx_description){entry->name ? entry->name : other->name,
+                             type_at(self, entry->type ? entry->type : other->type, 0).data};
+}
+
+static uint64_t described_size(ptx_reader *self, uint32_t entry)
+{
+    const data_type *type = describe(self, entry).type;
+    return type ? type->size : UINT64_MAX;
+}
+
+/* Variables with separate lifetimes may share a place in a frame, and then the largest counts. */
 static void add_place(ptx_reader *self, uint32_t name, uint64_t displacement, uint32_t entry)
 {
     const uint64_t key[] = {name, displacement};
-    if (name != NO_INDEX &&
-        ptx_index(self, &self->debug->places, key, sizeof key) == self->debug->placed.count)
-        PTX_ADD(self, self->debug->placed, entry);
+    ptx_indices *placed = &self->debug->placed;
+    if (name == NO_INDEX)
+        return;
+    uint32_t index = ptx_index(self, &self->debug->places, key, sizeof key);
+    if (index == placed->count)
+        PTX_ADD(self, *placed, entry);
+    else if (displacement != UINT64_MAX &&
+             described_size(self, entry) > described_size(self, placed->items[index]))
+        placed->items[index] = entry;
 }
 
 static uint32_t name_index(const ptx_reader *self, const char *text)
@@ -215,18 +240,6 @@ void ptx_read_debug(ptx_reader *self)
         else
             add_place(self, entry->symbol, entry->displacement, i);
     }
-}
-
-/* An inlined variable, or the definition of a declared one, leaves its name and type to another. */
-static ptx_description describe(ptx_reader *self, uint32_t index)
-{
-    if (index == NO_INDEX)
-        return (ptx_description){0};
-    const dwarf_entry *entry = &self->debug->entries.items[index];
-    uint32_t origin = entry_at(self->debug, entry->origin);
-    const dwarf_entry *other = origin == NO_INDEX ? entry : &self->debug->entries.items[origin];
-    return (ptx_description){entry->name ? entry->name : other->name,
-                             type_at(self, entry->type ? entry->type : other->type, 0).data};
 }
 
 ptx_description ptx_describe(ptx_reader *self, const char *symbol, uint64_t offset)

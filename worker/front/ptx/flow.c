@@ -438,3 +438,10 @@ uint32_t ptx_flow_target(const ptx_reader *self, uint32_t reg)
     ptx_state_space space = self->variables.items[node->target - 1].space;
     return self->is_short[space] && space != STATE_LOCAL ? node->target - 1 : NO_INDEX;
 }
+
+bool ptx_flow_may_be_outside(const ptx_reader *self, uint32_t reg, ptx_state_space space)
+{
+    uint32_t target = self->flow ? at(self, reg)->target : MANY_TARGETS;
+    return target == MANY_TARGETS ||
+           (target == NO_TARGET ? STATE_GLOBAL : self->variables.items[target - 1].space) != space;
+}

@@ -18,16 +18,20 @@ static void append(ptx_reader *self, text_buffer *out, const char *text)
         PTX_ADD(self, *out, *text);
 }
 
-static const char *spell_operand(ptx_reader *self, const ptx_operand *operand, size_t index)
+static const char *spell_constant(ptx_reader *self, const ptx_operand *operand)
+{
+    int64_t bits = 0;
+    bool is_constant = !operand->is_output && operand->type <= TYPE_I64 &&
+                       ir_is_constant(self->ir, operand->reg, &bits);
+    return is_constant ? PTX_FORMAT(self, "%lld", (long long)bits) : NULL;
+}
+
+static const char *bind_operand(ptx_reader *self, const ptx_operand *operand, size_t index)
 {
     static const char *const types[] = {
         [TYPE_I8] = "pred", [TYPE_I16] = "b16",     [TYPE_I32] = "b32",
         [TYPE_I64] = "b64", [TYPE_INTEGER] = "b64", [TYPE_POINTER] = "b64",
         [TYPE_F16] = "b16", [TYPE_F32] = "f32",     [TYPE_F64] = "f64"};
-    int64_t bits = 0;
-    if (!operand->is_output && operand->type <= TYPE_I64 &&
-        ir_is_constant(self->ir, operand->reg, &bits))
-        return PTX_FORMAT(self, "%lld", (long long)bits);
     const char *name = PTX_FORMAT(self, "%%$operand%zu$%zu$", index, self->bindings.count);
     const ptx_type *type = ptx_type_named(types[operand->type]);
     ptx_bind(self, (ptx_binding){ptx_intern(self, name, strlen(name)), .variable = NO_INDEX,
@@ -63,10 +67,12 @@ static text_buffer substitute(ptx_scope *scope, const char *text, const ptx_oper
             if (!isdigit((unsigned char)at[1 + has_braces]) || index >= count ||
                 (has_braces && !strchr(end, '}')))
                 ptx_fail(self, ERROR_SYNTAX, "a `$` names no operand");
-            spelt[index] =
-                spelt[index] ? spelt[index] : spell_operand(self, &operands[index], index);
-            append(self, &out, spelt[index]);
             at = has_braces ? strchr(end, '}') : end - 1;
+            /* Only a register can have a selector, as `.b0`. */
+            const char *literal = at[1] == '.' ? NULL : spell_constant(self, &operands[index]);
+            if (!literal && !spelt[index])
+                spelt[index] = bind_operand(self, &operands[index], index);
+            append(self, &out, literal ? literal : spelt[index]);
         }
     }
     append(self, &out, "\n");

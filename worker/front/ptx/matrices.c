@@ -8,7 +8,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { ROW_WORDS = 4, ROWS = 8, MOST_REGISTERS = 8 };
+enum { ROW_WORDS = 4, ROWS = 8, MOST_REGISTERS = 8, ROW_ALIGNMENT = 16 };
 
 static uint32_t with(ptx_reader *self, opcode op, uint32_t a, int64_t number)
 {
@@ -265,11 +265,15 @@ static void lower_multiply(ptx_reader *self)
 }
 
 /* PTX does not say which lane has which elements of a `wmma` fragment. Here each has a run of one
- * line, which is a column of B and a row of the others. */
+ * line, which is a column of B and a row of the others. Neighbouring lines are swapped: otherwise a
+ * lane would get just what it has copied in the usual way, and a missing barrier would not show. */
 typedef struct {
     uint32_t count,
         size; /* of a lane's elements; those of less than a byte are taken by the byte */
-    uint32_t pointer, step; /* to its first element, and the bytes to the next */
+    uint32_t pointer, step; /* to its first element, and the elements to the next */
+    uint32_t lanes;         /* that share a line */
+    /* In the lanes where `column` is 0, the first `heads` elements each start a row in memory. */
+    uint32_t column, heads, alignment;
 } lane_run;
 
 static lane_run find_run(ptx_reader *self, shape size, char matrix, uint32_t address)
@@ -289,13 +293,18 @@ static lane_run find_run(ptx_reader *self, shape size, char matrix, uint32_t add
                           : ir_constant(self->ir, is_along ? length : lines);
     stride = quotient(self, stride, packed);
     lane_run run = {length / lanes / packed, bits * packed / 8};
-    uint32_t lane = ptx_lane(self), line = quotient(self, lane, lanes);
+    uint32_t lane = ptx_lane(self), line = with(self, OP_XOR, quotient(self, lane, lanes), 1);
     uint32_t first = with(self, OP_MULTIPLY, remainder_of(self, lane, lanes), run.count);
     uint32_t index = ptx_binary(self, OP_MULTIPLY, TYPE_I32, is_along ? line : first, stride);
     index = ptx_binary(self, OP_ADD, TYPE_I32, index, is_along ? first : line);
     run.pointer =
         ir_offset(self->ir, ptx_get_pointer(self, address, mnemonic->space), index, run.size);
     run.step = is_along ? ir_constant(self->ir, 1) : stride;
+    run.lanes = lanes;
+    run.column = is_along ? first : line;
+    run.heads = is_along || run.count == 1 ? 1 : 2;
+    uint32_t row_size = (is_along ? length : lines) * bits / 8;
+    run.alignment = row_size < ROW_ALIGNMENT ? row_size : ROW_ALIGNMENT;
     return run;
 }
 
@@ -311,12 +320,30 @@ static void meet(ptx_reader *self)
     cuda_ballot(self->ir, ir_constant(self->ir, UINT32_MAX), ir_constant(self->ir, 1));
 }
 
+/* Accesses the starts of rows once more, with the alignment that they need. With no `stored`
+ * values, it loads. */
+static void check_rows(ptx_reader *self, const lane_run *run, const uint32_t *stored)
+{
+    value_type type = number_integer_type(run->size);
+    uint32_t skipped = ir_label(self->ir);
+    ir_jump_if_zero(self->ir, with(self, OP_EQUAL, run->column, 0), skipped);
+    for (uint32_t i = 0; i < run->heads; i++) {
+        if (stored)
+            ptx_store(self, type, element_of(self, run, i), run->alignment, 0, stored[i]);
+        else
+            ptx_load(self, type, element_of(self, run, i), run->alignment, 0);
+    }
+    ir_place_label(self->ir, skipped);
+}
+
 static void load_fragment(ptx_reader *self, shape size)
 {
-    lane_run run = find_run(self, size, "abc"[ptx_require_one(self, "a b c")], 1);
+    char matrix = "abc"[ptx_require_one(self, "a b c")];
+    lane_run run = find_run(self, size, matrix, 1);
     fragment to = get_fragment(self, 0);
     value_type type = number_integer_type(run.size);
     uint32_t words[MOST_REGISTERS], used = run.count < to.count ? run.count : to.count;
+    used = matrix == 'b' ? 1 : used;
     assert(used > 0);
     meet(self);
     for (uint32_t i = 0; i < run.count; i++) {
@@ -327,6 +354,10 @@ static void load_fragment(ptx_reader *self, shape size)
                     ? mix(self, *word, value)
                     : value;
     }
+    check_rows(self, &run, NULL);
+    /* The rows of a product are swapped as those of A are, but its columns are not. */
+    if (matrix == 'b')
+        words[0] = from_lane(self, words[0], with(self, OP_XOR, ptx_lane(self), run.lanes));
     for (uint32_t i = 0; i < to.count; i++)
         ptx_write(self, &to.parts[i], to.type, unknown_from(self, to.type->held, words[i % used]));
 }
@@ -337,12 +368,13 @@ static void store_fragment(ptx_reader *self, shape size)
     lane_run run = find_run(self, size, 'd', 0);
     fragment from = get_fragment(self, 1);
     value_type type = number_integer_type(run.size);
+    uint32_t values[2 * MOST_REGISTERS] = {0};
     meet(self);
     for (uint32_t i = 0; i < run.count; i++) {
-        uint32_t value =
-            unknown_from(self, type, get_part(self, &from, i * from.count / run.count));
-        ptx_store(self, type, element_of(self, &run, i), run.size, 0, value);
+        values[i] = unknown_from(self, type, get_part(self, &from, i * from.count / run.count));
+        ptx_store(self, type, element_of(self, &run, i), run.size, 0, values[i]);
     }
+    check_rows(self, &run, values);
 }
 
 static void lower_fragment(ptx_reader *self)

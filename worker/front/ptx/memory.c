@@ -83,9 +83,34 @@ static const ptx_argument *get_address(ptx_reader *self, uint32_t index)
     return address->parts;
 }
 
+/* Assembly that is written by hand may name the wrong state space for a pointer. Constant memory
+ * counts as global, since a compiler puts its tables in either. */
+static void check_space(ptx_reader *self, uint32_t pointer, ptx_state_space space)
+{
+    uint32_t found = ir_query(self->ir, QUERY_POINTER_SPACE, TYPE_I32, pointer);
+    uint32_t fits = ir_label(self->ir);
+    opcode is_wrong = space == STATE_GLOBAL ? OP_LESS_EQUAL : OP_NOT_EQUAL;
+    ir_jump_if_zero(self->ir,
+                    ptx_binary(self, is_wrong, TYPE_I32, ir_constant(self->ir, SPACE_LOCAL), found),
+                    fits);
+    cuda_fail_assertion(self->ir,
+                        space == STATE_GLOBAL ? "__isGlobal(address)" : "__isShared(address)");
+    ir_place_label(self->ir, fits);
+}
+
 uint32_t ptx_get_pointer(ptx_reader *self, uint32_t index, ptx_state_space space)
 {
-    return ptx_pointer(self, get_address(self, index), space);
+    const ptx_argument *address = get_address(self, index);
+    uint32_t pointer = ptx_pointer(self, address, space);
+    if ((space != STATE_GLOBAL && space != STATE_SHARED) || address->kind == ARGUMENT_INTEGER)
+        return pointer;
+    if (address->kind == ARGUMENT_VARIABLE
+            ? self->variables.items[address->index].space != space
+            : address->kind == ARGUMENT_REGISTER &&
+                  self->registers.items[address->index].type->bits == 64 &&
+                  ptx_flow_may_be_outside(self, address->index, space))
+        check_space(self, pointer, space);
+    return pointer;
 }
 
 static instruction access_at(ptx_reader *self, opcode op, value_type type, uint32_t pointer,
@@ -148,7 +173,7 @@ static transfer take_transfer(ptx_reader *self, uint32_t address_operand)
     const ptx_variable *named =
         address->kind == ARGUMENT_VARIABLE ? &self->variables.items[address->index] : NULL;
     if (!named || named->reg == NO_INDEX || named->is_address_taken) {
-        made.pointer = ptx_pointer(self, address, mnemonic->space);
+        made.pointer = ptx_get_pointer(self, address_operand, mnemonic->space);
         /* A piece of a frame need not start where the frame is aligned. */
         made.alignment = ptx_is_frame_base(self, address) ? 1 : made.lanes * made.size;
         return made;
@@ -172,6 +197,28 @@ static uint32_t load_lane(ptx_reader *self, const transfer *of, value_type type,
     return value;
 }
 
+/* A compiler widens a load over padding, and over neighbours that the source does not read. Those
+ * bytes give zeros and are not accessed, so that they neither race nor count as unwritten. */
+static uint32_t load_used_bytes(ptx_reader *self, const transfer *of, value_type type,
+                                uint32_t lead)
+{
+    uint32_t all = (1U << of->size) - 1;
+    uint32_t unused = lead < 32 ? self->statement->unused >> lead & all : 0;
+    if (!unused || of->how.order)
+        return load_lane(self, of, type, lead);
+    uint32_t value = ir_constant(self->ir, 0);
+    for (uint32_t at = 0, size; at < of->size; at += size) {
+        size = at ? at & -at : of->size;
+        while (size > 1 && unused >> at & ((1U << size) - 1))
+            size /= 2;
+        value_type part = number_integer_type(size);
+        if (!(unused >> at & 1))
+            value =
+                ptx_insert(self, type, value, part, 8 * at, load_lane(self, of, part, lead + at));
+    }
+    return value;
+}
+
 static void lower_load(ptx_reader *self)
 {
     transfer of = take_transfer(self, 1);
@@ -179,8 +226,8 @@ static void lower_load(ptx_reader *self)
     uint32_t values[MOST_LANES] = {0};
     for (uint32_t i = 0; i < of.lanes; i++)
         if (targets[i].kind != ARGUMENT_SINK)
-            values[i] = load_lane(self, &of, ptx_accessed_type(self, of.type, &targets[i])->held,
-                                  i * of.size);
+            values[i] = load_used_bytes(
+                self, &of, ptx_accessed_type(self, of.type, &targets[i])->held, i * of.size);
     for (uint32_t i = 0; i < of.lanes; i++)
         ptx_write(self, &targets[i], of.type, values[i]);
 }

@@ -191,10 +191,24 @@ static int compare_starts(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* Padding follows a variable, and so may others whose addresses are never taken. Only the debug
+ * information tells where it ends. The starts are sorted, and the last is the end of the frame. */
+static void add_ends(ptx_reader *self, const char *frame, frame_plan *plan)
+{
+    for (size_t i = 0, count = plan->starts.count; i + 1 < count; i++) {
+        int64_t start = plan->starts.items[i];
+        const data_type *type = ptx_describe(self, frame, (uint64_t)start).type;
+        if (type && type->size < (uint64_t)(plan->starts.items[i + 1] - start))
+            PTX_ADD(self, plan->starts, start + (int64_t)type->size);
+    }
+}
+
 static void split_frame(ptx_reader *self, uint32_t index, frame_plan *plan)
 {
-    PTX_ADD(self, plan->starts, 0);
     PTX_ADD(self, plan->starts, (int64_t)self->variables.items[index].size);
+    qsort(plan->starts.items, plan->starts.count, sizeof(int64_t), compare_starts);
+    add_ends(self, self->variables.items[index].name, plan);
+    PTX_ADD(self, plan->starts, 0);
     qsort(plan->starts.items, plan->starts.count, sizeof(int64_t), compare_starts);
     ptx_variable piece = self->variables.items[index];
     uint32_t first = (uint32_t)self->variables.count;

@@ -46,6 +46,7 @@ struct ptx_reader {
     LIST(ptx_statement) statements;
     ptx_section sections[SECTION_COUNT];
     uint32_t function, block, location; /* that the parser is in; each may be NO_INDEX */
+    uint32_t unused;                    /* for the next instruction */
 
     /* What is known of the whole module. */
     bool is_short[STATE_COUNT]; /* addresses in that space are those of short_address.h */
@@ -255,6 +256,8 @@ ptx_use ptx_flow_use(const ptx_reader *self, ptx_place field);
 const ptx_type *ptx_flow_element(const ptx_reader *self, uint32_t variable);
 /* The one shared or constant variable into which a register's short address leads, or NO_INDEX. */
 uint32_t ptx_flow_target(const ptx_reader *self, uint32_t reg);
+/* Whether there is reason to doubt that a register leads into global or shared memory. */
+bool ptx_flow_may_be_outside(const ptx_reader *self, uint32_t reg, ptx_state_space space);
 
 /* variables.c */
 const data_type *ptx_scalar_data(ptx_reader *self, const ptx_type *type);

@@ -2,6 +2,8 @@
  * so one that is not supported fails only where it is lowered. */
 #include "worker/front/ptx/private.h"
 
+#include <stdlib.h>
+
 static ptx_argument parse_argument(ptx_reader *self, bool has_lists);
 
 /* The arguments up to `closing`. Most lists are short, so they are gathered on the stack. */
@@ -152,6 +154,8 @@ static uint32_t join_modifiers(ptx_reader *self, uint32_t name)
 static void parse_instruction(ptx_reader *self)
 {
     ptx_statement statement = {.block = self->block, .location = self->location};
+    statement.unused = self->unused;
+    self->unused = 0;
     if (ptx_accept(self, "@"))
         statement.guard = keep(self, parse_term(self, false));
     if (self->next.kind != PTX_WORD)
@@ -172,6 +176,19 @@ static void parse_instruction(ptx_reader *self)
     PTX_ADD(self, self->statements, statement);
 }
 
+/* Only `used_bytes_mask` means something here. */
+static void parse_pragma(ptx_reader *self)
+{
+    static const char name[] = "used_bytes_mask ";
+    while (self->next.kind == PTX_STRING || ptx_sees(self, ",")) {
+        ptx_token each = ptx_take_token(self);
+        const char *found = strstr(ptx_copy_text(self, each.text, each.length), name);
+        uint32_t used = found ? (uint32_t)strtoul(found + strlen(name), NULL, 0) : 0;
+        self->unused = used ? ~used : self->unused;
+    }
+    ptx_expect(self, ";");
+}
+
 void ptx_parse_statement(ptx_reader *self)
 {
     if (ptx_accept(self, "{")) {
@@ -183,9 +200,7 @@ void ptx_parse_statement(ptx_reader *self)
     } else if (ptx_accept(self, ".file")) {
         ptx_parse_file(self);
     } else if (ptx_accept(self, ".pragma")) {
-        while (self->next.kind == PTX_STRING || ptx_sees(self, ","))
-            ptx_take_token(self);
-        ptx_expect(self, ";");
+        parse_pragma(self);
     } else if (!ptx_accept(self, ";") && !ptx_parse_declaration(self)) {
         parse_instruction(self);
     }

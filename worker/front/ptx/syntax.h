@@ -106,6 +106,7 @@ typedef struct {
     uint32_t count, label;
     uint32_t block;    /* the braces around it */
     uint32_t location; /* of the `.loc` before it, or NO_INDEX */
+    uint32_t unused;   /* a bit for each byte of a load that a `.pragma` says is not used */
     ptx_position at;
 } ptx_statement;
 

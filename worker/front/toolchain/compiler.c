@@ -1,5 +1,6 @@
 #include "worker/front/toolchain/private.h"
 
+#include "worker/front/cuda/barrier_zero.h"
 #include "worker/front/cuda/host_inputs.h"
 #include "worker/front/ptx/ptx.h"
 #include "worker/ir/optimizer/optimizer.h"
@@ -105,7 +106,9 @@ static bool finish_ptx_family(compilation *job, kernel_module *module)
     if (!cuda_add_dynamic_shared(module, job->mem))
         return error_no_memory(job->err);
     return optimizer_run(module, job->request->deadline, job->mem, job->err) &&
-           (cuda_add_host_variables(module, job->mem) || error_no_memory(job->err)) &&
+           ((cuda_add_host_variables(module, job->mem) &&
+             cuda_join_barrier_zero(module, job->mem)) ||
+            error_no_memory(job->err)) &&
            verify_module(module, job->scratch, job->err);
 }
 

@@ -57,9 +57,10 @@ static bool has_effect(const node *at)
 static void mark_live(ssa_view *view)
 {
     marker self = {view, OPTIMIZER_NEW(view->owner, scratch, uint32_t, 2 * view->values.count)};
-    for (ssa_value *each = view->values.items; each < view->values.items + view->values.count;
-         each++)
+    for (size_t i = 0; i < view->values.count; i++) {
+        ssa_value *each = &view->values.items[i];
         each->is_live = each->is_address = each->feeds_phi = false;
+    }
     for (const ssa_block *block = view->blocks.items;
          block < view->blocks.items + view->blocks.count; block++)
         for (uint32_t at = block->first; block->can_run && at < block->end; at++)
