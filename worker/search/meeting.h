@@ -52,11 +52,18 @@ typedef struct {
 void meeting_find_divergence(meeting_wait *items, uint32_t count, uint32_t warp_size);
 
 /* How the lanes that come to an opportunistic meeting are split, in all warps of a run. */
-typedef enum { PARTITION_NONE, PARTITION_SINGLE, PARTITION_BY_PARITY, PARTITION_COUNT } partition;
+typedef enum {
+    PARTITION_NONE,
+    PARTITION_SINGLE,
+    PARTITION_BY_PARITY,
+    PARTITION_IN_TURN, /* each lane takes the rules above in turn, so that two calls disagree */
+    PARTITION_COUNT
+} partition;
 
 /* Lanes with the same number meet. */
-static inline uint32_t meeting_part_of(partition rule, uint32_t lane)
+static inline uint32_t meeting_part_of(partition rule, uint32_t lane, uint32_t earlier_meetings)
 {
+    rule = rule == PARTITION_IN_TURN ? earlier_meetings % PARTITION_IN_TURN : rule;
     return rule == PARTITION_NONE ? 0 : rule == PARTITION_SINGLE ? lane : lane % 2;
 }
 
@@ -76,7 +83,8 @@ static inline bool meeting_tries_every_partition(const launch *kernel, uint32_t 
 
 #define MEETING_PARTITIONS_TRIED                                                                   \
     "__activemask() joins only lanes in the same turn of each loop, and they are all together, "   \
-    "each alone, or split into the odd and the even ones; other partitions are tried only for "    \
+    "each alone, split into the odd and the even ones, or each of those in turn; other "           \
+    "partitions are tried only for "                                                               \
     "the first two calls of each thread, in a launch of up to 4 threads"
 
 #endif

@@ -88,6 +88,10 @@ RULES = {
         "else { __nvvm_barrier_sync(0); r = g[t ^ 1]; }",
         CLEAN,
     ),
+    "all_that_are_left_match": (
+        "if (t == 3) return; if (__match_all_sync(ALL, 1, &r) != 7) g[0] = t;",
+        CLEAN,
+    ),
     "active_lanes_agree": (
         "unsigned m = __activemask(); g[__ballot_sync(m, 1) == m && m >> t & 1 ? t : t ^ 1] = 1;",
         CLEAN,
@@ -232,6 +236,10 @@ COMMON = {
         "if (t % 32 == first) base = atomicAdd(&out[0], __popc(m));"
         "g[__shfl_sync(m, base, first) + (late ? 0 : __popc(m & ((1u << t % 32) - 1)))] = t;"
         "} return;",
+        RACE,
+    ),
+    "active_lanes_change": (
+        "unsigned m = __activemask(); if (late && __activemask() != m) g[0] = t;",
         RACE,
     ),
     "active_lanes_have_gaps": (

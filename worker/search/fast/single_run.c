@@ -138,7 +138,8 @@ bool single_run_settle(const explore_setting *setting, const object_facts *facts
                       show_races(setting, facts, gathered, &verdict);
     product_destroy(&gathered->known);
     is_settled = is_settled && product_add(&gathered->known, setting, verdict.terms, 1) &&
-                 (verdict.has_parts || list_variations(setting, &gathered->out, &verdict, found));
+                 (verdict.last_partition != PARTITION_NONE ||
+                  list_variations(setting, &gathered->out, &verdict, found));
     arena_destroy(mem);
     found->suspect = verdict.suspect;
     if (!is_settled) {

@@ -89,6 +89,7 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
         .waiting = ARENA_NEW(mem, waiting_lanes, lanes),
         .parked = ARENA_NEW(mem, waiting_lanes, lanes),
         .live.meetings = ARENA_NEW(mem, warp_meeting, lanes),
+        .live.partitions = ARENA_NEW(mem, uint32_t, lanes),
         .site_groups = ARENA_NEW(mem, uint32_t, setting->site_count),
         .mixings = ARENA_NEW(mem, lockstep_mixing, plan->object_count),
         .corrected_object = NO_INDEX,
@@ -96,7 +97,7 @@ lockstep_machine *lockstep_machine_create(const lockstep_setting *setting, arena
     if (!made.sites || !made.owned || !made.probe || !made.private_bytes || !made.private_taint ||
         !made.every_lane || !made.some_lanes || !made.local_ids[0] || !made.local_ids[1] ||
         !made.local_ids[2] || !made.waiting || !made.parked || !made.live.meetings ||
-        !made.site_groups || !made.mixings ||
+        !made.live.partitions || !made.site_groups || !made.mixings ||
         !pattern_table_init(&made.patterns, stride, bucket_count, mem) ||
         !create_registers(&made, mem) || !create_locals(&made, mem) ||
         !create_sub_groups(&made, lanes, mem))
@@ -203,6 +204,9 @@ static void start(lockstep_machine *self, const routine *entry)
     self->converged.is_overtaken = self->live.wants_teams = false;
     self->live.exited = self->live.touched[0] = self->live.touched[1] = (lane_mask){0};
     self->live.exited_count = 0;
+    self->live.have_come = (lane_mask){0};
+    if (self->setting->partition != PARTITION_NONE)
+        memset(self->live.partitions, 0, self->size * sizeof *self->live.partitions);
     if (self->setting->has_teams)
         teams_start_group(self);
     if (self->sync)

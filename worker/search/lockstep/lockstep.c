@@ -33,7 +33,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* guards the rest */
     bool *reached;
-    bool has_parts;
+    partition last_partition;
     uint64_t *mixing_ranks;
     uint64_t work; /* of the current attempt */
     lockstep_sighting open_branch, open_address;
@@ -54,7 +54,8 @@ static void collect(lockstep_launch *whole, const lockstep_machine *done)
         if (done->mixings[i].rank > whole->mixing_ranks[i])
             whole->mixing_ranks[i] = done->mixings[i].rank;
     whole->work += done->work;
-    whole->has_parts |= done->live.has_parts;
+    if (done->live.last_partition > whole->last_partition)
+        whole->last_partition = done->live.last_partition;
     keep_first(&whole->open_branch, done->open_branch);
     keep_first(&whole->open_address, done->open_address);
     pthread_mutex_unlock(&whole->lock);
@@ -360,8 +361,8 @@ static bool conclude(const lockstep_launch *whole, lockstep_verdict *verdict, ar
     if (whole->order && (!order_conclude(whole->order, verdict, mem) ||
                          (plan->kernel->wants_buffers && verdict->variations.count > 0)))
         return false;
-    verdict->has_parts = whole->has_parts;
-    if (whole->has_parts && meeting_tries_every_partition(plan->kernel, 0))
+    verdict->last_partition = whole->last_partition;
+    if (whole->last_partition != PARTITION_NONE && meeting_tries_every_partition(plan->kernel, 0))
         return false;
     verdict->varying_term = NO_INDEX;
     for (size_t i = asked->shown_count; i-- > 0;) {
@@ -515,7 +516,7 @@ bool lockstep_run(const lockstep_task *task, lockstep_verdict *verdict, arena *m
         launch_group_count(&kernel->sizes) >= USAGE_SEVERAL_GROUPS)
         return false;
     bool is_clean = run_partition(task, PARTITION_NONE, verdict, mem);
-    for (partition rule = PARTITION_NONE + 1; verdict->has_parts && rule < PARTITION_COUNT; rule++)
+    for (partition rule = PARTITION_NONE + 1; rule <= verdict->last_partition; rule++)
         is_clean = is_clean && add_partition(task, rule, verdict, mem);
     return is_clean;
 }

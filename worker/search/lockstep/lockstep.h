@@ -15,6 +15,7 @@
 
 #include "common/base/steps.h"
 #include "worker/interp/machine.h"
+#include "worker/search/meeting.h"
 
 typedef struct {
     const machine_plan *plan;
@@ -49,8 +50,9 @@ typedef struct {
     uint32_t *mixing_groups;
     uint32_t suspect; /* the group at which it gave up, or 0 */
     bool is_endless;  /* it gave up on a loop */
-    /* Several lanes came to an opportunistic meeting, so `variations` may lack some. */
-    bool has_parts;
+    /* Not the first, if several lanes came to an opportunistic meeting. `variations` may then lack
+     * some. */
+    partition last_partition;
 } lockstep_verdict;
 
 /* True if no execution has a finding, other than the `races`. The arrays live in `mem`. */

@@ -237,8 +237,10 @@ typedef struct lockstep_machine {
         uint32_t exited_count;
         warp_meeting *meetings; /* at the present operation, by rising warp */
         uint32_t meeting_count;
-        bool wants_teams; /* it has left out a barrier of a part of a warp */
-        bool has_parts;   /* in some group, several lanes came to an opportunistic meeting */
+        bool wants_teams;         /* it has left out a barrier of a part of a warp */
+        lane_mask have_come;      /* to an opportunistic meeting */
+        uint32_t *partitions;     /* for each lane, to how many; not kept under PARTITION_NONE */
+        partition last_partition; /* of those that could change the run of some group */
     } live;
 
     /* What it has seen. */

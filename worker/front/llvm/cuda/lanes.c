@@ -130,9 +130,7 @@ void cuda_lower_match(lowering *self, cuda_call call)
     }
     uint32_t present = cuda_ballot(self->ir, mask, ir_constant(self->ir, 1));
     uint32_t agree = ir_binary(self->ir, OP_EQUAL, TYPE_I64, same, present);
-    uint32_t answer =
-        ir_select(self->ir, TYPE_I64, agree, mask == CUDA_ACTIVE_LANES ? present : mask,
-                  ir_constant(self->ir, 0));
+    uint32_t answer = ir_select(self->ir, TYPE_I64, agree, present, ir_constant(self->ir, 0));
     if (llvm_result_type(self)->lane_count == 2) {
         llvm_value result = llvm_result(self);
         result.registers[0] = ir_convert(self->ir, SpvOpUConvert, TYPE_I32, TYPE_I64, answer);

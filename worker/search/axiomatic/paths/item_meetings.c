@@ -58,12 +58,13 @@ static uint32_t choose_part(item_run *run)
     uint32_t part = 0;
     if (!meeting_is_partitioned(kernel, run->frame->step))
         return 0;
-    if (meeting_tries_every_partition(kernel, run->partitions++)) {
+    uint32_t earlier = run->partitions++;
+    if (meeting_tries_every_partition(kernel, earlier)) {
         part = item_choose(run, lane_of(run) + 1);
     } else {
         if (!run->extra.partition)
             run->extra.partition = 1 + item_choose(run, PARTITION_COUNT);
-        part = meeting_part_of(run->extra.partition - 1, lane_of(run));
+        part = meeting_part_of(run->extra.partition - 1, lane_of(run), earlier);
     }
     run->history = hash_mix(run->history, part);
     return part;

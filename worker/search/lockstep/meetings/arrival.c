@@ -65,24 +65,36 @@ static uint32_t list_masked(lockstep_machine *self, const operation *op, const l
     return ready;
 }
 
+static void list_parts(lockstep_machine *self, uint32_t first, uint64_t come)
+{
+    uint64_t *have_come = &self->live.have_come.words[first / 64];
+    partition rule = self->setting->partition;
+    if (come & (come - 1)) {
+        partition last = *have_come >> first % 64 & come ? PARTITION_IN_TURN : PARTITION_BY_PARITY;
+        self->live.last_partition =
+            last > self->live.last_partition ? last : self->live.last_partition;
+    }
+    *have_come |= come << first % 64;
+    if (rule == PARTITION_NONE) {
+        add_meeting(self, first, come);
+        return;
+    }
+    uint64_t parts[MOST_WARP_LANES] = {0};
+    EACH_LANE_OF (lane, come) {
+        uint32_t earlier = self->live.partitions[first + lane]++;
+        parts[meeting_part_of(rule, (uint32_t)lane, earlier)] |= UINT64_C(1) << lane;
+    }
+    for (uint32_t i = 0; i < warp_size(self); i++)
+        add_meeting(self, first, parts[i]);
+}
+
 static void list_converged(lockstep_machine *self, const operation *op)
 {
-    static const uint64_t even_lanes = UINT64_MAX / 3;
     bool may_split = meeting_is_partitioned(self->setting->plan->kernel, op->step);
-    partition rule = may_split ? self->setting->partition : PARTITION_NONE;
     self->live.meeting_count = 0;
-    for (uint32_t first = 0; first < self->size; first += warp_size(self)) {
-        uint64_t come = meetings_in_warp(self, &self->active.mask, first);
-        self->live.has_parts |= may_split && come & (come - 1);
-        if (rule == PARTITION_SINGLE) {
-            EACH_LANE_OF (lane, come)
-                add_meeting(self, first, UINT64_C(1) << lane);
-            continue;
-        }
-        uint64_t part = rule == PARTITION_BY_PARITY ? come & even_lanes : come;
-        add_meeting(self, first, part);
-        add_meeting(self, first, come ^ part);
-    }
+    for (uint32_t first = 0; first < self->size; first += warp_size(self))
+        (may_split ? list_parts : add_meeting)(self, first,
+                                               meetings_in_warp(self, &self->active.mask, first));
 }
 
 /* A bit for each kind of meeting at the operation, or in the function that it calls. */

@@ -26,11 +26,11 @@ static void choose_parts(run_state *run, run_thread *lanes, uint64_t come, uint6
     bool is_alone = !(come & (come - 1));
     EACH_LANE_OF (lane, come) {
         run_thread *self = &lanes[lane];
-        uint32_t part = 0;
-        if (meeting_tries_every_partition(run->setting->kernel, self->partitions++) && !run->order)
+        uint32_t part = 0, earlier = self->partitions++;
+        if (meeting_tries_every_partition(run->setting->kernel, earlier) && !run->order)
             part = part_count > 0 ? run_choose(run, self, part_count + 1, &choice) : 0;
         else if (!is_alone)
-            part = meeting_part_of(rule_of_run(run, self), (uint32_t)lane);
+            part = meeting_part_of(rule_of_run(run, self), (uint32_t)lane, earlier);
         parts[part] |= UINT64_C(1) << lane;
         part_count = part < part_count ? part_count : part + 1;
     }
