@@ -350,3 +350,13 @@ def test_an_index_decides_which_array_has_a_pointer(phasecheck: Checker, tmp_pat
     )
     results = by_name(phasecheck, tmp_path / "rows.cu", text)
     assert (results["apart"]["status"], results["same"]["status"]) == ("pass", "incomplete")
+
+
+def test_lanes_that_pass_a_waiting_one_are_out_of_step(phasecheck: Checker, tmp_path: Path) -> None:
+    text = f"// @Requires: {BLOCK}\n" + "".join(
+        f"__global__ void {name}(int *out) {{ __shared__ int s[64];"
+        f" if (lane < 16) __syncwarp({mask}); s[t] = 1; out[g] = s[t ^ 16]; }}\n"
+        for name, mask in (("in_step", "0xffff"), ("ahead", "~0u"))
+    )
+    results = by_name(phasecheck, tmp_path / "step.cu", text, "--lock-step")
+    assert results["in_step"]["status"] == "pass" != results["ahead"]["status"]

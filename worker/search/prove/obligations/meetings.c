@@ -108,6 +108,31 @@ static term in_step(absence *self, term made)
     return term_for_copy(self->terms, made, self->meeting->level, SECOND_ITEM, &self->in_step);
 }
 
+/* Under --lock-step, lanes that leave others of their warp waiting are out of step with them from
+ * then on, which the order of the accesses does not allow for. */
+static term overtakes(absence *self, const place *after, const term *passed)
+{
+    summary *kernel = self->kernel;
+    term_store *terms = self->terms;
+    term_level level = self->meeting->level;
+    term any = TERM_FALSE;
+    for (size_t i = 0; i < kernel->accesses.count; i++) {
+        const summary_access *each = &kernel->accesses.items[i];
+        if (!each->scope || !kernel->is_written[each->object] ||
+            kernel->request.code->objects.items[each->object].space == SPACE_PRIVATE)
+            continue;
+        place there = place_of_second(
+            kernel, place_at_counters(kernel, each->meetings_before, each->loop), level);
+        any = term_or(terms, any,
+                      term_and(terms, is_before_given(kernel, after, &there, passed),
+                               for_second(kernel, each->guard, level)));
+    }
+    return any == TERM_FALSE ? any
+                             : term_and(terms, any,
+                                        term_equal(terms, kernel->sub_group_id,
+                                                   in_step(self, kernel->sub_group_id)));
+}
+
 /* That the second item, which meets `given`, comes to some meeting after the place. */
 static term comes_later(absence *self, const place *after, term given)
 {
@@ -138,7 +163,8 @@ static term comes_later(absence *self, const place *after, term given)
         terms->failed |= !LIST_ADD(terms->mem, cases,
                                    term_and(terms, is_later, for_second(kernel, comes, level)));
     }
-    return term_any(terms, cases.items, cases.count);
+    return term_or(terms, term_any(terms, cases.items, cases.count),
+                   overtakes(self, after, passed));
 }
 
 /* `own` is about the first item, and `other` about the second, before it is copied. */
