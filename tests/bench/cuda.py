@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import Measurement, measure
+from bench.measure import Command, Measurement, measure
 from bench.real_launches import LaunchExperiments, verdict
 from bench.workloads import EXAMPLES, FOLDER
 
@@ -41,7 +41,9 @@ class CudaExperiments(LaunchExperiments):
     def search_seconds(self, *paths: Path) -> list[tuple[Measurement, float]]:
         """Each whole check, and its CPU time less that of a run which only compiles."""
         checks = [self.phasecheck.check_kernel(path, 1) for path in paths]
-        compiles = [[self.phasecheck.program, "check", "--dump-ir", path] for path in paths]
+        compiles: list[Command] = [
+            [self.phasecheck.program, "check", "--dump-ir", path] for path in paths
+        ]
         runs = measure(*checks, *compiles)
         return [
             (whole, whole.cpu_seconds - compiled.cpu_seconds)

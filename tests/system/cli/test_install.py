@@ -43,6 +43,9 @@ def use_as_ordinary_user(prefix, home):
     examples = prefix / "share/doc/phasecheck/docs/examples"
     kernel = examples / "phased-histogram.cl"
     assert "1 pass" in run(prefix / "bin/phasecheck", "check", kernel, **account)
+    assert "1 pass" in run(
+        prefix / "bin/phasecheck", "check", examples / "wavefront-count.hip", **account
+    )
     lab = Lab(prefix / "bin", home)
     with lab.cleanup:
         files = {path.name: path.read_bytes() for path in examples.glob("*.cl")}
@@ -106,7 +109,8 @@ def test_a_fresh_clone(place):
     configure.append("-DCMAKE_RULE_MESSAGES=OFF")
     run(*configure, "-DPHASECHECK_SERVICE=OFF")
     run("cmake", "--build", build, "--parallel", os.cpu_count())
-    assert [path.name for path in (build / "bin").iterdir()] == ["phasecheck"]
+    built = {path.name.rstrip("0123456789") for path in (build / "bin").iterdir()}
+    assert built == {"phasecheck", "phasecheck-llvm-"}
     for library in ("libpq", "libzmq", "libmicrohttpd"):
         assert library not in (build / "CMakeCache.txt").read_text()
     run(*configure, "-DPHASECHECK_SERVICE=ON")

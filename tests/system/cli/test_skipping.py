@@ -178,8 +178,8 @@ def test_a_kernel_in_another_language_is_an_error_unless_it_is_excluded(everywhe
 def test_a_pattern_matches_whole_steps_of_a_path(phasecheck, tmp_path, pattern, excluded):
     write_files(tmp_path, dict.fromkeys(["a/x.cu", "a/b/x.cu", "ab/y.cu", "x.cu"], ""))
     report = phasecheck.document("check", ".", "--exclude", pattern, cwd=tmp_path)
-    skipped = {each["file"] for each in report.get("skipped_files", [])}
-    assert skipped == {f"./{name}" for name in excluded.split()}
+    left_out = {name for name, fate in fates(report).items() if fate == "excluded"}
+    assert left_out == {f"./{name}" for name in excluded.split()}
 
 
 def test_a_project_excludes_and_chooses_over_all_its_sections(phasecheck, server, tmp_path):
