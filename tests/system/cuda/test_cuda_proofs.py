@@ -94,7 +94,8 @@ TWINS = {
     ),
     "value_from_the_other_side": (
         "out_of_bounds",
-        "if (t «/ 32|% 2») out[g] = __shfl_sync(~0u, 99, 1); else s[t + __shfl_sync(~0u, 0, 1)] = 1;",
+        "if (t «/ 32|% 2») out[g] = __shfl_sync(~0u, 99, 1);"
+        " else s[t + __shfl_sync(~0u, 0, 1)] = 1;",
     ),
     "active_mask": (
         "undefined_value",
