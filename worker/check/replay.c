@@ -305,19 +305,20 @@ static bool holds_pointer(const data_type *type)
     return type->kind == DATA_ARRAY && holds_pointer(type->element);
 }
 
-/* An example leaves the pointers in a buffer null, which a host does not. */
-static bool follows_our_null(const example *lines, const result_finding *finding)
+/* An example has no true pointers in its buffers, nor numbers that stand for them, as a host has.
+ */
+static bool follows_our_null(replayer *self, const example *lines, const result_finding *finding)
 {
     const binding *bound = lines->bound;
-    for (uint32_t i = 0;
-         finding->kind == FINDING_OUT_OF_BOUNDS && !finding->location && i < bound->parameter_count;
-         i++) {
+    if (finding->kind != FINDING_OUT_OF_BOUNDS || finding->location)
+        return false;
+    for (uint32_t i = 0; i < bound->parameter_count; i++) {
         uint32_t object = bound->parameters[i].object;
         if (example_states(lines, i) && object != NO_INDEX &&
             holds_pointer(bound->base.code.objects.items[object].type))
             return true;
     }
-    return false;
+    return bound->base.code.family == FAMILY_PTX && steers(self, lines, EVERY_PARAMETER, false);
 }
 
 static void report(replayer *self, const example *lines, const finding_list *list)
@@ -384,7 +385,7 @@ static bool try_filling(replayer *self, example *lines, const proof_gap *gap, bo
     for (size_t i = 0; i < found.result.finding_count; i++) {
         const result_finding *each = &found.result.findings[i];
         if ((growth == GROWTH_ENDLESS && each->kind != FINDING_OUT_OF_BOUNDS) ||
-            follows_our_null(lines, each))
+            follows_our_null(self, lines, each))
             continue;
         if (fills_any(self, each) &&
             !trial_find_like(done->findings.items, done->findings.count, each))

@@ -277,13 +277,14 @@ def test_what_the_host_may_rule_out_is_neither_passed_nor_failed(
     text = """
 __global__ void rows(int **rows) { rows[blockIdx.x][t] = 1; }
 __global__ void deep(int *****p, int *out) { out[g] = p[0][0][0][0][t]; }
+__global__ void numbers(const size_t *at, int *out) { out[g] = *(int *)at[g]; }
 __global__ void square(const int *in) { assert(in[g] * in[g] != 49); }
 __global__ void staged(const float *in) {
   __shared__ float s[1024]; s[t] = in[g]; assert(s[t] > 0);
 }
 """
     results = by_name(phasecheck, tmp_path / "host.cu", text)
-    assert [each["status"] for each in results.values()] == ["incomplete"] * 4
+    assert [each["status"] for each in results.values()] == ["incomplete"] * 5
 
 
 EXCHANGE = (

@@ -42,6 +42,7 @@ template <class _Tp> struct __pixel {
         _Channel;
     typedef std::conditional_t<std::is_floating_point_v<_Channel>, float, int> _Wide;
     static constexpr unsigned __count = sizeof(_Tp) / sizeof(_Channel);
+    static_assert(__count <= 4, "a pixel has at most four channels, of at most 32 bits");
     struct alignas(_Tp) _Parts {
         _Channel __at[__count];
     };
