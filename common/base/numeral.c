@@ -20,7 +20,7 @@ static double from_half(uint16_t bits)
 
 long double numeral_value(numeral_format format, int64_t bits)
 {
-    uint32_t low = (uint32_t)bits;
+    uint32_t low = (uint32_t)bits << (format == NUMERAL_BF16 ? 16 : 0);
     float single = 0;
     double wide = 0;
     switch (format) {
@@ -34,6 +34,7 @@ long double numeral_value(numeral_format format, int64_t bits)
         return (uint64_t)bits;
     case NUMERAL_F16:
         return from_half((uint16_t)bits);
+    case NUMERAL_BF16:
     case NUMERAL_F32:
         memcpy(&single, &low, sizeof single);
         return single;

@@ -14,6 +14,7 @@ typedef enum {
     NUMERAL_F16,
     NUMERAL_F32,
     NUMERAL_F64,
+    NUMERAL_BF16,
 } numeral_format;
 
 static inline bool numeral_is_float(numeral_format format)

@@ -45,6 +45,7 @@ typedef enum {
     X(CAUSE_ID_OUTSIDE_GROUP, "id_outside_group")                                                  \
     X(CAUSE_UNEQUAL_IDS, "unequal_ids")                                                            \
     X(CAUSE_INACTIVE_ITEM, "inactive_item")                                                        \
+    X(CAUSE_SHUFFLE_WIDTH, "shuffle_width")                                                        \
     X(CAUSE_FOURTH_COMPONENT, "fourth_component")                                                  \
     X(CAUSE_UNDEFINED_PART, "undefined_part")                                                      \
     X(CAUSE_UNDEFINED_EXPRESSION, "undefined_expression")                                          \

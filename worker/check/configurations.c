@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define HIP_GPU_OPTION "--offload-arch="
+
 typedef struct {
     compilation_unit_maker *maker;
     bool may_lack_kernels;
@@ -115,8 +117,8 @@ static const configuration *narrowed(const finder *self, const configuration *co
     return ok ? arena_copy(mem, &own, 1, sizeof own) : NULL;
 }
 
-static bool add_kernel(finder *self, const configuration *config, const compilation_unit *unit,
-                       const indexed_kernel *found)
+static bool add_launches(finder *self, const configuration *config, const compilation_unit *unit,
+                         const indexed_kernel *found)
 {
     const kernel_entry *kernel = found->entry;
     configuration_list launches = {0};
@@ -131,6 +133,63 @@ static bool add_kernel(finder *self, const configuration *config, const compilat
                                            has_kernel_lines(self), found->module});
     }
     return ok;
+}
+
+/* The configuration with an option for a GPU that has wavefronts of 32. NULL if memory is out. */
+static const configuration *for_short_wavefronts(const configuration *config, arena *mem)
+{
+    configuration own = *config;
+    own.lines.capacity = own.lines.count;
+    directive line = {DIRECTIVE_OPTIONS, HIP_GPU_OPTION "gfx1100", {config->at.file}, "subgroup"};
+    return LIST_ADD(mem, own.lines, line) ? arena_copy(mem, &own, 1, sizeof own) : NULL;
+}
+
+/* Whether a HIP file needs its wavefront's size as a constant, and names no GPU. */
+static bool took_long_wavefronts(const compilation_unit *unit, const kernel_entry *kernel)
+{
+    for (size_t i = 0; i < unit->words.count; i++)
+        if (strncmp(unit->words.items[i], HIP_GPU_OPTION, strlen(HIP_GPU_OPTION)) == 0)
+            return false;
+    return source_has_extension(unit->module.code.file, ".hip") && kernel->sub_group_sizes == 64;
+}
+
+static uint32_t stated_sub_group(const finder *self, const configuration *config)
+{
+    binding stated = {0};
+    error_info reported_later;
+    (void)directives_read_sizes(&stated, config, self->maker->work, &reported_later);
+    return self->maker->options->sub_group ? self->maker->options->sub_group : stated.sub_group;
+}
+
+/* The kernel of `unit` that stands where `kernel` does in another compile of the file, or NULL. */
+static const indexed_kernel *counterpart(const compilation_unit *unit, const kernel_entry *kernel)
+{
+    const indexed_kernel *best = NULL;
+    for (size_t i = 0; i < unit->index.kernels.count; i++) {
+        const indexed_kernel *each = &unit->index.kernels.items[i];
+        const char *symbol = each->entry->symbol;
+        if (strcmp(each->entry->name, kernel->name) == 0 &&
+            (!best || (symbol && kernel->symbol && strcmp(symbol, kernel->symbol) == 0)))
+            best = each;
+    }
+    return best;
+}
+
+/* Such a file is compiled again for wavefronts of 32. One that refuses them is for 64 only. */
+static bool add_kernel(finder *self, const configuration *config, const compilation_unit *unit,
+                       const indexed_kernel *found)
+{
+    uint32_t stated =
+        took_long_wavefronts(unit, found->entry) ? stated_sub_group(self, config) : 64;
+    if (stated != 0 && stated != 32)
+        return add_launches(self, config, unit, found);
+    const configuration *other = for_short_wavefronts(config, self->maker->work);
+    const compilation_unit *again = other ? compilation_unit_make(self->maker, other) : NULL;
+    if (!again)
+        return false;
+    const indexed_kernel *twin = counterpart(again, found->entry);
+    return ((twin && stated) || add_launches(self, config, unit, found)) &&
+           (!twin || add_launches(self, other, again, twin));
 }
 
 static bool has_cpp_names(const compilation_unit *unit)

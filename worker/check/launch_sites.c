@@ -33,8 +33,9 @@ static launch_site usable(launch_site site, const binding *stated, const kernel_
         return (launch_site){0};
     if (global.dimensions || stated->grid.dimensions)
         memset(site.grid, 0, sizeof site.grid);
+    /* The depth stays if it can, so that add_dimensions can tell the grid from an unknown one. */
     bool is_too_large = volume(site.grid) * volume(site.block) > options->max_work_items;
-    for (int i = 0; is_too_large && i < 3; i++)
+    for (int i = 0; is_too_large && i < (site.grid[0] || site.grid[1] ? 3 : 2); i++)
         site.grid[i] = site.grid[i] == 1;
     site.has_shared_bytes &= has_dynamic_shared(kernel);
     site.shared_bytes *= site.has_shared_bytes;
@@ -58,14 +59,17 @@ static void add_sizes(byte_buffer *text, const char *key, const uint32_t sizes[3
         bytes_add_format(text, ",%" PRIu32, sizes[i]);
 }
 
-/* An @Launch states whole sizes, so single dimensions become requirements. */
+/* An @Launch states whole sizes, so single dimensions become requirements. A dimension that the
+ * kernel does not ask about is otherwise taken to be 1, so it is named too if the host makes it
+ * larger, or computes it beside a constant one. */
 static void add_dimensions(byte_buffer *text, const char *name, const uint32_t sizes[3],
                            uint32_t dimensions)
 {
-    for (uint32_t i = 0; i < dimensions; i++)
-        if (sizes[i])
-            bytes_add_format(text, "%s%s.%c == %" PRIu32, text->size ? " and " : "", name, "xyz"[i],
-                             sizes[i]);
+    bool has_constant = sizes[0] || sizes[1] || sizes[2];
+    for (uint32_t i = 0; has_constant && i < 3; i++)
+        if (i < dimensions ? sizes[i] != 0 : sizes[i] != 1)
+            bytes_add_format(text, "%s%s.%c %s %" PRIu32, text->size ? " and " : "", name, "xyz"[i],
+                             sizes[i] ? "==" : ">=", sizes[i] ? sizes[i] : 1);
 }
 
 static bool add_line(configuration *config, directive_kind kind, byte_buffer *text, arena *mem)

@@ -27,6 +27,8 @@ static const struct {
     [CAUSE_INACTIVE_ITEM] = {"a shuffle from an item that does not take part in it",
                              "move the shuffle out of the branch or loop that the other item "
                              "leaves out"},
+    [CAUSE_SHUFFLE_WIDTH] = {"a shuffle whose width is no power of 2 up to the warp's size",
+                             "round the width up to a power of 2, and pad the values"},
     [CAUSE_FOURTH_COMPONENT] = {"the fourth component that the store of a 3-vector may write",
                                 "use vstore3, which writes three components"},
     [CAUSE_UNDEFINED_PART] = {"the store of a value with an undefined part",

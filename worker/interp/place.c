@@ -142,8 +142,8 @@ static cell query_object(const machine_plan *plan, work_item_query query, int64_
     if (query == QUERY_OBJECT_SIZE)
         return (cell){(int64_t)object->size, object->is_unbounded ? TAINT_OPEN : 0};
     const image_layout *image = &object->image;
-    const uint32_t answers[] = {image->width, image->height, image->depth, image->order,
-                                image->format};
+    const uint32_t answers[] = {image->width, image->height, image->depth,
+                                image->order, image->format, image->width * image->pixel_size};
     return (cell){answers[query - QUERY_IMAGE_WIDTH], object->is_unbounded ? TAINT_OPEN : 0};
 }
 

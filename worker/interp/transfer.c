@@ -79,6 +79,7 @@ bool machine_copy(machine *self, const operation *op)
 typedef struct {
     uint32_t index; /* of the object */
     const program_object *object;
+    image_layout seen;
     uint32_t piece; /* bytes of a pixel in one access */
     int64_t place[3];
 } image_access;
@@ -87,7 +88,7 @@ typedef struct {
 static void gather(transfer_state *read, const image_access *access, const image_tap *taps,
                    cell piece)
 {
-    const image_layout *image = &access->object->image;
+    const image_layout *image = &access->seen;
     memcpy(read->pixel + read->done % image->pixel_size, &piece.bits, access->piece);
     read->held.taint = taint_join(read->held.taint, piece.taint);
     read->done += access->piece;
@@ -98,9 +99,9 @@ static void gather(transfer_state *read, const image_access *access, const image
 static bool read_image(machine *self, const operation *op, const image_access *access)
 {
     transfer_state *read = &self->transfer;
-    uint64_t pixel_size = access->object->image.pixel_size;
+    uint64_t pixel_size = access->seen.pixel_size;
     image_tap taps[IMAGE_MAX_TAPS];
-    uint64_t length = image_sample(access->object, access->place, op->step->operand_type,
+    uint64_t length = image_sample(access->object, op->step, access->place,
                                    (uint32_t)self->registers[op->c].bits, taps) *
                       pixel_size;
     if (read->is_active)
@@ -155,9 +156,9 @@ static bool fault(machine *self, uint32_t object, int64_t offset, uint32_t size,
 
 static bool write_image(machine *self, const operation *op, const image_access *access)
 {
-    const image_layout *image = &access->object->image;
+    const image_layout *image = &access->seen;
     uint64_t offset = 0;
-    bool is_inside = image_locate(image, access->place, &offset);
+    bool is_inside = image_locate(&access->object->image, op->step, access->place, &offset);
     if (!is_inside && !access->object->is_unbounded)
         return fault(self, access->index, (int64_t)offset, image->pixel_size, true);
     if (!is_inside) {
@@ -194,9 +195,11 @@ bool machine_image(machine *self, const operation *op)
         return fault(self, NO_INDEX, 0, op->size, is_write);
     }
     const cell *at = &self->registers[op->b];
+    image_layout seen = image_as_accessed(&objects[index].image, op->step);
     image_access access = {index,
                            &objects[index],
-                           image_piece_size(&objects[index].image),
+                           seen,
+                           image_piece_size(&seen),
                            {at[0].bits, at[1].bits, at[2].bits}};
     return is_write ? write_image(self, op, &access) : read_image(self, op, &access);
 }

@@ -34,8 +34,15 @@ uint8_t data_smallest_scalar(const data_type *type)
     return type->kind == DATA_STRUCT ? sizeof(int64_t) : data_smallest_scalar(type->element);
 }
 
+bool data_is_real(const data_type *scalar)
+{
+    return number_is_float(scalar->scalar) || scalar->is_bfloat;
+}
+
 numeral_format data_format(const data_type *scalar)
 {
+    if (scalar->is_bfloat)
+        return NUMERAL_BF16;
     if (number_is_float(scalar->scalar))
         return NUMERAL_F16 + (scalar->scalar - TYPE_F16);
     return scalar->is_unsigned && scalar->scalar <= TYPE_I64 ? NUMERAL_U8 + scalar->scalar
@@ -45,12 +52,25 @@ numeral_format data_format(const data_type *scalar)
 bool data_holds(const data_type *scalar, long double value)
 {
     long double range = ldexpl(1, (int)number_width(scalar->scalar));
-    return number_is_float(scalar->scalar) ||
-           (value == truncl(value) && value >= -range / 2 && value < range);
+    return data_is_real(scalar) || (value == truncl(value) && value >= -range / 2 && value < range);
+}
+
+/* Rounds to 8 significant bits, which leaves the lower half of a float's bits 0. */
+static int64_t bfloat_bits(long double value)
+{
+    enum { FRACTION_BITS = 7, LEAST_EXPONENT = -126 };
+    if (isfinite(value) && value != 0) {
+        int unit =
+            (ilogbl(value) > LEAST_EXPONENT ? ilogbl(value) : LEAST_EXPONENT) - FRACTION_BITS;
+        value = ldexpl(rintl(ldexpl(value, -unit)), unit);
+    }
+    return number_round(value, TYPE_F32, ROUND_TO_EVEN) >> 16;
 }
 
 int64_t data_bits(const data_type *scalar, long double value)
 {
+    if (scalar->is_bfloat)
+        return bfloat_bits(value);
     if (number_is_float(scalar->scalar))
         return number_round(value, scalar->scalar, ROUND_TO_EVEN);
     if (!(value >= INT64_MIN && value <= UINT64_MAX))

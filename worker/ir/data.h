@@ -21,6 +21,9 @@ const data_type *data_part(const data_type *type, uint32_t index, uint64_t *offs
 /* A first guess at the size of the accesses to a value of this type, which may be NULL. */
 uint8_t data_smallest_scalar(const data_type *type);
 
+/* Whether users see a scalar as a float. */
+bool data_is_real(const data_type *scalar);
+
 numeral_format data_format(const data_type *scalar);
 
 /* Whether a scalar can hold a number. An integer takes the signed and the unsigned range alike,

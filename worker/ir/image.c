@@ -114,11 +114,34 @@ int64_t image_component_bits(double value, value_type type)
                                  : number_wrap(fabs(value) < 0x1p62 ? (int64_t)value : 0, type);
 }
 
-bool image_locate(const image_layout *image, const int64_t place[3], uint64_t *offset)
+bool image_is_raw_pixel(int64_t number)
+{
+    int64_t count = number >> 4, size = number & 15;
+    return (count == 1 || count == 2 || count == 4) && (size == 1 || size == 2 || size == 4);
+}
+
+image_layout image_as_accessed(const image_layout *image, const instruction *step)
+{
+    static const uint32_t orders[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
+    static const uint32_t formats[] = {
+        [1] = CL_UNSIGNED_INT8, [2] = CL_UNSIGNED_INT16, [4] = CL_UNSIGNED_INT32};
+    image_layout seen = *image;
+    if (step->immediate) {
+        seen.order = orders[step->immediate >> 4];
+        seen.format = formats[step->immediate & 15];
+        seen.pixel_size = image_raw_size(step->immediate);
+    }
+    return seen;
+}
+
+bool image_locate(const image_layout *image, const instruction *step, const int64_t place[3],
+                  uint64_t *offset)
 {
     uint64_t x = place[0], y = place[1], z = place[2];
-    *offset = ((z * image->height + y) * image->width + x) * image->pixel_size;
-    return x < image->width && y < image->height && z < image->depth;
+    uint64_t row = (uint64_t)image->width * image->pixel_size;
+    uint64_t size = step->immediate ? image_raw_size(step->immediate) : image->pixel_size;
+    *offset = (z * image->height + y) * row + x * size;
+    return x < row / size && y < image->height && z < image->depth;
 }
 
 /* A NULL pixel decodes as the border. */
@@ -211,10 +234,17 @@ static uint32_t dimensions_of(const program_object *object)
     return object->image.depth > 1 ? 3 : 2;
 }
 
-uint32_t image_sample(const program_object *object, const int64_t place[3], value_type type,
+uint32_t image_sample(const program_object *object, const instruction *step, const int64_t place[3],
                       uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS])
 {
     const image_layout *image = &object->image;
+    if (step->immediate) {
+        uint64_t offset = 0;
+        bool is_inside = image_locate(image, step, place, &offset);
+        taps[0] = (image_tap){(int64_t)(is_inside ? offset : object->size), 1};
+        return 1;
+    }
+    value_type type = step->operand_type;
     uint32_t dimensions = dimensions_of(object);
     if (sampler >= SAMPLER_OWN_AXES) {
         dimensions = sampler / SAMPLER_OWN_AXES;

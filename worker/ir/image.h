@@ -26,6 +26,23 @@ enum {
 /* 0 for an order or format that is not supported. */
 uint32_t image_pixel_size(uint32_t order, uint32_t format);
 
+/* An access to a CUDA surface ignores the image's format. It sees each row as raw pixels of its
+ * own: `count` unsigned channels, 1, 2 or 4, each of as many bytes. */
+static inline int64_t image_raw_pixel(uint32_t count, uint32_t channel_size)
+{
+    return count << 4 | channel_size;
+}
+
+static inline uint32_t image_raw_size(int64_t raw_pixel)
+{
+    return (uint32_t)(raw_pixel >> 4) * (raw_pixel & 15);
+}
+
+bool image_is_raw_pixel(int64_t number);
+
+/* The image with the format in which the instruction sees its pixels. */
+image_layout image_as_accessed(const image_layout *image, const instruction *step);
+
 /* A colour is red, green, blue and alpha, as read_image and write_image have them: whole numbers
  * in an integer format. Encoding rounds and saturates. */
 void image_encode(const image_layout *image, const double colour[4], uint8_t *pixel);
@@ -41,7 +58,8 @@ static inline uint32_t image_piece_size(const image_layout *image)
 }
 
 /* Gives the offset of the pixel that a write names, and tells whether that is within the image. */
-bool image_locate(const image_layout *image, const int64_t place[3], uint64_t *offset);
+bool image_locate(const image_layout *image, const instruction *step, const int64_t place[3],
+                  uint64_t *offset);
 
 /* Whether a pixel keeps this component of a colour. */
 bool image_has_component(const image_layout *image, uint32_t component);
@@ -52,9 +70,9 @@ typedef struct {
     double weight;
 } image_tap;
 
-/* Gives how many taps a read has, at coordinates of `type`. A coordinate past the image's
+/* Gives how many taps a read has, at its coordinates. A coordinate past the image's
  * dimensions is not sampled, but picks an image of an array. */
-uint32_t image_sample(const program_object *object, const int64_t place[3], value_type type,
+uint32_t image_sample(const program_object *object, const instruction *step, const int64_t place[3],
                       uint32_t sampler, image_tap taps[IMAGE_MAX_TAPS]);
 
 /* Adds a tap's pixel to a colour, which the first tap sets. */

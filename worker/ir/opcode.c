@@ -59,8 +59,8 @@ const opcode_info opcode_table[UINT8_MAX + 1] = {
         {"collective", 1, {1, 1, ONE_IF_MASKED}, KERNEL | OPCODE_RENDEZVOUS, IMMEDIATE_COLLECTIVE},
     [OP_ASYNC_COPY] = {"async_copy", 1, {1, 1, 3}, COPY | OPCODE_RENDEZVOUS, IMMEDIATE_NUMBER},
     [OP_ASYNC_WAIT] = {"async_wait", 0, {1}, KERNEL | OPCODE_RENDEZVOUS},
-    [OP_IMAGE_READ] = {"image_read", 4, {1, 3, 1}, KERNEL | OPCODE_TRANSFER},
-    [OP_IMAGE_WRITE] = {"image_write", 0, {1, 3, 4}, COPY},
+    [OP_IMAGE_READ] = {"image_read", 4, {1, 3, 1}, KERNEL | OPCODE_TRANSFER, IMMEDIATE_NUMBER},
+    [OP_IMAGE_WRITE] = {"image_write", 0, {1, 3, 4}, COPY, IMMEDIATE_NUMBER},
     [OP_PRINT] = {"print", 0, {LENGTH_IN_B}, KERNEL},
     [OP_UNREACHABLE] =
         {"unreachable", 0, {0}, KERNEL | OPCODE_NO_FALL_THROUGH, IMMEDIATE_STOP_REASON},

@@ -75,7 +75,8 @@ typedef enum {
     OP_ASYNC_WAIT, /* the group waits for the event a */
     /* The four components, of `type`, at `result` = image a at the three coordinates at b, of
      * `operand_type`, through the sampler c (its CLK_ flags). A pixel that the item has written
-     * since its last image fence is an undefined value from `origin`. */
+     * since its last image fence is an undefined value from `origin`. For both, an `immediate` is
+     * from image_raw_pixel. */
     OP_IMAGE_READ,
     OP_IMAGE_WRITE, /* image a at the three coordinates at b = the four components at c */
     OP_PRINT,       /* uses the b registers at a, and prints nothing */

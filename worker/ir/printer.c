@@ -31,7 +31,7 @@ static const char *const queries[QUERY_COUNT] = {
     "max_sub_group_size", "sub_group_count", "sub_group_id",
     "sub_group_local_id", "image_width",     "image_height",
     "image_depth",        "image_order",     "image_format",
-    "pointer_space",      "object_size"};
+    "image_row_size",     "pointer_space",   "object_size"};
 
 static void put_registers(const printer *self, const char *before, register_range range)
 {

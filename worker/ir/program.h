@@ -93,7 +93,8 @@ enum {
     TAG_SEMANTICS = 15 * TAG_SEMANTICS_0,
 };
 
-enum { BARRIER_NAMES = 16 };
+/* A program has the first names. Cooperative groups' tiles of several warps have the others. */
+enum { BARRIER_NAMES = 16, TILE_BARRIER_NAMES = 32 };
 
 /* The length of an array that the host sizes. A negative index into it is a fault only if no open
  * input has decided the index. */
@@ -121,8 +122,9 @@ typedef enum {
     QUERY_IMAGE_DEPTH, /* or the length of an array of images */
     QUERY_IMAGE_ORDER,
     QUERY_IMAGE_FORMAT,
-    QUERY_POINTER_SPACE, /* the address_space that the pointer a reaches */
-    QUERY_OBJECT_SIZE,   /* in bytes, of the object that a points into */
+    QUERY_IMAGE_ROW_SIZE, /* in bytes */
+    QUERY_POINTER_SPACE,  /* the address_space that the pointer a reaches */
+    QUERY_OBJECT_SIZE,    /* in bytes, of the object that a points into */
     QUERY_COUNT
 } work_item_query;
 
@@ -148,7 +150,7 @@ typedef enum {
     /* It follows a barrier of the whole work-group, and waits until every group has come to one. */
     SYNC_GRID,
     SYNC_NAMED_ARRIVE,  /* at the group's barrier number a, which b items open, or all if b is 0 */
-    SYNC_NAMED_WAIT,    /* the same, and waits until it opens */
+    SYNC_NAMED_WAIT,    /* the same, and waits until it opens; with c, a is a tile's name */
     SYNC_MBARRIER_INIT, /* at pointer a, for b arrivals in each phase */
     SYNC_MBARRIER_INVALIDATE,
     SYNC_MBARRIER_ARRIVE, /* b times, for good if c is 1; result = the number of the phase */
@@ -326,6 +328,7 @@ typedef struct data_type {
     const struct data_member *members;
     uint64_t stride;    /* of an array whose elements do not lie side by side; else 0 */
     bool is_boolean;    /* so that it holds only 0 or 1 */
+    bool is_bfloat;     /* a TYPE_I16 that users read and write as a bfloat16 */
     bool is_open_ended; /* a shader's block whose last member is an array of any length */
 } data_type;
 

@@ -2,6 +2,7 @@
 #include "worker/ir/verify.h"
 
 #include "worker/ir/fault.h"
+#include "worker/ir/image.h"
 #include "worker/ir/scalar.h"
 
 typedef struct {
@@ -77,6 +78,8 @@ static bool immediate_is_valid(const verifier *self, const program_function *fun
     switch ((immediate_kind)opcode_table[step->op].immediate) {
     case IMMEDIATE_NONE:
     case IMMEDIATE_NUMBER:
+        if (step->op == OP_IMAGE_READ || step->op == OP_IMAGE_WRITE)
+            return value == 0 || image_is_raw_pixel(step->immediate);
         return step->op != OP_ASYNC_COPY || step->immediate > 0;
     case IMMEDIATE_TARGET:
         return value < function->length;

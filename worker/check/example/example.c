@@ -62,7 +62,7 @@ bool example_chooses_content(const example *self, uint32_t parameter)
         (declared->variable && !declared->is_part))
         return true;
     type = type->kind == DATA_VECTOR ? type->element : type;
-    return type->kind == DATA_SCALAR && number_is_float(type->scalar);
+    return type->kind == DATA_SCALAR && data_is_real(type);
 }
 
 static bool cover(example *self, uint32_t parameter, uint64_t end)

@@ -219,7 +219,7 @@ static const char *channel_type(const program *code)
         const program_function *function = &code->functions.items[f];
         for (const instruction *step = function->code; step < function->code + function->length;
              step++)
-            if (step->op == OP_IMAGE_READ || step->op == OP_IMAGE_WRITE)
+            if ((step->op == OP_IMAGE_READ || step->op == OP_IMAGE_WRITE) && !step->immediate)
                 return number_is_float(step->type) ? "CL_FLOAT" : "CL_UNSIGNED_INT32";
     }
     return "CL_FLOAT";

@@ -50,7 +50,7 @@ const char *filling_text(filling inputs)
 
 static long double scalar_value(filler *self, const data_type *scalar)
 {
-    bool is_float = number_is_float(scalar->scalar);
+    bool is_float = data_is_real(scalar);
     long double width = is_float ? 1 : self->width;
     const long double values[FILLING_COUNT] = {width, width, 2, width * (2 + self->serial++ % 4),
                                                0,     1};

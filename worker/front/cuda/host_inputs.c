@@ -58,12 +58,13 @@ static void note_pointers_in(usage *self, const program_object *object)
     }
 }
 
-static void scan_kernel(usage *self, const kernel_module *module, uint32_t kernel)
+/* `kernel` is any number that no earlier scan has had. */
+static void scan_function(usage *self, uint32_t function, uint32_t kernel)
 {
     while (self->reached.count)
         self->uses[self->reached.items[--self->reached.count]] = 0;
     size_t count = 0;
-    self->pending[count++] = module->kernels.items[kernel].function;
+    self->pending[count++] = function;
     self->visitors[self->pending[0]] = kernel + 1;
     while (count > 0) {
         const program_function *body = &self->code->functions.items[self->pending[--count]];
@@ -78,6 +79,11 @@ static void scan_kernel(usage *self, const kernel_module *module, uint32_t kerne
     }
     for (size_t i = 0; i < self->reached.count; i++)
         note_pointers_in(self, &self->code->objects.items[self->reached.items[i]]);
+}
+
+static void scan_kernel(usage *self, const kernel_module *module, uint32_t kernel)
+{
+    scan_function(self, module->kernels.items[kernel].function, kernel);
 }
 
 static bool start_usage(usage *self, const program *code, arena *mem)
@@ -214,5 +220,16 @@ bool cuda_add_host_variables(kernel_module *module, arena *mem)
                 return false;
         }
     }
+    return true;
+}
+
+bool cuda_find_reached(const uint8_t **found, const kernel_module *module,
+                       const kernel_entry *kernel, arena *mem)
+{
+    usage scanned;
+    if (!start_usage(&scanned, &module->code, mem))
+        return false;
+    scan_function(&scanned, kernel->function, 0);
+    *found = scanned.uses;
     return true;
 }

@@ -1,5 +1,5 @@
 /* What a launch gives a kernel of the PTX family besides its arguments. Each becomes a parameter,
- * so that it is stated, guessed and proved as an argument is. Both are false if memory is out. */
+ * so that it is stated, guessed and proved as an argument is. All are false if memory is out. */
 #ifndef WORKER_FRONT_CUDA_HOST_INPUTS_H
 #define WORKER_FRONT_CUDA_HOST_INPUTS_H
 
@@ -13,5 +13,9 @@ bool cuda_add_dynamic_shared(kernel_module *module, arena *mem);
  * names it, if another kernel writes it and this one has no atomics on it, or if it is declared as
  * zeros and this kernel only reads it. */
 bool cuda_add_host_variables(kernel_module *module, arena *mem);
+
+/* Sets `*found` to a flag for each object: whether the kernel names it. */
+bool cuda_find_reached(const uint8_t **found, const kernel_module *module,
+                       const kernel_entry *kernel, arena *mem);
 
 #endif

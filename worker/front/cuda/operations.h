@@ -72,11 +72,25 @@ uint32_t cuda_short_factor(ir_builder *self, uint32_t whole, bool is_signed);
  * decides a branch, an address or a condition, the result is `incomplete`. */
 uint32_t cuda_unknown_value(ir_builder *self, value_type type);
 
+/* surfaces.c */
+
+typedef struct {
+    uint32_t image, at[3]; /* TYPE_I32; the first coordinate counts bytes */
+    int64_t pixel;         /* from image_raw_pixel */
+    enum { SURFACE_TRAPS, SURFACE_CLAMPS, SURFACE_DROPS } outside;
+} cuda_surface_place;
+
+/* Writes the four neighbouring TYPE_I32 at `channels`, or with `reads` sets them. */
+void cuda_access_surface(ir_builder *self, cuda_surface_place place, bool reads, uint32_t channels);
+
 /* synchronization.c */
 
 void cuda_grid_barrier(ir_builder *self);
 /* PTX's barrier with a number from 0 to 15, and a count of threads or NO_INDEX for all. */
 void cuda_named_barrier(ir_builder *self, uint32_t name, uint32_t count, bool waits);
+
+/* The barrier of the block's tile number `index`, among those of `size` threads. */
+void cuda_tile_barrier(ir_builder *self, uint32_t index, uint32_t size);
 
 /* An mbarrier is the 8 bytes at `pointer`. Counts are TYPE_I32, and a state is a TYPE_I64. */
 void cuda_mbarrier_init(ir_builder *self, uint32_t pointer, uint32_t count);

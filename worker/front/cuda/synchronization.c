@@ -34,6 +34,16 @@ void cuda_named_barrier(ir_builder *self, uint32_t name, uint32_t count, bool wa
                     false);
 }
 
+/* The tiles of several warps form a binary tree over the largest block, and each has the name of
+ * its place in that tree. */
+void cuda_tile_barrier(ir_builder *self, uint32_t index, uint32_t size)
+{
+    enum { LARGEST_BLOCK = 1024 };
+    uint32_t first = ir_function(self, SpvOpUDiv, TYPE_I32, ir_constant(self, LARGEST_BLOCK), size);
+    synchronize(self, SYNC_NAMED_WAIT, WITHIN_BLOCK,
+                ir_binary(self, OP_ADD, TYPE_I32, first, index), size, true);
+}
+
 /* The store lets a use that is not ordered with it show as a race. */
 static void overwrite(ir_builder *self, uint32_t pointer)
 {

@@ -1,5 +1,7 @@
 #include "worker/front/directives/binding.h"
 
+#include "common/base/bytes.h"
+#include "worker/front/cuda/host_inputs.h"
 #include "worker/front/directives/forms.h"
 #include "worker/front/directives/kernel_names.h"
 #include "worker/ir/data.h"
@@ -374,6 +376,30 @@ static bool read_each(binder *self, const line_readers readers, error_info *err)
     return true;
 }
 
+/* The host, or an earlier launch, may have changed a variable of the device in a way that the file
+ * does not show. Stating a variable gives it new bytes. */
+static bool assume_declared_values(binding *bound, arena *mem)
+{
+    const kernel_module *module = bound->request.module;
+    const uint8_t *is_reached = NULL;
+    if (module->code.family != FAMILY_PTX)
+        return true;
+    if (!cuda_find_reached(&is_reached, module, bound->base.kernel, mem))
+        return false;
+    byte_buffer names = {0};
+    for (size_t i = 0; i < module->code.objects.count; i++) {
+        const program_object *declared = &module->code.objects.items[i];
+        if (is_reached[i] && declared->symbol && declared->space < SPACE_LOCAL &&
+            declared->initial == bound->base.code.objects.items[i].initial &&
+            !binder_has_parameter(bound->base.kernel, declared->name))
+            bytes_add_format(
+                &names, "%s%s",
+                names.size ? ", " : "these variables start as they are declared: ", declared->name);
+    }
+    byte_span text = bytes_move_to_arena(&names, mem);
+    return text.data && (!text.size || LIST_ADD(mem, bound->assumes, text.data));
+}
+
 bool directives_bind(binding *bound, const binding_request *request, error_info *err)
 {
     static const line_readers launch_readers = {[DIRECTIVE_CONFIG] = binder_read_config,
@@ -388,5 +414,6 @@ bool directives_bind(binding *bound, const binding_request *request, error_info 
            binder_settle_aliases(&self, err) && binder_settle_views(&self, err) &&
            read_each(&self, allowance_readers, err) && binder_read_final_condition(&self, err) &&
            binder_settle_sizes(&self, err) && read_each(&self, contract_readers, err) &&
-           binder_check_stated(&self, err);
+           binder_check_stated(&self, err) &&
+           (assume_declared_values(bound, request->mem) || error_no_memory(err));
 }

@@ -166,6 +166,8 @@ void binder_check_taken_elsewhere(binder *self, const argument_names *names);
 bool binder_is_for_assembly(const binder *self);
 
 void binder_read_sizes(binder *self);
+/* Lists the line under `assumes`, if it comes from a launch in the host code. */
+void binder_assume_site(binder *self);
 void binder_read_config(binder *self);
 bool binder_settle_sizes(binder *self, error_info *err);
 void binder_read_inputs(binder *self);

@@ -149,7 +149,7 @@ static void set_side(proposition *prop, int side, const operand *own, const oper
     static const data_type real = {.size = 8, .scalar = TYPE_F64};
     const data_type *type = own->type;
     if (!type && other->type && data_holds(other->type, own->literal) &&
-        (prop->comparison == OP_EQUAL || number_is_float(other->type->scalar)))
+        (prop->comparison == OP_EQUAL || data_is_real(other->type)))
         type = other->type;
     else if (!type)
         type = !data_holds(&whole, own->literal) ? &real

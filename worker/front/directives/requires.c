@@ -416,4 +416,5 @@ void binder_read_requires(binder *self)
         binder_check_taken_elsewhere(self, &reading.names);
     else
         add_clauses(&reading, &line->node);
+    binder_assume_site(self);
 }

@@ -121,7 +121,7 @@ contract_node requires_read_scalar(binder *self, argument_names *names)
         at.type = with_long_tail(in, at.type);
     else if (at.type->kind == DATA_IMAGE || at.type->kind == DATA_SAMPLER)
         reader_fail(in, start, "a contract cannot speak of the image or sampler `%s`", at.name);
-    if (selectors_read_scalar(in, start, &at) && number_is_float(at.type->scalar))
+    if (selectors_read_scalar(in, start, &at) && data_is_real(at.type))
         refuse_float(in, start, at.name);
     return (contract_node){CONTRACT_SCALAR, .parameter = thing.index, .offset = at.offset,
                            .type = at.type, .name = at.name};
@@ -145,7 +145,7 @@ contract_node requires_read_buffer(binder *self, argument_names *names, contract
     if (op == CONTRACT_LENGTH)
         return node;
     refuse_local(in, &thing, type);
-    if (!node.type || node.type->kind != DATA_SCALAR || number_is_float(node.type->scalar))
+    if (!node.type || node.type->kind != DATA_SCALAR || data_is_real(node.type))
         reader_fail(in, thing.at, "%s needs a buffer that holds only integers, which `%s` is not",
                     contract_operator_name(op), thing.name);
     return node;

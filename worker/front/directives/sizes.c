@@ -59,9 +59,11 @@ static void read_shared(binder *self, const char *at)
     reader_accept(&self->in, ",");
 }
 
-static void assume_site(binder *self)
+void binder_assume_site(binder *self)
 {
     line_reader *in = &self->in;
+    if (!self->request || !in->line->option || strcmp(in->line->option, DIRECTIVE_FROM_SITE) != 0)
+        return;
     const char *text =
         arena_format(in->mem, "the launch has %s, as in this file's host code", in->line->text);
     reader_allocated(in, text && LIST_ADD(in->mem, self->bound->assumes, text));
@@ -124,8 +126,7 @@ void binder_read_sizes(binder *self)
                                      "`resident` or `" LOCK_STEP_WORD "`");
         }
     } while (*in->at);
-    if (self->request && in->line->option && strcmp(in->line->option, DIRECTIVE_FROM_SITE) == 0)
-        assume_site(self);
+    binder_assume_site(self);
 }
 
 void binder_read_config(binder *self)
@@ -192,6 +193,11 @@ static bool settle_sub_group(const binder *self, error_info *err)
                                           : "a wavefront has 32 or 64 lanes");
     if (possible && !(possible & (possible - 1)))
         bound->sub_group = possible;
+    if (bound->base.code.language == LANGUAGE_HIP && possible != (32 | 64) &&
+        !LIST_ADD(self->request->mem, bound->assumes,
+                  possible == 32 ? "the code is compiled for wavefronts of 32"
+                                 : "the code is compiled for wavefronts of 64"))
+        return error_no_memory(err);
     /* Published tests have sub-groups of any size. */
     if (bound->base.code.family == FAMILY_VULKAN && !binder_is_for_assembly(self) &&
         (size > LARGEST_VULKAN_SUB_GROUP || size & (size - 1)))

@@ -212,21 +212,39 @@ static bool is_first_visit(site_search *self, LLVMBasicBlockRef block)
     return true;
 }
 
-/* Adds the nearest configuration on each path to `at`. A stub's arguments lie between the two. */
+/* A call through a pointer may be of a stub, which returns nothing. */
+static bool may_launch(LLVMValueRef step)
+{
+    LLVMValueRef callee = callee_of(step);
+    return callee &&
+           (LLVMIsAFunction(callee) ? is_stub(callee)
+                                    : LLVMGetTypeKind(LLVMTypeOf(step)) == LLVMVoidTypeKind);
+}
+
+static bool ends_search(site_search *self, LLVMValueRef step)
+{
+    bool configures = self->configure && callee_of(step) == self->configure;
+    if (!configures && !may_launch(step))
+        return false;
+    add_site(self, configures ? read_site(step) : (launch_site){0});
+    return true;
+}
+
+/* Adds the nearest configuration on each path to `at`, which is not looked at. A stub's arguments
+ * lie between the two, and if they launch a kernel too, the nearest is that one's. */
 static void add_sites_before(site_search *self, LLVMValueRef at)
 {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(at);
-    for (; at; at = LLVMGetPreviousInstruction(at))
-        if (self->configure && callee_of(at) == self->configure) {
-            add_site(self, read_site(at));
+    while ((at = LLVMGetPreviousInstruction(at)))
+        if (ends_search(self, at))
             return;
-        }
     LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
     if (!use)
         add_site(self, (launch_site){0});
     for (; use; use = LLVMGetNextUse(use)) {
         LLVMValueRef jump = LLVMGetUser(use);
-        if (LLVMIsAInstruction(jump) && is_first_visit(self, LLVMGetInstructionParent(jump)))
+        if (LLVMIsAInstruction(jump) && is_first_visit(self, LLVMGetInstructionParent(jump)) &&
+            !ends_search(self, jump))
             add_sites_before(self, jump);
     }
 }

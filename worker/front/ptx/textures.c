@@ -2,8 +2,6 @@
 #include "worker/front/ptx/private.h"
 #include "worker/ir/image.h"
 
-#include <CL/cl.h>
-
 enum { COMPONENTS = 4, AXES = 3 };
 
 typedef struct {
@@ -85,71 +83,25 @@ static void lower_sample(ptx_reader *self)
         ptx_write(self, &target->parts[1], ptx_type_named("pred"), ir_constant(self->ir, 1));
 }
 
-/* Clamps the coordinates, or with `skipped` jumps there if they are outside. */
-static void confine(ptx_reader *self, pixel *place, uint32_t skipped)
-{
-    for (uint32_t i = 0; i < AXES; i++) {
-        uint32_t size = ir_query(self->ir, QUERY_IMAGE_WIDTH + i, TYPE_I32, place->image);
-        uint32_t last = ptx_binary_with(self, OP_SUBTRACT, TYPE_I32, size, 1);
-        uint32_t inside =
-            ptx_apply_with(self, OPENCL(SMax), TYPE_I32,
-                           ptx_apply(self, OPENCL(SMin), TYPE_I32, place->at[i], last), 0);
-        if (skipped != NO_INDEX)
-            ir_jump_if_zero(self->ir, ptx_binary(self, OP_EQUAL, TYPE_I32, inside, place->at[i]),
-                            skipped);
-        else
-            place->at[i] = inside;
-    }
-}
-
-static void access_surface(ptx_reader *self, const pixel *place, value_type type, uint32_t colour)
-{
-    instruction step = {OP_IMAGE_WRITE, .type = type, .operand_type = TYPE_I32, .a = place->image};
-    if (ptx_is(self->statement, "suld")) {
-        step.result = colour;
-        read_image(self, place, step, SAMPLER_FILTER_NEAREST);
-        return;
-    }
-    step.b = ir_gather(self->ir, place->at, AXES);
-    step.c = colour;
-    ir_emit(self->ir, step);
-}
-
-/* It moves the bits of one pixel, whose first coordinate counts bytes. */
 static void lower_surface(ptx_reader *self)
 {
-    enum { TRAP, CLAMP, ZERO };
-    ir_builder *ir = self->ir;
     const ptx_type *type = ptx_type_at(self, 0);
     uint32_t loads = ptx_is(self->statement, "suld"), count = self->statement->mnemonic->lanes;
-    int mode = ptx_require_one(self, "trap clamp zero");
-    if (!ptx_take(self, "b") || type->bits > 32 || count > COMPONENTS)
+    int outside = ptx_require_one(self, "trap clamp zero");
+    int64_t raw = image_raw_pixel(count, type->bits / 8);
+    if (!ptx_take(self, "b") || !image_is_raw_pixel(raw))
         ptx_unsupported(self);
     ptx_take_cache_hints(self);
     ptx_expect_operands(self, 2, 2);
-    pixel place = take_pixel(self, loads, ptx_bits_type(32));
-    place.at[0] = ptx_apply_with(self, SpvOpShiftRightArithmetic, TYPE_I32, place.at[0],
-                                 __builtin_ctz(count * type->bits / 8));
+    pixel given = take_pixel(self, loads, ptx_bits_type(32));
+    cuda_surface_place place = {given.image, {given.at[0], given.at[1], given.at[2]}, raw, outside};
     const ptx_argument *lanes = ptx_lanes(self, ptx_operand_at(self, !loads), count);
-    uint32_t colour = ir_neighbours(ir, COMPONENTS), as_integers = ir_label(ir),
-             done = ir_label(ir);
-    for (uint32_t i = 0; i < COMPONENTS; i++)
-        ir_move(ir, TYPE_I32, colour + i,
-                loads ? ir_constant(ir, 0)
-                      : ptx_resize(self, TYPE_I32, type->held, false,
-                                   ptx_read(self, &lanes[i % count], type)));
-    if (mode != TRAP)
-        confine(self, &place, mode == ZERO ? done : NO_INDEX);
-    if (type->bits == 32) {
-        uint32_t format = ir_query(ir, QUERY_IMAGE_FORMAT, TYPE_I32, place.image);
-        ir_jump_if_zero(ir, ptx_binary_with(self, OP_EQUAL, TYPE_I32, format, CL_FLOAT),
-                        as_integers);
-        access_surface(self, &place, TYPE_F32, colour);
-        ir_jump(ir, done);
-    }
-    ir_place_label(ir, as_integers);
-    access_surface(self, &place, TYPE_I32, colour);
-    ir_place_label(ir, done);
+    uint32_t colour = ir_neighbours(self->ir, COMPONENTS);
+    for (uint32_t i = 0; !loads && i < COMPONENTS; i++)
+        ir_move(
+            self->ir, TYPE_I32, colour + i,
+            ptx_resize(self, TYPE_I32, type->held, false, ptx_read(self, &lanes[i % count], type)));
+    cuda_access_surface(self->ir, place, loads, colour);
     for (uint32_t i = 0; loads && i < count; i++)
         ptx_write(self, &lanes[i], type, ptx_resize(self, type->held, TYPE_I32, false, colour + i));
 }

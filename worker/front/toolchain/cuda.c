@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define SYSTEM_HEADERS "/usr/include"
+#define USUAL_AMD_GPU "gfx90a"
 
 /* Clang's driver would look for the input outside the overlay, so these are for the compiler
  * itself. */
@@ -27,12 +28,29 @@ typedef struct {
     const char *const *common, *const *device;
 } vendor;
 
-static const vendor nvidia = {
-    "nvptx64-nvidia-cuda", (const char *const[]){"-x", "cuda", "-target-sdk-version=12.0", NULL},
-    (const char *const[]){"-target-cpu", "sm_80", "-target-feature", "+ptx80", NULL}};
+static const vendor nvidia = {"nvptx64-nvidia-cuda",
+                              (const char *const[]){"-x", "cuda", "-target-sdk-version=12.0", NULL},
+                              (const char *const[]){"-target-feature", "+ptx80", NULL}};
 static const vendor amd = {"amdgcn-amd-amdhsa",
                            (const char *const[]){"-x", "hip", "-fhip-new-launch-api", NULL},
-                           (const char *const[]){"-target-cpu", "gfx90a", NULL}};
+                           (const char *const[]){NULL}};
+
+/* The compiler's options, and the GPU that they name. */
+typedef struct {
+    word_list words;
+    const char *gpu; /* or NULL for the usual one */
+} target;
+
+static bool is_hip(const compilation *job)
+{
+    return source_has_extension(job->request->source->name, ".hip");
+}
+
+/* AMD's GPUs from gfx10 on have four digits, and wavefronts of 32. */
+static uint32_t wavefront_of(const char *gpu)
+{
+    return strlen(gpu) > strlen("gfx90a") ? 32 : 64;
+}
 
 static const char *const device_arguments[] = {
     "-fcuda-is-device",         "-O0", "-debug-info-kind=standalone", "-dwarf-version=4",
@@ -77,21 +95,37 @@ static bool add_system_folders(compilation *job, word_list *line)
     return true;
 }
 
-static bool start_clang(compilation *job, sandbox_process *process, const word_list *options,
+static bool add_gpu(compilation *job, word_list *line, const char *gpu, bool is_for_host)
+{
+    const char *usual = is_hip(job) ? USUAL_AMD_GPU : "sm_80";
+    const char *const chosen[] = {"-target-cpu", gpu ? gpu : usual, NULL};
+    if (!is_for_host && !add_words(job, line, chosen))
+        return false;
+    if (is_hip(job))
+        return !gpu || compiler_add_word(job, line,
+                                         arena_format(job->scratch, "-D__PHASECHECK_WAVEFRONT=%u",
+                                                      wavefront_of(gpu)));
+    return compiler_add_word(
+        job, line,
+        arena_format(job->scratch, "-D__CUDA_ARCH_LIST__=%s0", chosen[1] + strlen("sm_")));
+}
+
+static bool start_clang(compilation *job, sandbox_process *process, const target *options,
                         bool is_for_host)
 {
     word_list line = {0};
-    const vendor *gpu = source_has_extension(job->request->source->name, ".hip") ? &amd : &nvidia;
+    const vendor *gpu = is_hip(job) ? &amd : &nvidia;
     const char *const triples[] = {"-triple", is_for_host ? HOST_TRIPLE : gpu->triple,
                                    "-aux-triple", is_for_host ? gpu->triple : HOST_TRIPLE, NULL};
     bool ok = compiler_add_word(job, &line, job->tools.clang.path) &&
               add_words(job, &line, fixed_arguments) && add_words(job, &line, triples) &&
               add_words(job, &line, gpu->common) && add_system_folders(job, &line) &&
+              add_gpu(job, &line, options->gpu, is_for_host) &&
               (is_for_host
                    ? add_words(job, &line, host_arguments)
                    : add_words(job, &line, device_arguments) && add_words(job, &line, gpu->device));
-    for (size_t i = 0; ok && i < options->count; i++)
-        ok = compiler_add_word(job, &line, options->items[i]);
+    for (size_t i = 0; ok && i < options->words.count; i++)
+        ok = compiler_add_word(job, &line, options->words.items[i]);
     return ok && compiler_add_word(job, &line, job->files.items[0].path) &&
            (LIST_ADD(job->scratch, line, NULL) || error_no_memory(job->err)) &&
            compiler_start_clang(job, process, line.items);
@@ -131,9 +165,41 @@ static bool is_toolkit(compilation *job, const char *folder)
     return false;
 }
 
+/* The GPU that the option names, if clang 19 knows it; or NULL. */
+static const char *gpu_named(const compilation *job, const char *word)
+{
+    static const char *const known[][16] = {
+        {"sm_50", "sm_52", "sm_53", "sm_60", "sm_61", "sm_62", "sm_70", "sm_72", "sm_75", "sm_80",
+         "sm_86", "sm_87", "sm_89", "sm_90"},
+        {"gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100",
+         "gfx1101", "gfx1102", "gfx1151", "gfx1200", "gfx1201"}};
+    const char *option = is_hip(job) ? "--offload-arch=" : "-arch=";
+    for (const char *const *each = known[is_hip(job)]; *each && starts_with(word, option); each++)
+        if (strcmp(word + strlen(option), *each) == 0)
+            return *each;
+    return NULL;
+}
+
+/* A HIP file that can tell its GPU while it is compiled is compiled for one. Others serve for any.
+ */
+static const char *chosen_gpu(const compilation *job)
+{
+    static const char *const signs[] = {"__AMDGCN_WAVEFRONT_SIZE", "__gfx", "__GFX"};
+    const char *gpu = NULL;
+    for (size_t i = 0; is_hip(job) && i < sizeof signs / sizeof *signs; i++)
+        gpu = job_has_text(job, signs[i], strlen(signs[i])) ? USUAL_AMD_GPU : gpu;
+    for (size_t i = 0; i < job->request->option_count; i++) {
+        const char *named = gpu_named(job, job->request->options[i]);
+        gpu = named ? named : gpu;
+    }
+    return gpu;
+}
+
 static bool read_option(compilation *job, word_list *options, const char *word)
 {
     static const char *const standards[] = {"11", "14", "17", "20"};
+    if (gpu_named(job, word))
+        return true;
     if (starts_with(word, "-I" SYSTEM_HEADERS) && !strstr(word, ".."))
         return compiler_add_word(job, options, "-idirafter") &&
                compiler_add_word(job, options, word + 2);
@@ -147,8 +213,8 @@ static bool read_option(compilation *job, word_list *options, const char *word)
             return *standard == '1' || compiler_add_word(job, options, "-std=gnu++20");
     return error_set(job->err, ERROR_USAGE, whole_input(job),
                      "the compiler option '%s' is not allowed; use -DNAME, -UNAME, -IFOLDER, "
-                     "-std=c++17 or -std=c++20",
-                     word);
+                     "-std=c++17, -std=c++20, or a GPU as in %s",
+                     word, is_hip(job) ? "--offload-arch=gfx1100" : "-arch=sm_70");
 }
 
 /* Whether the name is a template's with its arguments, and the file may have that template. */
@@ -207,12 +273,13 @@ static bool add_excerpt_options(compilation *job, word_list *options)
 
 /* A kernel that was cut out of its project may lack only the common helpers. If it fails with those
  * too, the first error stands. */
-static bool compile_as_excerpt(compilation *job, word_list options, sandbox_result *device)
+static bool compile_as_excerpt(compilation *job, target options, sandbox_result *device)
 {
     sandbox_process process = {0};
     sandbox_result again = {0};
-    options.capacity = options.count;
-    bool ok = add_excerpt_options(job, &options) && start_clang(job, &process, &options, false) &&
+    options.words.capacity = options.words.count;
+    bool ok = add_excerpt_options(job, &options.words) &&
+              start_clang(job, &process, &options, false) &&
               compiler_finish(job, &again, &process, &job->tools.clang, (byte_span){0});
     sandbox_cancel(&process);
     if (ok && again.status == 0)
@@ -221,8 +288,8 @@ static bool compile_as_excerpt(compilation *job, word_list options, sandbox_resu
 }
 
 /* Runs clang again for as long as it misses a file, named by a macro, that the job has. */
-static bool compile(compilation *job, word_list options, sandbox_result *device,
-                    sandbox_result *host)
+static bool run_clang(compilation *job, const target *options, sandbox_result *device,
+                      sandbox_result *host)
 {
     for (size_t offered = 0; offered < job->files.count;) {
         for (; offered < job->files.count; offered++)
@@ -230,8 +297,8 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
                 return false;
         sandbox_process processes[2] = {0};
         bool has_host = needs_host_code(job);
-        bool ok = start_clang(job, &processes[0], &options, false) &&
-                  (!has_host || start_clang(job, &processes[1], &options, true)) &&
+        bool ok = start_clang(job, &processes[0], options, false) &&
+                  (!has_host || start_clang(job, &processes[1], options, true)) &&
                   compiler_finish(job, device, &processes[0], &job->tools.clang, (byte_span){0}) &&
                   (device->status != 0 || !has_host ||
                    compiler_finish(job, host, &processes[1], &job->tools.clang, (byte_span){0}));
@@ -240,7 +307,22 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
         if (!ok || (device->status != 0 && !compiler_seek_missing_header(job, device)))
             return false;
     }
-    if (device->status != 0 && !needs_host_code(job) && !compile_as_excerpt(job, options, device))
+    return true;
+}
+
+static bool compile(compilation *job, target *options, sandbox_result *device, sandbox_result *host)
+{
+    options->gpu = chosen_gpu(job);
+    if (!run_clang(job, options, device, host))
+        return false;
+    /* Before HIP 7, warpSize was a constant. */
+    if (device->status != 0 && is_hip(job) && !options->gpu &&
+        job_has_text(job, "warpSize", strlen("warpSize"))) {
+        options->gpu = USUAL_AMD_GPU;
+        if (!run_clang(job, options, device, host))
+            return false;
+    }
+    if (device->status != 0 && !needs_host_code(job) && !compile_as_excerpt(job, *options, device))
         return false;
     if (device->status == 0)
         return true;
@@ -256,13 +338,16 @@ static bool compile(compilation *job, word_list options, sandbox_result *device,
 
 bool compiler_compile_cuda(compilation *job, kernel_module *module)
 {
-    word_list options = {0};
+    target options = {0};
     sandbox_result device = {0}, host = {0};
-    if (!compiler_find_clang(job) || !compiler_gather_cuda(job, &options) || !add_instances(job) ||
-        !compiler_start_reader(job, IR_FROM_SOURCE) || !compile(job, options, &device, &host) ||
+    if (!compiler_find_clang(job) || !compiler_gather_cuda(job, &options.words) ||
+        !add_instances(job) || !compiler_start_reader(job, IR_FROM_SOURCE) ||
+        !compile(job, &options, &device, &host) ||
         !compiler_read_llvm(job, module, &device.output,
                             host.status == 0 && host.output.size ? &host.output : NULL))
         return false;
+    for (size_t i = 0; is_hip(job) && options.gpu && i < module->kernels.count; i++)
+        module->kernels.items[i].sub_group_sizes = wavefront_of(options.gpu);
     /* Host code that does not compile may do anything. */
     for (size_t i = 0; host.status != 0 && i < module->code.objects.count; i++)
         module->code.objects.items[i].is_named_by_host = true;

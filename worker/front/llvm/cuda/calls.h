@@ -74,6 +74,7 @@ void cuda_lower_relaxed_atomic(lowering *self, cuda_call call);
 
 /* textures.c. Makes the barrier that was just emitted order surfaces too. */
 void cuda_order_surfaces(lowering *self);
+bool cuda_writes_surfaces(const lowering *self);
 
 /* math.c */
 void cuda_lower_math(lowering *self, cuda_call call);        /* the first word names the function */

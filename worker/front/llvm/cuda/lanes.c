@@ -96,6 +96,9 @@ void cuda_lower_block_vote(lowering *self, cuda_call call)
 {
     static const cuda_word kinds[] = {{"popc", OP_ADD}, {"and", OP_AND}, {"or", OP_OR}, {NULL, -1}};
     uint32_t predicate = cuda_predicate(self, llvm_operand_count(self) - 1);
+    /* The vote's own barrier is not the latest instruction afterwards. */
+    if (cuda_writes_surfaces(self))
+        cuda_lower_block_barrier(self, call);
     cuda_give_integer(self, TYPE_I32,
                       cuda_block_vote(self->ir, (opcode)cuda_word_among(self, call, kinds),
                                       predicate, call.argument));
@@ -210,6 +213,20 @@ static uint32_t lane_operand(lowering *self, uint32_t index)
                                         : operand;
 }
 
+/* A width that is computed is taken to be valid, since no contract could say that it is. */
+static void check_width(lowering *self, uint32_t index)
+{
+    int64_t width = 0, most = self->target == TARGET_NVPTX ? WARP_SIZE : 2 * WARP_SIZE;
+    if (!llvm_operand_is_constant(self, index, &width) ||
+        (width > 0 && width <= most && (width & (width - 1)) == 0))
+        return;
+    llvm_value result = llvm_local_of(self, self->op)->value;
+    for (uint32_t i = 0; i < result.count; i++)
+        result.registers[i] =
+            ir_defined_if(self->ir, result.type->lanes[i].scalar, result.registers[i],
+                          ir_constant(self->ir, 0), CAUSE_SHUFFLE_WIDTH);
+}
+
 void cuda_lower_shuffle(lowering *self, cuda_call call)
 {
     uint32_t first = first_of(call), in_range = 0;
@@ -222,6 +239,7 @@ void cuda_lower_shuffle(lowering *self, cuda_call call)
     shape.bound = shape.mode == SHUFFLE_UP ? ir_constant(self->ir, 0) : shape.within;
     uint32_t source = source_of(self, shape, &in_range);
     cuda_give_shuffled(self, shape.mode, mask_of(self, call), first, source);
+    check_width(self, first + 2);
 }
 
 void cuda_lower_packed_shuffle(lowering *self, cuda_call call)

@@ -37,18 +37,11 @@ static void lower_grid_barrier(lowering *self, cuda_call call)
     cuda_grid_barrier(self->ir);
 }
 
-/* The tiles of several warps form a binary tree over the largest block, and each takes the named
- * barrier of its place in that tree. The 16 leaves have to share the numbers of the others. */
 static void lower_tile_barrier(lowering *self, cuda_call call)
 {
-    enum { LARGEST_BLOCK = 1024 };
     (void)call;
-    ir_builder *ir = self->ir;
-    uint32_t size = cuda_integer(self, 1, TYPE_I32);
-    uint32_t first = ir_function(ir, SpvOpUDiv, TYPE_I32, ir_constant(ir, LARGEST_BLOCK), size);
-    uint32_t place = ir_binary(ir, OP_ADD, TYPE_I32, first, cuda_integer(self, 0, TYPE_I32));
-    cuda_named_barrier(ir, ir_binary_with(ir, OP_AND, TYPE_I32, place, BARRIER_NAMES - 1), size,
-                       true);
+    uint32_t index = cuda_integer(self, 0, TYPE_I32);
+    cuda_tile_barrier(self->ir, index, cuda_integer(self, 1, TYPE_I32));
 }
 
 static void lower_select(lowering *self, cuda_call call)

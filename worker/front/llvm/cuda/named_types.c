@@ -5,7 +5,8 @@
 
 static const data_type IMAGE = {DATA_IMAGE, sizeof(int64_t), TYPE_POINTER, .count = 3};
 static const data_type HALF = {DATA_SCALAR, sizeof(int16_t), TYPE_F16};
-static const data_type BFLOAT_BITS = {DATA_SCALAR, sizeof(int16_t), TYPE_I16, .is_unsigned = true};
+static const data_type BFLOAT = {DATA_SCALAR, sizeof(int16_t), TYPE_I16, .is_unsigned = true,
+                                 .is_bfloat = true};
 
 const data_type *llvm_cuda_named_type(lowering *self, const char *name)
 {
@@ -21,8 +22,9 @@ const data_type *llvm_cuda_named_type(lowering *self, const char *name)
                  {"texture<", &IMAGE},
                  {"surface<", &IMAGE},
                  {"__half", &HALF},
-                 {"__nv_bfloat16", &BFLOAT_BITS},
-                 {"__hip_bfloat16", &BFLOAT_BITS}};
+                 {"__nv_bfloat16", &BFLOAT},
+                 {"__hip_bfloat16", &BFLOAT},
+                 {"hip_bfloat16", &BFLOAT}};
     (void)self;
     /* A template's name is compared up to its bracket, and any other whole. */
     size_t length = strcspn(name, "<") + 1;

@@ -57,26 +57,34 @@ static void lower_fetch(lowering *self, cuda_call call)
     read_image(self, 1, SAMPLER_ADDRESS_CLAMP | SAMPLER_FILTER_NEAREST);
 }
 
-static void lower_surface_read(lowering *self, cuda_call call)
+/* The operands are the handle, three coordinates, any channels to write, how many channels there
+ * are, the bytes of each, and what happens outside the surface. The last three are constants. */
+static void lower_surface(lowering *self, cuda_call call)
 {
-    (void)call;
-    read_image(self, AXES, SAMPLER_FILTER_NEAREST);
-}
-
-static void lower_surface_write(lowering *self, cuda_call call)
-{
-    (void)call;
-    llvm_value colour = llvm_operand(self, 1 + AXES);
-    value_type type = colour_type(self, colour.type);
-    ir_emit(self->ir, (instruction){OP_IMAGE_WRITE, .type = type, .operand_type = TYPE_I32,
-                                    .a = image_of(self), .b = place_of(self, AXES),
-                                    .c = ir_gather(self->ir, colour.registers, COMPONENTS)});
-}
-
-static void lower_extent(lowering *self, cuda_call call)
-{
-    cuda_give_integer(self, TYPE_I32,
-                      ir_query(self->ir, (work_item_query)call.argument, TYPE_I32, image_of(self)));
+    bool reads = call.argument;
+    uint32_t first = 1 + AXES + !reads;
+    int64_t count = 0, size = 0, outside = 0;
+    if (!llvm_operand_is_constant(self, first, &count) ||
+        !llvm_operand_is_constant(self, first + 1, &size) ||
+        !llvm_operand_is_constant(self, first + 2, &outside) || (uint64_t)outside > SURFACE_DROPS ||
+        colour_type(self, reads ? llvm_result_type(self) : llvm_operand_type(self, 1 + AXES)) !=
+            TYPE_I32)
+        llvm_mistyped(self);
+    cuda_surface_place place = {image_of(self), .outside = outside,
+                                .pixel = image_raw_pixel((uint8_t)count, (uint8_t)size)};
+    if (!image_is_raw_pixel(place.pixel))
+        llvm_fail(self, ERROR_UNSUPPORTED, "a surface's access of this size is not supported");
+    for (uint32_t i = 0; i < AXES; i++)
+        place.at[i] = cuda_integer(self, 1 + i, TYPE_I32);
+    uint32_t channels =
+        reads ? ir_neighbours(self->ir, COMPONENTS)
+              : ir_gather(self->ir, llvm_operand(self, 1 + AXES).registers, COMPONENTS);
+    cuda_access_surface(self->ir, place, reads, channels);
+    if (!reads)
+        return;
+    llvm_value result = llvm_result(self);
+    for (uint32_t i = 0; i < COMPONENTS; i++)
+        result.registers[i] = channels + i;
 }
 
 static void lower_handle(lowering *self, cuda_call call)
@@ -85,10 +93,15 @@ static void lower_handle(lowering *self, cuda_call call)
     llvm_give(self, llvm_scalar(self, 0));
 }
 
+bool cuda_writes_surfaces(const lowering *self)
+{
+    return LLVMGetNamedFunction(self->request->code, "__phasecheck_surface.write");
+}
+
 /* Images are a region of their own, which only a module that writes one should pay for. */
 void cuda_order_surfaces(lowering *self)
 {
-    if (LLVMGetNamedFunction(self->request->code, "__phasecheck_surface.write"))
+    if (cuda_writes_surfaces(self))
         ir_latest(self->ir)->step.regions |= REGION_IMAGE;
 }
 
@@ -129,12 +142,7 @@ bool llvm_lower_cuda_handle(lowering *self)
     return true;
 }
 
-const cuda_rule cuda_texture_rules[] = {{"texture.sample", lower_sample},
-                                        {"texture.fetch", lower_fetch},
-                                        {"texture.handle", lower_handle},
-                                        {"surface.read", lower_surface_read},
-                                        {"surface.write", lower_surface_write},
-                                        {"surface.width", lower_extent, QUERY_IMAGE_WIDTH},
-                                        {"surface.height", lower_extent, QUERY_IMAGE_HEIGHT},
-                                        {"surface.depth", lower_extent, QUERY_IMAGE_DEPTH},
-                                        {NULL}};
+const cuda_rule cuda_texture_rules[] = {
+    {"texture.sample", lower_sample},        {"texture.fetch", lower_fetch},
+    {"texture.handle", lower_handle},        {"surface.read", lower_surface, true},
+    {"surface.write", lower_surface, false}, {NULL}};

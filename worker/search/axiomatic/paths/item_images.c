@@ -2,9 +2,9 @@
 #include "worker/search/axiomatic/paths/item.h"
 
 /* Returns the pixel's taint. */
-static uint32_t read_pixel(item_run *run, uint32_t object, int64_t offset, uint8_t *pixel)
+static uint32_t read_pixel(item_run *run, uint32_t object, const image_layout *image,
+                           int64_t offset, uint8_t *pixel)
 {
-    const image_layout *image = &run->code->objects.items[object].image;
     uint32_t taint = 0;
     for (uint32_t at = 0; offset >= 0 && at < image->pixel_size; at += image_piece_size(image)) {
         item_value piece =
@@ -25,15 +25,15 @@ static void read_image(item_run *run, uint32_t object, const int64_t place[3])
     const instruction *step = run->frame->step;
     const program_object *whole = &run->code->objects.items[object];
     image_tap taps[IMAGE_MAX_TAPS];
-    uint32_t count =
-        image_sample(whole, place, step->operand_type, (uint32_t)item_address(run, step->c), taps);
+    uint32_t count = image_sample(whole, step, place, (uint32_t)item_address(run, step->c), taps);
+    image_layout seen = image_as_accessed(&whole->image, step);
     double blend[4] = {0};
     /* The size and the format of a guessed image shape every colour, even that of its border. */
     uint32_t taint = whole->is_open ? TAINT_OPEN : 0;
     for (uint32_t tap = 0; tap < count; tap++) {
         uint8_t pixel[IMAGE_MAX_PIXEL_SIZE] = {0};
-        taint = taint_join(taint, read_pixel(run, object, taps[tap].offset, pixel));
-        image_blend(&whole->image, taps, tap, pixel, blend);
+        taint = taint_join(taint, read_pixel(run, object, &seen, taps[tap].offset, pixel));
+        image_blend(&seen, taps, tap, pixel, blend);
     }
     for (uint32_t i = 0; i < 4; i++) {
         int64_t bits = image_component_bits(blend[i], step->type);
@@ -65,9 +65,9 @@ static uint32_t encode_colour(item_run *run, const image_layout *image, uint8_t 
 static void write_image(item_run *run, uint32_t object, const int64_t place[3])
 {
     const program_object *whole = &run->code->objects.items[object];
-    const image_layout *image = &whole->image;
+    const image_layout seen = image_as_accessed(&whole->image, run->frame->step), *image = &seen;
     uint64_t offset = 0;
-    bool is_inside = image_locate(image, place, &offset);
+    bool is_inside = image_locate(&whole->image, run->frame->step, place, &offset);
     if (!is_inside && !whole->is_unbounded)
         item_add_note(run,
                       (path_note){.fault = {FAULT_OUTSIDE_OBJECT, NO_INDEX, object,

@@ -168,10 +168,11 @@ static symbolic ask_object(executor *self, work_item_query query, uint32_t objec
     } else if (query <= QUERY_IMAGE_DEPTH) {
         answer.bits = inputs_image_side(self->made, object, query - QUERY_IMAGE_WIDTH);
     } else {
-        uint32_t stated = query == QUERY_IMAGE_ORDER ? memory->image.order : memory->image.format;
-        answer.bits = answer.is_open
-                          ? executor_unknown(self, LEVEL_LAUNCH, (term_range){0, UINT16_MAX})
-                          : term_number(self->terms, stated);
+        const image_layout *image = &memory->image;
+        const uint32_t stated[] = {image->order, image->format, image->width * image->pixel_size};
+        wide most = query == QUERY_IMAGE_ROW_SIZE ? INDEX_LIMIT - 1 : UINT16_MAX;
+        answer.bits = answer.is_open ? executor_unknown(self, LEVEL_LAUNCH, (term_range){0, most})
+                                     : term_number(self->terms, stated[query - QUERY_IMAGE_ORDER]);
     }
     return answer;
 }

@@ -9,20 +9,26 @@ static term locate(executor *self, const state *at, uint32_t object, summary_acc
                    term *outside)
 {
     term_store *terms = self->terms;
+    const image_layout *image = &self->code->objects.items[object].image;
+    wide raw_size = image_raw_size(self->step->immediate);
     term offset = TERM_ZERO;
     *outside = TERM_FALSE;
     for (uint32_t i = 3; i-- > 0;) {
         plain_index index = overflow_strip(self, access->guard,
                                            value_signed(self, at->registers[self->step->b + i],
                                                         number_width(self->step->operand_type)));
-        term side = inputs_are_open(self->made, object) ? term_number(terms, INDEX_LIMIT)
-                                                        : inputs_image_side(self->made, object, i);
+        wide size = i == 0 ? raw_size : 0;
+        term side = inputs_are_open(self->made, object)
+                        ? term_number(terms, INDEX_LIMIT / wide_max(size, 1))
+                    : size ? term_number(terms, image->width * image->pixel_size / size)
+                           : inputs_image_side(self->made, object, i);
         access->assumed = term_and(terms, access->assumed, index.assumed);
         *outside = term_any(terms,
                             (term[]){*outside, term_less(terms, index.offset, TERM_ZERO),
                                      term_at_most(terms, side, index.offset)},
                             3);
-        offset = term_add(terms, term_scale(terms, offset, IMAGE_SIDE), index.offset);
+        offset = term_add(terms, term_scale(terms, offset, IMAGE_SIDE),
+                          term_scale(terms, index.offset, wide_max(size, 1)));
     }
     return offset;
 }
@@ -41,7 +47,8 @@ static void access_image(executor *self, const state *at, pointer_target target)
     const instruction *step = self->step;
     bool writes = step->op == OP_IMAGE_WRITE;
     summary_access access = {.object = target.object,
-                             .size = TERM_ONE,
+                             .size =
+                                 term_number(terms, wide_max(image_raw_size(step->immediate), 1)),
                              .guard = term_and(terms, at->way->guard, target.condition),
                              .assumed = TERM_TRUE,
                              .reads = !writes,

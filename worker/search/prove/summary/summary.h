@@ -85,7 +85,8 @@ typedef struct summary_scope {
     term turn;               /* from 0 */
 } summary_scope;
 
-/* An image's offset is x + y * IMAGE_SIDE + z * IMAGE_SIDE * IMAGE_SIDE, and each size is 1. */
+/* An image's offset is x + y * IMAGE_SIDE + z * IMAGE_SIDE * IMAGE_SIDE, and each size is 1.
+ * For a raw pixel, x and the size count bytes. */
 #define IMAGE_SIDE ((wide)1 << 33)
 
 /* How a loop around an atomic could wait for its result to change. */

@@ -98,11 +98,13 @@ bool named_barriers_arrive(run_state *run, run_thread *self)
 {
     int64_t count = sync_operand(self, 1);
     uint32_t size = run->setting->sub_group_size;
-    if ((uint64_t)sync_operand(self, 0) >= BARRIER_NAMES)
+    uint64_t name = (uint64_t)sync_operand(self, 0);
+    bool is_of_tile = sync_operand(self, 2);
+    if (name >= (is_of_tile ? TILE_BARRIER_NAMES : BARRIER_NAMES))
         return sync_fail(run, self, BARRIER_HAS_NO_SUCH_NAME);
     if (count < 0 || count % size != 0)
         return sync_fail(run, self, BARRIER_COUNTS_PART_OF_WARP);
-    named_barrier *named = find(run, self->group, (size_t)sync_operand(self, 0));
+    named_barrier *named = find(run, self->group, name + (is_of_tile ? BARRIER_NAMES : 0));
     if (!named)
         return false;
     self->state = THREAD_SYNCHRONIZING;
@@ -114,7 +116,7 @@ bool named_barriers_arrive(run_state *run, run_thread *self)
 
 void named_barriers_note_exit(run_state *run, const run_thread *self)
 {
-    for (size_t name = 0; name < BARRIER_NAMES; name++) {
+    for (size_t name = 0; name < BARRIER_NAMES + TILE_BARRIER_NAMES; name++) {
         named_barrier *named = self->group->sync->named[name];
         if (!named)
             continue;

@@ -45,7 +45,7 @@ typedef struct {
 
 /* The barriers of a group, or those of global memory. */
 struct sync_space {
-    named_barrier *named[BARRIER_NAMES];
+    named_barrier *named[BARRIER_NAMES + TILE_BARRIER_NAMES];
     index_map numbers;
     LIST(mbarrier *) mbarriers;
     sync_barrier grid;

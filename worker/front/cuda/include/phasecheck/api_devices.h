@@ -44,7 +44,7 @@ enum __PC_ATTRIBUTES {
     __PC_ATTRIBUTE(MaxPersistingL2CacheSize), __PC_ATTRIBUTE(MaxAccessPolicyWindowSize),
     __PC_ATTRIBUTE(ReservedSharedMemoryPerBlock), __PC_ATTRIBUTE(MemoryPoolsSupported),
     __PC_ATTRIBUTE(MemoryPoolSupportedHandleTypes), __PC_ATTRIBUTE(GPUDirectRDMASupported),
-    __PC_ATTRIBUTE(ClusterLaunch), __PC_ATTRIBUTE(IpcEventSupport), __PC_ATTRIBUTE(WallClockRate),
+    __PC_ATTRIBUTE(ClusterLaunch), __PC_ATTRIBUTE(IpcEventSupport), __PC_ATTRIBUTE(ImageSupport), __PC_ATTRIBUTE(WallClockRate),
     __PC_ATTRIBUTE(VirtualMemoryManagementSupported)
 };
 enum __PC(ComputeMode) {

@@ -7,21 +7,23 @@ __PC_HANDLE(Function, func);
 typedef void (*__PC(StreamCallback_t))(__PC(Stream_t), __PC(Error_t), void *);
 typedef void (*__PC(HostFn_t))(void *);
 
+/* The default is a flag, but as a literal 0 it is also used as the null stream. */
 #ifdef __HIP__
+#define hipStreamDefault 0
 #define hipStreamLegacy ((hipStream_t)1)
 #define hipStreamPerThread ((hipStream_t)2)
 #else
+#define cudaStreamDefault 0
 #define cudaStreamLegacy ((cudaStream_t)1)
 #define cudaStreamPerThread ((cudaStream_t)2)
 #define cudaStreamTailLaunch ((cudaStream_t)3)
 #define cudaStreamFireAndForget ((cudaStream_t)4)
 #endif
-constexpr unsigned __PC(StreamDefault) = 0, __PC(StreamNonBlocking) = 1, __PC(EventDefault) = 0,
-                   __PC(EventBlockingSync) = 1, __PC(EventDisableTiming) = 2,
-                   __PC(EventInterprocess) = 4, __PC(EventRecordDefault) = 0,
-                   __PC(EventRecordExternal) = 1, __PC(EventWaitDefault) = 0,
-                   __PC(EventWaitExternal) = 1, __PC(OccupancyDefault) = 0,
-                   __PC(OccupancyDisableCachingOverride) = 1;
+constexpr unsigned __PC(StreamNonBlocking) = 1, __PC(EventDefault) = 0, __PC(EventBlockingSync) = 1,
+                   __PC(EventDisableTiming) = 2, __PC(EventInterprocess) = 4,
+                   __PC(EventRecordDefault) = 0, __PC(EventRecordExternal) = 1,
+                   __PC(EventWaitDefault) = 0, __PC(EventWaitExternal) = 1,
+                   __PC(OccupancyDefault) = 0, __PC(OccupancyDisableCachingOverride) = 1;
 
 /* clang-format off */
 enum __PC(AccessProperty) {
@@ -146,6 +148,9 @@ __PC_CALL(LaunchKernelEx)
 }
 
 #ifdef __HIP__
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void *)2)
+#define HIP_LAUNCH_PARAM_END ((void *)3)
 typedef hipLimit hipLimit_t;
 typedef hipFuncCache hipFuncCache_t;
 typedef int hipDevice_t;

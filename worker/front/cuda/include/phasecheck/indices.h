@@ -34,11 +34,19 @@ __device__ int __warp_size() __PC_MARKER("warp_size");
 } // namespace __pc
 
 #ifdef __HIP__
-/* A wavefront has 32 or 64 lanes, and both are checked. */
+/* A wavefront has 32 or 64 lanes. A file that needs the size as a constant is compiled for each. */
+#ifdef __PHASECHECK_WAVEFRONT
+#undef __AMDGCN_WAVEFRONT_SIZE
+#undef __AMDGCN_WAVEFRONT_SIZE__
+#define __AMDGCN_WAVEFRONT_SIZE __PHASECHECK_WAVEFRONT
+#define __AMDGCN_WAVEFRONT_SIZE__ __PHASECHECK_WAVEFRONT
+static constexpr int warpSize = __PHASECHECK_WAVEFRONT;
+#else
 struct __pc_warp_size {
     __PC_DEVICE operator int() const { return __pc::__warp_size(); }
 };
 static constexpr __device__ __pc_warp_size warpSize{};
+#endif
 #define __PC_WARP_SIZE __pc::__warp_size()
 
 __device__ unsigned __lane_id() __PC_MARKER("lane");

@@ -176,3 +176,18 @@ __PC_ORDERING(ge, >=)
     }
 __PC_DOTS(int, S, short, signed char, char4)
 __PC_DOTS(unsigned, U, unsigned short, unsigned char, uchar4)
+
+#ifdef __HIP__
+#define __PC_BIT_FIELDS(T, bits)                                                                   \
+    __PC_DEVICE T __bitextract_u##bits(T __from, unsigned __start, unsigned __width)               \
+    {                                                                                              \
+        return __from >> __start % bits & (((T)1 << __width % bits) - 1);                          \
+    }                                                                                              \
+    __PC_DEVICE T __bitinsert_u##bits(T __into, T __from, unsigned __start, unsigned __width)      \
+    {                                                                                              \
+        T __field = (((T)1 << __width % bits) - 1) << __start % bits;                              \
+        return (__into & ~__field) | (__from << __start % bits & __field);                         \
+    }
+__PC_BIT_FIELDS(unsigned, 32)
+__PC_BIT_FIELDS(uint64_t, 64)
+#endif

@@ -4,12 +4,19 @@
 namespace __pc
 {
 template <class... _Values> __device__ int __print(_Values...) __PC_MARKER("print");
-}
 
-/* A device function cannot be variadic. The sign promotes an enumeration as `...` would. */
+/* The sign promotes a number as `...` would. What has no such promotion is passed over. */
+template <class _Tp> __PC_DEVICE auto __printed(const _Tp &__value, int) -> decltype(+__value)
+{
+    return +__value;
+}
+template <class _Tp> __PC_DEVICE int __printed(const _Tp &, long) { return 0; }
+} // namespace __pc
+
+/* A device function cannot be variadic. */
 template <class... _Values> __PC_DEVICE int printf(const char *, _Values... __values)
 {
-    return __pc::__print(+__values...);
+    return __pc::__print(__pc::__printed(__values, 0)...);
 }
 
 __PC_DEVICE void *memcpy(void *__to, const void *__from, __SIZE_TYPE__ __size)

@@ -14,6 +14,7 @@
 #include <phasecheck/indices.h>
 
 #include <phasecheck/atomics.h>
+#include <phasecheck/ordered.h>
 #include <phasecheck/barriers.h>
 #include <phasecheck/warp.h>
 

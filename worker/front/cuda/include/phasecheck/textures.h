@@ -19,13 +19,10 @@ __PC_SAMPLER(__sample_face, "2d.normalized");
 template <class _Tp> __device__ __colour<_Tp> __fetch(__handle, int) __PC_MARKER("texture.fetch");
 template <class _Tp>
 __device__ __colour<_Tp> __gather(__handle, float, float) __PC_MARKER("unknown");
-template <class _Tp>
-__device__ __colour<_Tp> __read_pixel(__handle, int, int, int) __PC_MARKER("surface.read");
-template <class _Tp>
-__device__ void __write_pixel(__handle, int, int, int, __colour<_Tp>) __PC_MARKER("surface.write");
-__device__ int __width_of(__handle) __PC_MARKER("surface.width");
-__device__ int __height_of(__handle) __PC_MARKER("surface.height");
-__device__ int __depth_of(__handle) __PC_MARKER("surface.depth");
+__device__ __colour<int> __read_pixel(__handle, int, int, int, int, int, int)
+    __PC_MARKER("surface.read");
+__device__ void __write_pixel(__handle, int, int, int, __colour<int>, int, int, int)
+    __PC_MARKER("surface.write");
 
 /* The channels of a pixel of the type _Tp. A type that has no such channels is cut into integers.
  */
@@ -61,12 +58,6 @@ template <class _Tp> struct __pixel {
     {
         return __of(__from, std::make_integer_sequence<unsigned, __count>());
     }
-    static __PC_DEVICE __colour<_Wide> __spread(const _Tp &__from)
-    {
-        const _Channel *__at = (const _Channel *)&__from;
-        return {(_Wide)__at[0], (_Wide)__at[1 % __count], (_Wide)__at[2 % __count],
-                (_Wide)__at[3 % __count]};
-    }
 };
 
 /* The longest component of a direction picks a face of the cube, and the others a point on it. */
@@ -83,38 +74,54 @@ __PC_DEVICE __colour<_Tp> __sample_cube(__handle __image, float __x, float __y, 
     return __sample_face<_Tp>(__image, (__s + 1) / 2, (__t + 1) / 2, 6 * __layer + __face);
 }
 
-/* Applies a boundary mode to a surface's coordinates. False if the access is dropped. */
-__PC_DEVICE bool __confine(__handle __image, int &__x, int &__y, int &__z, int __mode)
-{
-    if (__mode == __PC(BoundaryModeTrap))
-        return true;
-    int __u = max(0, min(__x, __width_of(__image) - 1)),
-        __v = max(0, min(__y, __height_of(__image) - 1));
-    int __w = max(0, min(__z, __depth_of(__image) - 1));
-    if (__mode == __PC(BoundaryModeZero))
-        return (__u == __x) & (__v == __y) & (__w == __z);
-    __x = __u, __y = __v, __z = __w;
-    return true;
-}
+/* A surface moves the bytes of a value, channel by channel. */
+template <class _Tp> struct __raw {
+    static constexpr unsigned __size = sizeof(typename __pixel<_Tp>::_Channel);
+    static constexpr unsigned __count = sizeof(_Tp) / __size;
+    typedef typename __bits_of_size<__size>::type _Part;
 
-/* A surface's first coordinate counts bytes. */
+    template <int _Outside, unsigned... _Index>
+    static __PC_DEVICE _Tp __load(__handle __image, int __x, int __y, int __z,
+                                  std::integer_sequence<unsigned, _Index...>)
+    {
+        __colour<int> __parts = __read_pixel(__image, __x, __y, __z, __count, __size, _Outside);
+        _Tp __value;
+        ((((_Part *)&__value)[_Index] = __parts[_Index]), ...);
+        return __value;
+    }
+    template <int _Outside>
+    static __PC_DEVICE void __store(_Tp __value, __handle __image, int __x, int __y, int __z)
+    {
+        const _Part *__at = (const _Part *)&__value;
+        __write_pixel(__image, __x, __y, __z,
+                      __colour<int>{(int)__at[0], (int)__at[1 % __count], (int)__at[2 % __count],
+                                    (int)__at[3 % __count]},
+                      __count, __size, _Outside);
+    }
+};
+
+/* The markers take the boundary mode as a constant, in the order of PTX's trap, clamp and zero. */
 template <class _Tp>
 __PC_DEVICE _Tp __load_surface(__handle __image, int __x, int __y, int __z, int __mode)
 {
-    __x >>= __builtin_ctz(sizeof(_Tp));
-    if (!__confine(__image, __x, __y, __z, __mode))
-        return _Tp();
-    return __pixel<_Tp>::__of(__read_pixel<typename __pixel<_Tp>::_Wide>(__image, __x, __y, __z));
+    std::make_integer_sequence<unsigned, __raw<_Tp>::__count> __each;
+    if (__mode == __PC(BoundaryModeTrap))
+        return __raw<_Tp>::template __load<0>(__image, __x, __y, __z, __each);
+    if (__mode == __PC(BoundaryModeClamp))
+        return __raw<_Tp>::template __load<1>(__image, __x, __y, __z, __each);
+    return __raw<_Tp>::template __load<2>(__image, __x, __y, __z, __each);
 }
 
 template <class _Tp>
 __PC_DEVICE void __store_surface(_Tp __value, __handle __image, int __x, int __y, int __z,
                                  int __mode)
 {
-    __x >>= __builtin_ctz(sizeof(_Tp));
-    if (__confine(__image, __x, __y, __z, __mode))
-        __write_pixel<typename __pixel<_Tp>::_Wide>(__image, __x, __y, __z,
-                                                    __pixel<_Tp>::__spread(__value));
+    if (__mode == __PC(BoundaryModeTrap))
+        __raw<_Tp>::template __store<0>(__value, __image, __x, __y, __z);
+    else if (__mode == __PC(BoundaryModeClamp))
+        __raw<_Tp>::template __store<1>(__value, __image, __x, __y, __z);
+    else
+        __raw<_Tp>::template __store<2>(__value, __image, __x, __y, __z);
 }
 
 /* What a texture reference gives: its own type, or as many floats. */

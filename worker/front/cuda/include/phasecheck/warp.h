@@ -14,6 +14,11 @@ typedef unsigned __mask;
 #ifdef __HIP__
 __device__ void __syncwarp() __PC_MARKER("warp_barrier.active");
 __device__ void __syncwarp(__pc::__mask) __PC_MARKER("warp_barrier");
+__device__ __pc::__mask __ballot64(int) __PC_MARKER("vote.ballot.active");
+__device__ __pc::__mask __lanemask_eq() __PC_MARKER("lane_mask.eq");
+__device__ __pc::__mask __lanemask_lt() __PC_MARKER("lane_mask.lt");
+__device__ __pc::__mask __lanemask_gt() __PC_MARKER("lane_mask.gt");
+__device__ unsigned __smid() __PC_MARKER("unknown");
 #else
 __device__ void __syncwarp(unsigned = 0xffffffff) __PC_MARKER("warp_barrier");
 #endif
