@@ -183,7 +183,7 @@ static void immediates_are_in_range(void **state)
     BREAK(kernel[CALL].immediate = 3, "(call): its immediate");
     BREAK(kernel[BARRIER].immediate = 1, "(barrier): its immediate");
     BREAK(thread[MEET].immediate = 1, "(barrier): its immediate");
-    BREAK(kernel[CALL] = ((instruction){OP_UNREACHABLE, .immediate = STOP_REASON_COUNT}),
+    BREAK(kernel[CALL] = ((instruction){OP_UNREACHABLE, .immediate = STOP_FIRST_ASSERTION}),
           "(unreachable): its immediate");
 }
 
