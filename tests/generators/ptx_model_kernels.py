@@ -2,7 +2,8 @@
 
 import random
 
-PRELUDE = """#include <cuda/atomic>
+PRELUDE = """#include <cooperative_groups.h>
+#include <cuda/atomic>
 #define AT(place, scope) cuda::atomic_ref<int, cuda::thread_scope_##scope>(place)
 #define ORDER(order) cuda::memory_order_##order
 #define FENCE(order, scope) cuda::atomic_thread_fence(ORDER(order), cuda::thread_scope_##scope)
@@ -129,3 +130,69 @@ def random_kernel(seed: int) -> str:
     for index, thread in enumerate(writer.threads):
         lines += [f"if (blockIdx.x * blockDim.x + threadIdx.x == {index}) {{", *thread, "}"]
     return "\n".join([*lines, "}", ""])
+
+
+def fenced_kernel(seed: int) -> str:
+    """Blocks hand data on, with fences and barriers strewn between the data and the atomics."""
+    chooser = random.Random(seed)
+    fences = ["__threadfence();"] * 8 + ["__threadfence_block();"]
+    fences += ["FENCE(acq_rel, device);"] * chooser.choice([0, 0, 3])
+
+    def between() -> str:
+        """It has one fence at most, since the general search tries their every order."""
+        who = chooser.choice(["", "if (T == 0) ", "if (T == 1) "])
+        steps = [who + chooser.choice(fences), "__syncthreads();", "__syncthreads();"]
+        steps = chooser.sample(steps, chooser.choice([1, 2, 3, 3]))
+        if chooser.random() < 0.1:
+            steps.append(chooser.choice(["if (T) return;", "__syncwarp();"]))
+        return " ".join(steps)
+
+    writer, reader = (chooser.choice(["", "if (T == 0) ", "if (T == 1) "]) for _ in range(2))
+    write, read = f"{writer}data[2 * B + T] = 1;", f"{reader}out[T] = data[T] + data[3 - T];"
+    share = f"{between()} __syncthreads();"
+    body = chooser.choice(
+        [
+            f"{write}\n{between()}\nif (T == 0) {{ go = atomicAdd(flag, 1) == 1; }}\n{share}\n"
+            f"if (go) {{ {between()}\n{read} }}",
+            f"if (T == 0) while (atomicCAS(flag, 0, 1)) {{}}\n{share}\n{writer}data[T]++;\n"
+            f"{between()}\nif (T == 0) atomicExch(flag, 0);",
+            f"if (B == 0) {{ {write}\n{between()}\nif (T == 0) atomicExch(flag, 1); }} else {{\n"
+            f"if (T == 0) while (!AT(*flag, device).load(ORDER(relaxed))) {{}}\n{share}\n{read} }}",
+            f"if (B == 0) {{ {write}\n{between()}\n"
+            "if (T == 0 && !AT(flag[0], device).load(ORDER(relaxed))) atomicExch(flag + 1, 1);\n"
+            f"}} else {{ if (T == 1) atomicExch(flag, 1);\n{between()}\n"
+            f"if (T == 0 && AT(flag[1], device).load(ORDER(relaxed))) out[0] = data[1]; }}",
+        ]
+    )
+    return (
+        f"// @Kernel: seed{seed}\n// @Launch: grid=2 block=2\n"
+        "// @Input: data = zeros(4), flag = zeros(2), out = zeros(2)\n"
+        f"__global__ void seed{seed}(int *data, int *flag, int *out) {{\n"
+        f"__shared__ bool go; unsigned T = threadIdx.x, B = blockIdx.x;\n{body}\n}}\n"
+    )
+
+
+def grid_kernel(seed: int) -> str:
+    """Accesses between barriers of the grid, which some threads or blocks may miss."""
+    chooser = random.Random(seed)
+    grid, block = chooser.choice(SHAPES)
+    sync = "cooperative_groups::this_grid().sync();"
+    lines = []
+    for step in range(chooser.randint(2, 4)):
+        who = chooser.choice([f"ID == {chooser.randrange(grid * block)}", "blockIdx.x == 1"])
+        access = [
+            f"data[ID] = {step + 1};",
+            f"out[ID] += data[(ID + 1) % {grid * block}];",
+            "if (ID == 1) atomicExch(flag, 1);",
+            "if (ID == 0) out[0] += atomicAdd(flag, 0);",
+        ]
+        waits = "if (ID == 0) while (!atomicAdd(flag, 0)) {}"
+        others = ["", f"if ({who}) return;", f"if ({who}) {sync}", waits]
+        lines += [chooser.choice(access), chooser.choice([sync] * 10 + others)]
+    return (
+        f"// @Kernel: seed{seed}\n// @Launch: grid={grid} block={block}\n"
+        "// @Input: data = zeros(4), flag = zeros(1), out = zeros(4)\n"
+        "// @Output: forall (out[0] >= 0)\n"
+        f"__global__ void seed{seed}(int *data, int *flag, int *out) {{\n"
+        "unsigned ID = blockIdx.x * blockDim.x + threadIdx.x;\n" + "\n".join([*lines, "}\n"])
+    )

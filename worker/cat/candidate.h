@@ -114,7 +114,8 @@ static inline bool candidate_barriers_meet(const candidate *graph, const event *
 {
     return a->kind == EVENT_BARRIER && b->kind == EVENT_BARRIER && a->thread != b->thread &&
            a->location == b->location && a->passes == b->passes && a->name == b->name &&
-           same_work_group(&graph->threads[a->thread], &graph->threads[b->thread]);
+           (same_work_group(&graph->threads[a->thread], &graph->threads[b->thread]) ||
+            (a->origin && a->origin->op == OP_SYNCHRONIZE));
 }
 
 #endif

@@ -192,6 +192,11 @@ static const struct {
                              "every block must come to the grid's barrier equally often",
                              "let no block return before it, and move it out of any branch or loop "
                              "that blocks differ in"},
+    [BARRIER_LACKS_ROOM] = {"waits at the grid's barrier for blocks that cannot start",
+                            "it needs every block resident at once, and `resident` allows fewer, "
+                            "so a cooperative launch of this size fails",
+                            "launch no more blocks than can be resident, and let each loop over "
+                            "its share of the work"},
     [BARRIER_HAS_NO_SUCH_NAME] = {"names a barrier that does not exist",
                                   "a block has the barriers 0 to 15", "use a lower number"},
     [BARRIER_COUNTS_PART_OF_WARP] =
@@ -217,6 +222,10 @@ static const struct {
     [BARRIER_COUNT_OUT_OF_RANGE] = {"initialises a barrier with a count that is out of range",
                                     "the count must be from 1 to 1,048,575",
                                     "give the number of arrivals in each phase"},
+    [BARRIER_HAS_NARROW_SCOPE] =
+        {"uses a barrier whose scope does not include another thread that uses it",
+         "a barrier counts arrivals and orders memory only within its scope",
+         "give it a wider scope, such as cuda::thread_scope_device"},
     [BARRIER_HAS_TOO_MANY_ARRIVALS] =
         {"arrives at a barrier with a count that its phase does not expect",
          "the count must be at least 1, and at most what the phase still lacks",
@@ -251,6 +260,8 @@ static void word_barrier_fault(explainer *out, const item_fault *fault, result_f
                                barrier_faults[fault->index].what);
     finding->why = barrier_faults[fault->index].why;
     finding->fix = barrier_faults[fault->index].fix;
+    if (fault->index == BARRIER_LACKS_ROOM)
+        finding->cause = CAUSE_NOT_RESIDENT;
     /* The item stops there, though a device would go on. */
     finding->leaves_untested = fault->index != BARRIER_LACKS_GROUP &&
                                fault->index != BARRIER_NEVER_OPENS &&

@@ -146,6 +146,7 @@ struct machine_plan {
     uint8_t meetings; /* as in a routine */
     uint32_t syncs;   /* a bit for each sync_kind */
     memory_scope widest_scope;
+    bool has_other_orders; /* something releases or acquires that is not a seq_cst fence */
     bool has_joins;
     const machine_plan *with_joins; /* or NULL */
 };

@@ -66,6 +66,9 @@ static bool survey(planner *run, routine *self, const instruction *step, uint32_
     if (opcode_has(step->op, OPCODE_ACCESS) && step->order != ORDER_NONE &&
         step->scope > plan->widest_scope)
         plan->widest_scope = step->scope;
+    plan->has_other_orders |=
+        step->op == OP_FENCE ? step->order != ORDER_SEQ_CST
+                             : opcode_has(step->op, OPCODE_ACCESS) && step->order > ORDER_RELAXED;
     if (opcode_table[step->op].immediate == IMMEDIATE_OBJECT &&
         plan->objects[step->immediate].space == SPACE_PRIVATE)
         return place_private(run, (uint32_t)step->immediate, self);

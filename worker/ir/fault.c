@@ -28,8 +28,9 @@ finding_kind fault_finding_kind(const item_fault *fault)
     if (fault->kind == FAULT_ASSERTION)
         return FINDING_ASSERTION_FAILURE;
     if (fault->kind == FAULT_AT_BARRIER)
-        return fault->index == BARRIER_PHASE_NEVER_ENDS ? FINDING_DEADLOCK
-                                                        : FINDING_BARRIER_DIVERGENCE;
+        return fault->index == BARRIER_PHASE_NEVER_ENDS || fault->index == BARRIER_LACKS_ROOM
+                   ? FINDING_DEADLOCK
+                   : FINDING_BARRIER_DIVERGENCE;
     if (fault->kind == FAULT_MISALIGNED)
         return FINDING_MISALIGNED_ACCESS;
     return fault->kind == FAULT_UNAWAITED_COPY ? FINDING_UNAWAITED_COPY : FINDING_OUT_OF_BOUNDS;

@@ -38,6 +38,7 @@ typedef enum {
 /* What is wrong at an OP_SYNCHRONIZE. */
 typedef enum {
     BARRIER_LACKS_GROUP,
+    BARRIER_LACKS_ROOM,       /* for all groups at once */
     BARRIER_HAS_NO_SUCH_NAME, /* from here, of a named barrier */
     BARRIER_COUNTS_PART_OF_WARP,
     BARRIER_COUNTS_DIFFER,
@@ -45,6 +46,7 @@ typedef enum {
     BARRIER_NEVER_OPENS,
     BARRIER_IS_NOT_INITIALIZED, /* from here, of an mbarrier */
     BARRIER_COUNT_OUT_OF_RANGE,
+    BARRIER_HAS_NARROW_SCOPE,
     BARRIER_HAS_TOO_MANY_ARRIVALS,
     BARRIER_PHASE_IS_OPEN, /* to the schedule */
     BARRIER_PHASE_IS_STALE,

@@ -1,5 +1,7 @@
 #include "worker/search/meeting.h"
 
+#include "worker/interp/machine.h"
+
 #include "common/base/index_map.h"
 
 uint64_t meeting_kind_of(const instruction *step)
@@ -80,4 +82,9 @@ void meeting_find_divergence(meeting_wait *items, uint32_t count, uint32_t warp_
     for (uint32_t i = 0; i < count; i++)
         if (items[i].step && items[i].is_stuck)
             items[i].absent = find_absent(&self, i);
+}
+
+bool meeting_admits_grid(const launch *kernel)
+{
+    return kernel->resident == 0 || kernel->resident >= launch_group_count(&kernel->sizes);
 }

@@ -87,4 +87,7 @@ static inline bool meeting_tries_every_partition(const launch *kernel, uint32_t 
     "partitions are tried only for "                                                               \
     "the first two calls of each thread, in a launch of up to 4 threads"
 
+/* A launch with a barrier of the grid starts only if all of its blocks can be resident. */
+bool meeting_admits_grid(const launch *kernel);
+
 #endif

@@ -108,6 +108,13 @@ STEPS = """
         out[ID] += in[(ID + 64) % 128];
         cg::this_grid().sync(); // free
     }"""
+ACROSS_BLOCKS = """
+    static __device__ cuda::barrier<cuda::thread_scope_device> bar;
+    if (ID == 0) init(&bar, 128);
+    cg::this_grid().sync();
+    in[ID] = ID;
+    bar.arrive_and_wait();
+    out[ID] = in[ID ^ 64];"""
 PARITY = """
     __shared__ __mbarrier_t bar;
     if (T == 0) __mbarrier_init(&bar, 64);
@@ -167,6 +174,17 @@ CASES = {
         "cg::wait(all); out[ID] = tile[0][NEXT];",
         first=1,
         is_batched=True,
+    ),
+    "group_copy_over_own_read": Case(
+        "auto all = cg::this_thread_block(); for (int i = 0; i < 2; i++) {"
+        "cg::memcpy_async(all, tile[0], in, 256); cg::wait(all); out[ID] += tile[0][T]; }",
+        RACE,
+    ),
+    "group_copy_with_own_wait": Case(
+        "auto own = cuda::make_pipeline();"
+        "cuda::memcpy_async(cg::this_thread_block(), tile[0], in, 256, own);"
+        "own.producer_commit(); own.consumer_wait(); out[ID] = tile[0][T];",
+        RACE,
     ),
     "tracked_copy": Case(
         "BARRIER(64) cuda::memcpy_async(cg::this_thread_block(), tile[0], in, 256, bar);"
@@ -235,6 +253,8 @@ CASES = {
     "steps": Case(STEPS, first=198, is_batched=True),
     "steps_overlap": Case(without(STEPS, "cg::this_grid().sync(); // free"), RACE),
     "block_leaves": Case("if (blockIdx.x) return; cg::this_grid().sync();", DIVERGENCE, "grid"),
+    "barrier_of_the_device": Case(ACROSS_BLOCKS, first=64),
+    "barrier_of_too_few": Case(without(ACROSS_BLOCKS, "device>", "block>"), DIVERGENCE, "scope"),
     "latch": Case(
         "__shared__ cuda::latch<cuda::thread_scope_block> done;"
         "if (T == 0) new (&done) decltype(done)(2); __syncthreads();"
@@ -292,11 +312,27 @@ def test_large_launches_take_one_run(phasecheck: Checker, tmp_path: Path) -> Non
     }
 
 
-def test_the_general_search_refuses_them(phasecheck: Checker, tmp_path: Path) -> None:
-    text = source({"steps": Case("cg::this_grid().sync();")}, "grid=2 block=1")
-    result = check(phasecheck, tmp_path, text, "--model", "sc")["steps"]
-    assert "only the fast search" in result["error"]["message"]
-    assert finding_kinds(check(phasecheck, tmp_path, text)["steps"]) == set()
+def test_the_general_search_has_the_grid_and_no_copies(phasecheck: Checker, tmp_path: Path) -> None:
+    cases = {
+        "steps": Case("in[ID] = 7; cg::this_grid().sync(); out[ID] = in[!ID];", first=7),
+        "copies": CASES["own_copy"],
+    }
+    results = check(phasecheck, tmp_path, source(cases, "grid=2 block=1"), "--model", "sc")
+    assert results["steps"]["status"] == "pass"
+    assert "only the fast search" in results["copies"]["error"]["message"]
+
+
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_the_grid_needs_every_block_resident(
+    phasecheck: Checker, tmp_path: Path, engine: str
+) -> None:
+    steps = Case("cg::this_grid().sync();")
+    text = source({"enough": steps}, "grid=3 block=2 resident=3")
+    text += source({"too_few": steps}, "grid=3 block=2 resident=2").removeprefix(PRELUDE)
+    results = check(phasecheck, tmp_path, text, "--engine", engine)
+    assert results["enough"]["status"] == "pass"
+    assert finding_kinds(results["too_few"]) == {DEADLOCK}
+    assert results["too_few"]["findings"][0]["cause"] == "not_resident"
 
 
 def random_case(seed: int) -> Case:

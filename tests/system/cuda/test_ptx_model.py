@@ -140,6 +140,60 @@ def test_idioms_keep_their_shortcut(check) -> None:
     }
 
 
+def test_a_barrier_may_lie_between_a_fence_and_its_atomic(check) -> None:
+    last = """__shared__ bool is_last; g[1 + ID] = 1; RELEASE __syncthreads();
+        if (T == 0) is_last = atomicInc((unsigned *)g, gridDim.x) == gridDim.x - 1;
+        __syncthreads();
+        if (is_last) { ACQUIRE g[1000 + T] = g[1 + T] + g[65 + T]; }"""
+    lock = """if (T == 0) while (atomicCAS(g, 0, 1)) {}
+        __syncthreads(); ACQUIRE g[1 + T]++; RELEASE __syncthreads();
+        if (T == 0) atomicExch(g, 0);"""
+    chain = """if (T == 0 && blockIdx.x) while (!LOAD(g[blockIdx.x - 1])) {}
+        __syncthreads(); ACQUIRE g[164 + ID] = g[100 + ID] + 1; RELEASE __syncthreads();
+        if (T == 0) STORE(g[blockIdx.x], 1);"""
+    fence = "__threadfence();"
+    weak = "cuda::atomic_thread_fence(cuda::memory_order_acq_rel, cuda::thread_scope_device);"
+    forms = {
+        "right": (fence, fence),
+        "not_all_release": (f"if (T != 9) {fence}", fence),
+        "not_all_acquire": (fence, f"if (T != 9) {fence}"),
+        "narrow": ("__threadfence_block();", fence),
+        "weak_release": (weak, fence),
+        "weak_acquire": (fence, weak),
+    }
+    results = check(
+        [
+            kernel(f"{idiom}_{form}", body.replace("RELEASE", release).replace("ACQUIRE", acquire),
+                   launch=f"grid={12 if form == 'right' else 2} block=64")
+            for idiom, body in {"last": last, "lock": lock, "chain": chain}.items()
+            for form, (release, acquire) in forms.items()
+        ]
+    )  # fmt: skip
+    assert {name: each["status"] for name, each in results.items()} == {
+        name: "pass" if name.endswith("right") else "fail" for name in results
+    }
+
+
+def test_the_order_of_fences_counts_in_a_larger_launch(check) -> None:
+    body = RULES["fences_order_a_store_that_was_missed"][0].replace("ID == 2", "ID == 32")
+    bodies = {"ordered": body, "narrow": body.replace("fence()", "fence_block()", 1)}
+    results = check([kernel(name, text, launch="grid=2 block=32") for name, text in bodies.items()])
+    assert (results["ordered"]["status"], results["narrow"]["status"]) == ("pass", "fail")
+
+
+def test_an_observed_store_orders_no_earlier_one_of_its_loop(check) -> None:
+    body = """for (int i = 1; ID == 0 && i < 3 + g[9]; i++) STORE(g[0], i);
+        if (ID == 2 && LOAD(g[0]) == 2) g[0] = 0;"""
+    assert finding_kinds(check([kernel("twice", body)])["twice"]) == {"data_race"}
+
+
+def test_a_lock_of_one_block_may_mix_scopes(check) -> None:
+    body = """while (atomicCAS(&s, 0, 1)) {}
+        __threadfence_block(); g[0] += T; __threadfence_block(); atomicExch(&s, 0);"""
+    result = check([kernel("lock", body, launch="grid=1 block=10")])["lock"]
+    assert (result["status"], result["shortcut"]) == ("pass", "merged_states")
+
+
 def test_load_buffering(check) -> None:
     claim = "Output: not exists (g[2] == 1 && g[3] == 1)"
     bodies = {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from generators.ptx_model_kernels import PRELUDE, random_kernel
-from support.checker_cli import Checker, Json, races
+from generators.ptx_model_kernels import PRELUDE, fenced_kernel, grid_kernel, random_kernel
+from support.checker_cli import Checker, Json, finding_kinds, races
 from support.litmus_text import states
 
 FIRST_SEED = int(os.environ.get("PHASECHECK_PTX_MODEL_SEED", "0"))
@@ -56,3 +56,21 @@ def test_random_kernels(
     # The fast search hands on only a kernel with load buffering, or with a race.
     settled = [each for each in fast if each["engine"] == "explore" and each["status"] == "pass"]
     assert len(settled) >= len(seeds) // 3
+
+
+@pytest.mark.parametrize("generate", [fenced_kernel, grid_kernel])
+def test_kernels_with_barriers(phasecheck: Checker, tmp_path: Path, generate) -> None:
+    kernels = [generate(seed) for seed in SEEDS[: len(SEEDS) // 2]]
+    (tmp_path / "k.cu").write_text(PRELUDE + "".join(kernels))
+
+    def verdicts(*options: str) -> dict[str, tuple[str, set[str]]]:
+        report = phasecheck.report("check", "--timeout=3000", *options, "k.cu", cwd=tmp_path)
+        return {
+            source: (each["status"], finding_kinds(each))
+            for source, each in zip(kernels, report["results"], strict=True)
+        }
+
+    general = verdicts("--engine", "enumerate")
+    assert {status for status, _ in general.values()} == {"pass", "fail"}
+    assert verdicts("--engine", "explore") == general
+    assert verdicts("--engine", "explore", "--no-batches", "--merge-states", "always") == general

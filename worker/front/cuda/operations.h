@@ -93,7 +93,7 @@ void cuda_named_barrier(ir_builder *self, uint32_t name, uint32_t count, bool wa
 void cuda_tile_barrier(ir_builder *self, uint32_t index, uint32_t size);
 
 /* An mbarrier is the 8 bytes at `pointer`. Counts are TYPE_I32, and a state is a TYPE_I64. */
-void cuda_mbarrier_init(ir_builder *self, uint32_t pointer, uint32_t count);
+void cuda_mbarrier_init(ir_builder *self, memory_scope scope, uint32_t pointer, uint32_t count);
 void cuda_mbarrier_invalidate(ir_builder *self, uint32_t pointer);
 uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t count,
                               bool drops);

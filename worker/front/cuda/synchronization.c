@@ -51,10 +51,11 @@ static void overwrite(ir_builder *self, uint32_t pointer)
                                 .alignment = sizeof(int64_t)});
 }
 
-void cuda_mbarrier_init(ir_builder *self, uint32_t pointer, uint32_t count)
+void cuda_mbarrier_init(ir_builder *self, memory_scope scope, uint32_t pointer, uint32_t count)
 {
     overwrite(self, pointer);
-    synchronize(self, SYNC_MBARRIER_INIT, WITHIN_BLOCK, pointer, count, false);
+    synchronize(self, SYNC_MBARRIER_INIT, (cuda_ordering){ORDER_ACQ_REL, .scope = scope}, pointer,
+                count, false);
 }
 
 void cuda_mbarrier_invalidate(ir_builder *self, uint32_t pointer)

@@ -112,7 +112,7 @@ static void lower_mbarrier(ptx_reader *self)
     if (kind == INIT) {
         ptx_expect_operands(self, 2, 2);
         uint32_t pointer = ptx_get_pointer(self, 0, mnemonic->space);
-        cuda_mbarrier_init(self->ir, pointer, ptx_get_word(self, 1));
+        cuda_mbarrier_init(self->ir, SCOPE_WORK_GROUP, pointer, ptx_get_word(self, 1));
     } else if (kind == INVALIDATE) {
         ptx_expect_operands(self, 1, 1);
         cuda_mbarrier_invalidate(self->ir, ptx_get_pointer(self, 0, mnemonic->space));

@@ -232,6 +232,14 @@ static result_finding report_one(explainer *out, const execution *found,
             record.same_value = seen->identity.is_same_value;
     } else if (!kernel) {
         record_index(out, found, shown[0], &record);
+    } else if (FINDINGS_STUCK >> record.kind & 1 &&
+               kernel_waits_for_grid(found->shape->paths[shown[0]])) {
+        fault = (item_fault){FAULT_AT_BARRIER, NO_INDEX, NO_INDEX,
+                             .index = record.kind == FINDING_DEADLOCK ? BARRIER_LACKS_ROOM
+                                                                      : BARRIER_LACKS_GROUP};
+        record.fault = &fault;
+        record.steps[0] = found->shape->paths[shown[0]]->stop;
+        record.accesses[record.access_count++] = axiomatic_explain_stop(out, found, shown[0]);
     } else if (record.kind == FINDING_DEADLOCK) {
         record_deadlock(out, found, shown[0], &record);
     } else if (record.kind == FINDING_BARRIER_DIVERGENCE) {

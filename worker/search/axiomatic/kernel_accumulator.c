@@ -1,6 +1,7 @@
 /* What an accumulator counts only for a kernel. */
 #include "worker/search/axiomatic/accumulator.h"
 #include "worker/search/axiomatic/enumerate/kernel_pre_execution.h"
+#include "worker/search/meeting.h"
 
 static finding_identity identity_at(finding_kind kind, const instruction *step, uint32_t object)
 {
@@ -114,6 +115,8 @@ static bool is_stuck(const execution *found)
 static uint32_t find_absent(const pre_execution *shape, uint32_t thread, bool blames_loops)
 {
     const thread_path *mine = shape->paths[thread];
+    if (kernel_waits_for_grid(mine))
+        return NO_INDEX;
     if (mine->stop->meeting != MEETING_OF_ALL)
         return kernel_meetings_find_absent(shape->space->kernel, shape->paths, thread,
                                            blames_loops);
@@ -140,6 +143,24 @@ static bool group_diverges(const pre_execution *shape, uint32_t thread)
     return false;
 }
 
+/* A wait at the grid's barrier is no finding of its own if some thread is stuck for another reason.
+ */
+static bool add_waits_for_grid(accumulator *self, const execution *found)
+{
+    const pre_execution *shape = found->shape;
+    bool is_admitted = meeting_admits_grid(shape->space->kernel->known->kernel);
+    for (uint32_t t = 0; is_admitted && t < shape->graph.thread_count; t++)
+        if (shape->paths[t]->end != PATH_FINISHES && !kernel_waits_for_grid(shape->paths[t]))
+            return true;
+    finding_kind kind = is_admitted ? FINDING_BARRIER_DIVERGENCE : FINDING_DEADLOCK;
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++)
+        if (kernel_waits_for_grid(shape->paths[t]))
+            ok = accumulator_add_finding(
+                self, found, identity_at(kind, shape->paths[t]->stop, NO_INDEX), t, NO_INDEX);
+    return ok;
+}
+
 /* A wait that its group's divergence may have caused is no finding of its own. */
 static bool add_stops(accumulator *self, const execution *found)
 {
@@ -148,7 +169,7 @@ static bool add_stops(accumulator *self, const execution *found)
         if (shape->paths[t]->end == PATH_TRAPS)
             return true;
     bool stuck = is_stuck(found);
-    bool ok = true;
+    bool ok = add_waits_for_grid(self, found);
     for (uint32_t t = 0; ok && t < shape->graph.thread_count; t++) {
         const thread_path *path = shape->paths[t];
         uint32_t absent = path->end == PATH_BLOCKS ? find_absent(shape, t, stuck) : NO_INDEX;

@@ -165,6 +165,20 @@ bool chained_fence(chained_search *self, const instruction *step)
     return item && acquire_at(self, item, step) && release_at(self, self->now.item, step);
 }
 
+static bool pool_fences(chained_search *self, chained_item *first, const chained_item *end)
+{
+    const vector_clock *heard = NULL, *fenced = NULL;
+    for (const chained_item *item = first; item < end; item++)
+        if (!clock_join(&heard, item->heard, self->group.local.mem) ||
+            !clock_join(&fenced, item->fenced, self->group.local.mem))
+            return false;
+    for (chained_item *item = first; item < end; item++) {
+        item->heard = heard;
+        item->fenced = fenced;
+    }
+    return true;
+}
+
 /* The items are ready to be edited. A barrier of the launch's scope is a fence too. */
 bool chained_share_views(chained_search *self, const instruction *barrier, uint32_t first,
                          uint32_t end)
@@ -184,5 +198,6 @@ bool chained_share_views(chained_search *self, const instruction *barrier, uint3
         if (!release_at(self, index, barrier))
             return false;
     }
-    return true;
+    const ptx_rules *ptx = self->setting->ptx;
+    return !ptx || !ptx->pools_fences || pool_fences(self, self->items + first, self->items + end);
 }

@@ -25,6 +25,7 @@ void order_last_note_fence(lockstep_machine *self, const instruction *step, bool
         if (is_release && !state->site) {
             state->fence_scope = step->scope;
             state->fence_time = thread->clock;
+            state->is_fence_pooled = false;
             state->fence_synced = thread->synced[false];
         } else if (!is_release && state->site && state->owner) {
             /* The fence must follow the ticket in the same item. */
@@ -33,8 +34,25 @@ void order_last_note_fence(lockstep_machine *self, const instruction *step, bool
     });
 }
 
+/* In PTX, where only fence.sc releases and acquires, a fence and the update may be those of two
+ * lanes with a barrier between them. */
+static void pool_fences(lockstep_machine *self)
+{
+    order_lane *lanes = self->order->lanes;
+    bool has_holder = false;
+    EACH_LANE(self, {
+        lanes[lane].is_fence_pooled = lanes[lane].fence_time != 0;
+        self->order->has_pooled_fences |= lanes[lane].is_fence_pooled;
+        has_holder |=
+            lanes[lane].holds && lanes[lane].site && lanes[lane].site->mode == AS_GROUP_TASK;
+    });
+    EACH_LANE(self, lanes[lane].holds |= has_holder);
+}
+
 void order_last_note_barrier(lockstep_machine *self)
 {
+    if (self->order->order->code.kernel.observes_updates && !self->setting->plan->has_other_orders)
+        pool_fences(self);
     order_lane *lanes = self->order->lanes;
     bool has_acquired = false;
     for (size_t lane = 0; self->order->open_tasks && lane < self->size; lane++)
@@ -45,6 +63,14 @@ void order_last_note_barrier(lockstep_machine *self)
     }
 }
 
+static void note_release(order_release *release, size_t lane, uint32_t time, uint32_t synced)
+{
+    if (time > atomic_load_explicit(&release->times[lane], memory_order_relaxed))
+        atomic_store_explicit(&release->times[lane], time, memory_order_relaxed);
+    if (synced > atomic_load_explicit(&release->synced, memory_order_relaxed))
+        atomic_store_explicit(&release->synced, synced, memory_order_relaxed);
+}
+
 bool order_last_release(lockstep_machine *self, const order_access *what, order_counter *counter)
 {
     order_thread *thread = self->order;
@@ -52,7 +78,7 @@ bool order_last_release(lockstep_machine *self, const order_access *what, order_
     const order_lane *state = &thread->lanes[what->lane];
     bool by_fence = state->fence_time && state->fence_scope == step->scope;
     if (state->site || step->op != OP_UPDATE || step->scope < SCOPE_DEVICE ||
-        !(releases(step->order) || by_fence))
+        !(releases(step->order) || by_fence || thread->has_pooled_fences))
         return true;
     _Atomic(order_release *) *slot = &thread->order->releases[self->group];
     order_release *release = atomic_load(slot);
@@ -65,12 +91,16 @@ bool order_last_release(lockstep_machine *self, const order_access *what, order_
     }
     if (release->counter != counter)
         return true;
-    bool by_itself = releases(step->order);
-    atomic_store_explicit(&release->times[what->lane],
-                          by_itself ? ++thread->clock : state->fence_time, memory_order_relaxed);
-    uint32_t synced = by_itself ? thread->synced[false] : state->fence_synced;
-    if (synced > atomic_load_explicit(&release->synced, memory_order_relaxed))
-        atomic_store_explicit(&release->synced, synced, memory_order_relaxed);
+    if (releases(step->order))
+        note_release(release, what->lane, ++thread->clock, thread->synced[false]);
+    else if (by_fence)
+        note_release(release, what->lane, state->fence_time, state->fence_synced);
+    for (size_t lane = 0; thread->has_pooled_fences && lane < self->size; lane++) {
+        const order_lane *other = &thread->lanes[lane];
+        if (other->is_fence_pooled && other->fence_scope == step->scope)
+            note_release(release, lane, other->fence_time, other->fence_synced);
+    }
+    thread->has_pooled_fences = false;
     return true;
 }
 
@@ -185,6 +215,7 @@ void order_last_note_access(lockstep_machine *self, const order_access *what)
 void order_last_end_group(lockstep_machine *self)
 {
     order_thread *thread = self->order;
+    thread->has_pooled_fences = false;
     for (uint32_t i = 0; i < self->setting->plan->object_count; i++) {
         order_use *use = &thread->uses[i];
         if (use->time && self->setting->plan->objects[i].space == SPACE_GLOBAL) {

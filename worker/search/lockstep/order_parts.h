@@ -226,10 +226,11 @@ typedef struct {
     uint64_t ticket;
     uint32_t owner; /* 0 for a local counter's task, which stays in its group */
     uint16_t lane;
-    bool holds; /* it made the update itself */
+    bool holds; /* it made the update itself, or may fence for the lane that did */
     bool has_acquired;
     /* Its last release fence outside a task, and its group's last barrier before that. */
     uint8_t fence_scope;
+    bool is_fence_pooled; /* any lane's update releases it */
     uint32_t fence_time, fence_synced;
     const order_site *added; /* the retry loop whose sum it has just added */
 } order_lane;
@@ -253,6 +254,7 @@ struct order_thread {
     /* Of the running group. */
     uint32_t synced[2], *sub_synced[2]; /* for global and local memory */
     uint32_t open_tasks, task_entry_time;
+    bool has_pooled_fences; /* that no update has released yet */
     uint16_t next_lane;
     order_site *last_task;
     uint8_t speculation; /* the taint of the branch whose sides are both being covered, or 0 */

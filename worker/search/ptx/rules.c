@@ -40,6 +40,7 @@ const ptx_rules *ptx_rules_find(const machine_plan *plan, arena *mem)
         for (uint32_t i = 0; body && i < body->length; i++)
             note_step(rules, &seen, &body->code[i]);
     }
+    rules->pools_fences = !plan->has_other_orders;
     rules->acquire_scopes |= seen.acquiring;
     rules->releases_early = are_unequal(seen.releasing, seen.other_writes);
     rules->acquires_late = are_unequal(seen.acquiring, seen.other_reads);

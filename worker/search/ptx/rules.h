@@ -22,6 +22,9 @@ typedef struct {
     bool releases_early, acquires_late;
     bool may_buffer_loads; /* some site may be overtaken */
     bool passes_values;    /* between the items of a group, other than across its barriers */
+    /* Only fence.sc releases and acquires, so a fence and its atomic may be those of two items with
+     * a barrier between them. */
+    bool pools_fences;
     index_map site_numbers;
     LIST(ptx_site) sites;
 } ptx_rules;

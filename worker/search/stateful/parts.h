@@ -149,6 +149,9 @@ void stateful_release(state_search *self, uint32_t item, uint32_t location,
                       const instruction *step);
 void stateful_fence(state_search *self, uint32_t item, const instruction *step);
 /* For the items of a group from `first` on that have not finished. */
+/* Whether an atomic or a fence synchronises here: it has the launch's one scope, or in PTX any that
+ * holds every item. */
+bool stateful_is_in_scope(const state_search *self, const instruction *step);
 void stateful_barrier(state_search *self, uint32_t first, unsigned regions);
 
 /* stalls.c: `choices` are the items that can update next, in rising order */

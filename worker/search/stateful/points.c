@@ -85,7 +85,7 @@ static bool describe_access(state_search *self, item_point *point)
         return false;
     state_location *location = &self->locations.items[point->location];
     location->kinds |= has_order ? 2 : 1;
-    point->is_atomic = has_order && step->scope == self->scope;
+    point->is_atomic = has_order && stateful_is_in_scope(self, step);
     if (point->is_atomic && location->message == NO_INDEX)
         location->message = stateful_empty_holder(self) + 1 + self->message_count++;
     return true;

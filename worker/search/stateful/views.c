@@ -98,7 +98,7 @@ void stateful_acquire(state_search *self, uint32_t item, uint32_t location, memo
 void stateful_release(state_search *self, uint32_t item, uint32_t location, const instruction *step)
 {
     const state_location *place = &self->locations.items[location];
-    assert(step->scope == self->scope && place->message < stateful_holder_count(self));
+    assert(stateful_is_in_scope(self, step) && place->message < stateful_holder_count(self));
     word *released = unknown_to(self, place->message);
     /* Only an update carries on a release sequence. */
     if (step->op == OP_STORE)
@@ -114,7 +114,7 @@ void stateful_release(state_search *self, uint32_t item, uint32_t location, cons
 
 void stateful_fence(state_search *self, uint32_t item, const instruction *step)
 {
-    if (step->scope != self->scope)
+    if (!stateful_is_in_scope(self, step))
         return;
     assert(self->item_holders == ITEM_HOLDERS); /* or it would write to the next item's views */
     word *own = unknown_to_item(self, item, HOLDER_OWN);
@@ -130,14 +130,28 @@ void stateful_fence(state_search *self, uint32_t item, const instruction *step)
     }
 }
 
-void stateful_barrier(state_search *self, uint32_t first, unsigned regions)
+static void share_view(state_search *self, uint32_t first, uint32_t which, unsigned regions)
 {
     uint32_t end = self->group_starts[self->groups[first] + 1];
-    word *gathered = unknown_to_item(self, first, HOLDER_OWN);
+    word *gathered = unknown_to_item(self, first, which);
     for (uint32_t item = first + 1; item < end; item++)
         if (stateful_point_of(self, item)->request->stop != FINISHED)
-            join_view(self, gathered, unknown_to_item(self, item, HOLDER_OWN),
-                      regions & BOTH_REGIONS);
+            join_view(self, gathered, unknown_to_item(self, item, which), regions & BOTH_REGIONS);
     for (uint32_t item = first + 1; item < end; item++)
-        join_view(self, unknown_to_item(self, item, HOLDER_OWN), gathered, regions & BOTH_REGIONS);
+        join_view(self, unknown_to_item(self, item, which), gathered, regions & BOTH_REGIONS);
+}
+
+void stateful_barrier(state_search *self, uint32_t first, unsigned regions)
+{
+    const ptx_rules *ptx = self->setting->ptx;
+    uint32_t shared = ptx && ptx->pools_fences ? self->item_holders : 1;
+    for (uint32_t which = HOLDER_OWN; which < shared; which++)
+        share_view(self, first, which, regions);
+}
+
+bool stateful_is_in_scope(const state_search *self, const instruction *step)
+{
+    if (!self->setting->ptx)
+        return step->scope == self->scope;
+    return step->scope >= (self->setting->group_count > 1 ? SCOPE_DEVICE : SCOPE_WORK_GROUP);
 }

@@ -63,6 +63,10 @@ bool retry_finish_try(run_state *run, run_thread *self, const graph_location *lo
                       size_t *position); /* false if the run stops */
 void retry_give_up(run_state *run);
 
+/* fence_order.c. Whether every order of PTX's fence.sc puts an access before the item's present
+ * one. Where that takes too long to tell, it leaves a gap and says yes. */
+bool fence_order_excuses(run_state *run, const run_thread *self, const trace *earlier);
+
 /* model_check.c: stops the run unless the model allows the graph so far */
 void model_check_graph(run_state *run);
 /* Whether that can still be done once the graph has this many more events. */

@@ -52,7 +52,7 @@ bool happens_before_leads_to(const trace *earlier, const graph_event *later)
 bool happens_before_observes(const run_state *run, const run_thread *self, const trace *write,
                              const graph_location *location)
 {
-    bool is_next_observed = false;
+    bool is_next_observed = false, is_listed = false;
     for (size_t position = location->writes.count; position-- > 1;) {
         const graph_event *each = location->writes.items[position];
         bool is_observed = false;
@@ -64,11 +64,16 @@ bool happens_before_observes(const run_state *run, const run_thread *self, const
                            ((read->what.in_update && is_next_observed) ||
                             happens_before_precedes(&read->what, self));
         }
-        if (trace_same_item(&each->what, write) && each->what.tick == write->tick)
-            return is_observed;
+        bool is_meant = trace_same_item(&each->what, write) && each->what.step == write->step &&
+                        each->what.tick <= write->tick;
+        if (is_meant && is_listed && happens_before_precedes(&each->what, self))
+            break;
+        if (is_meant && !is_observed)
+            return false;
+        is_listed |= is_meant;
         is_next_observed = is_observed;
     }
-    return false;
+    return is_listed;
 }
 
 /* The regions that an access or a fence orders. */
@@ -105,7 +110,8 @@ static void charge_for(run_state *run, const vector_clock *clock)
 static bool is_alike(const message *a, const message *b)
 {
     return a->scope_instance == b->scope_instance && a->regions == b->regions && a->via == b->via &&
-           a->is_seq_cst == b->is_seq_cst && a->place == b->place;
+           a->is_seq_cst == b->is_seq_cst && a->place == b->place &&
+           a->is_handed_on == b->is_handed_on;
 }
 
 static const message *prepend(run_state *run, const message *list, const message *added)
@@ -163,7 +169,8 @@ void happens_before_acquire(run_state *run, run_thread *self, const trace *end, 
     uint8_t regions = regions_of(run, end);
     for (; list; list = list->next) {
         uint8_t via = list->via & regions;
-        if (!via || !is_addressed_to(run, list, end))
+        if (!via || !is_addressed_to(run, list, end) ||
+            (list->is_handed_on && end->order != ORDER_SEQ_CST))
             continue;
         if ((list->is_seq_cst && end->order == ORDER_SEQ_CST) ||
             (list->regions == BOTH_REGIONS && (regions & BOTH_REGIONS) == BOTH_REGIONS))
@@ -288,4 +295,45 @@ void happens_before_write(run_state *run, run_thread *self, graph_event *write,
     }
     if (what->order != ORDER_NONE)
         write->messages = with_messages(run, inherited, self->knows.fenced, regions_of(run, what));
+}
+
+static const message **list_of(run_thread *self, bool is_heard)
+{
+    return is_heard ? &self->knows.heard : &self->knows.fenced;
+}
+
+/* Joining by halves keeps the copies of clocks few. */
+static const message *gather(run_state *run, run_thread *const *members, size_t count,
+                             bool is_heard, bool was_handed_on)
+{
+    if (count > 1) {
+        size_t half = count / 2;
+        const message *low = gather(run, members, half, is_heard, was_handed_on);
+        const message *high = gather(run, members + half, count - half, is_heard, was_handed_on);
+        return low && high ? with_messages(run, low, high, BOTH_REGIONS) : low ? low : high;
+    }
+    const message *found = NULL;
+    for (const message *each = *list_of(*members, is_heard); each; each = each->next) {
+        message handed = *each;
+        handed.is_handed_on = true;
+        if (each->is_seq_cst && each->is_handed_on == was_handed_on)
+            found = prepend(run, found, &handed);
+    }
+    return found;
+}
+
+void happens_before_pool(run_state *run, run_thread *const *members, size_t count)
+{
+    for (int is_heard = 0; is_heard < 2; is_heard++) {
+        const message *pooled =
+            with_messages(run, gather(run, members, count, is_heard, true),
+                          gather(run, members, count, is_heard, false), BOTH_REGIONS);
+        for (size_t i = 0; pooled && i < count; i++) {
+            const message **list = list_of(members[i], is_heard), *joined = pooled;
+            for (const message *each = *list; each; each = each->next)
+                if (!each->is_handed_on)
+                    joined = prepend(run, joined, each);
+            *list = joined;
+        }
+    }
 }

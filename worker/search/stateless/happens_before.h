@@ -16,6 +16,7 @@ typedef struct message {
     uint8_t regions; /* of the release */
     uint8_t via;     /* the regions of all the locations that it has passed through */
     bool is_seq_cst;
+    bool is_handed_on; /* at a barrier, so only a fence.sc may acquire it */
     const vector_clock *clocks[FENCED_REGION_COUNT];
 } message;
 
@@ -29,7 +30,8 @@ typedef struct {
 
 bool happens_before_precedes(const trace *earlier, const run_thread *self);
 /* In PTX: whether an atomic write was read, perhaps through updates, by an access that happens
- * before the item's present one. That orders the write before accesses of its own location. */
+ * before the item's present one. That orders the write before accesses of its own location. The
+ * write stands for the earlier ones of its instruction too, as it does in the shadow. */
 bool happens_before_observes(const run_state *run, const run_thread *self, const trace *write,
                              const graph_location *location);
 /* Whether an access happens before an event of the graph. */
@@ -42,5 +44,10 @@ void happens_before_acquire(run_state *run, run_thread *self, const trace *end, 
 /* Returns `list` with what `end` releases. */
 const message *happens_before_release(run_state *run, const run_thread *self, const trace *end,
                                       const message *list, const vector_clock *const *relayed);
+
+/* In PTX, the items at a barrier pool what their fence.sc have released, and what they have heard
+ * from one. Any of them may then make the write or the fence that completes the pattern, since the
+ * two fences can be in no other order. */
+void happens_before_pool(run_state *run, run_thread *const *members, size_t count);
 
 #endif

@@ -191,11 +191,13 @@ static void pass_fence(run_state *run, run_thread *self)
     const vector_clock *relayed[REGION_COUNT] = {NULL};
     self->tick++;
     trace fence = run_trace(run, self, EVENT_FENCE);
-    graph_add_event(run, self, &fence);
+    graph_event *listed = graph_add_event(run, self, &fence);
     if (fence.regions & REGION_IMAGE)
         self->image_fence_tick = self->tick;
     run->now.has_seq_cst_fence |= fence.order == ORDER_SEQ_CST;
     happens_before_acquire(run, self, &fence, self->knows.heard, relayed);
+    if (listed)
+        listed->known = self->knows.clocks[0];
     self->knows.fenced = happens_before_release(run, self, &fence, self->knows.fenced, relayed);
 }
 

@@ -132,7 +132,8 @@ static comparison compare(const cell_visit *visit, const trace *earlier)
         !program_is_private(access->step))
         return NO_RACE;
     bool are_inclusive = trace_are_inclusive(run->setting, earlier, access);
-    if (!are_inclusive && is_observed(visit, earlier))
+    if (!are_inclusive &&
+        (is_observed(visit, earlier) || fence_order_excuses(run, visit->self, earlier)))
         return NO_RACE;
     if (earlier->is_probe || access->is_probe) {
         if (!are_inclusive)

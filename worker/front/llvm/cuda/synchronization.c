@@ -14,8 +14,10 @@ static uint32_t optional_count(lowering *self, uint32_t index)
 
 static void lower_init(lowering *self, cuda_call call)
 {
-    (void)call;
-    cuda_mbarrier_init(self->ir, llvm_pointer(self, 0), cuda_integer(self, 1, TYPE_I32));
+    static const cuda_word scopes[] = {
+        {"thread", SCOPE_WORK_ITEM}, {"gpu", SCOPE_DEVICE}, {NULL, SCOPE_WORK_GROUP}};
+    cuda_mbarrier_init(self->ir, (memory_scope)cuda_word_among(self, call, scopes),
+                       llvm_pointer(self, 0), cuda_integer(self, 1, TYPE_I32));
 }
 
 static void lower_invalidate(lowering *self, cuda_call call)

@@ -197,6 +197,9 @@ item_value item_offer_of(item_run *run, uint32_t rendezvous, uint32_t thread);
 void item_live_barrier(item_run *run);
 void item_live_collective(item_run *run);
 
+/* grid_barriers.c */
+void item_grid_barrier(item_run *run);
+
 /* item_run.c */
 bool item_goes_on(item_run *run); /* counts a step against the limits */
 void item_mark_reached(item_run *run);

@@ -224,8 +224,11 @@ static bool execute(item_run *run, item_value *registers, const instruction *ste
         stop(run, step);
         break;
     case OP_SYNCHRONIZE:
-        item_refuse(run, "only the fast search follows the grid's barrier, named barriers, "
-                         "mbarriers and cp.async, under ptx-7.5, ptx-6.0 or opencl-phased");
+        if (step->immediate == SYNC_GRID)
+            item_grid_barrier(run);
+        else
+            item_refuse(run, "only the fast search follows named barriers, mbarriers and cp.async, "
+                             "under ptx-7.5, ptx-6.0 or opencl-phased");
         break;
     case OP_ASSUME:
         assume(run, registers[step->a]);

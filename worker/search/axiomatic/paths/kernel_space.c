@@ -247,6 +247,9 @@ bool kernel_rendezvous_agree(const kernel_space *space, const thread_path *const
 {
     if (is_copier(&space->code.threads.items[count - 1]))
         return follows_order(space->code.threads.items, paths, count - 1);
+    if (machine_plan_has_sync(space->known->query_vm->plan, SYNC_GRID) &&
+        !kernel_grid_agrees(space, paths, count))
+        return false;
     if (machine_plan_meets_live(space->known->query_vm->plan))
         return kernel_meetings_agree(space, paths, count);
     return agree_within(&space->code, MEETS_GROUP, paths, count - 1) &&

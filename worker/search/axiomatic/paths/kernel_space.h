@@ -57,8 +57,9 @@ typedef struct path_extra {
     const collective_offer *offers;
     const uint32_t *orders; /* of a group's first item: a number for each asynchronous copy */
     size_t note_count, offer_count, order_count;
-    uint32_t order;   /* of a copier: the copy that it makes, or 0 for none */
-    uint32_t met[2];  /* the work-group's last rendezvous, and the last of either width */
+    uint32_t order;  /* of a copier: the copy that it makes, or 0 for none */
+    uint32_t met[2]; /* the work-group's last rendezvous, and the last of either width */
+    uint32_t grid_passes;
     uint32_t context; /* of the path's `stop` */
 
     uint32_t awaited;      /* PATH_BLOCKS: the rendezvous */
@@ -148,5 +149,10 @@ bool kernel_meetings_agree(const kernel_space *space, const thread_path *const *
                            uint32_t count);
 uint32_t kernel_meetings_find_absent(const kernel_space *space, const thread_path *const *paths,
                                      uint32_t thread, bool blames_loops);
+
+/* grid_barriers.c. The second is whether every block has come to each passage that a thread makes,
+ * and some block stays away from one at which a thread blocks. */
+bool kernel_waits_for_grid(const thread_path *path);
+bool kernel_grid_agrees(const kernel_space *space, const thread_path *const *paths, uint32_t count);
 
 #endif

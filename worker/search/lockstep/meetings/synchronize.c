@@ -1,6 +1,8 @@
 /* Watches every access of a kernel that has copies or mbarriers. */
 #include "worker/search/lockstep/meetings/synchronize.h"
 
+#include "worker/search/meeting.h"
+
 enum { MOST_LOGGED = 4096 };
 
 bool lockstep_sync_create(lockstep_machine *self, size_t lanes, arena *mem)
@@ -182,7 +184,7 @@ bool lockstep_synchronize(lockstep_machine *self, const operation *op)
         return false;
     switch ((sync_kind)op->immediate) {
     case SYNC_GRID:
-        return suspend(self, op);
+        return meeting_admits_grid(self->setting->plan->kernel) && suspend(self, op);
     case SYNC_NAMED_ARRIVE:
     case SYNC_NAMED_WAIT:
         return false;

@@ -20,7 +20,7 @@ static bool initialize(lockstep_machine *self, const operation *op)
     const machine_plan *plan = self->setting->plan;
     int64_t pointer = operand(self, op->a);
     if (self->active.count > 1 || operand(self, op->b) != self->size ||
-        pointer_object(pointer) >= plan->object_count ||
+        op->step->scope < SCOPE_WORK_GROUP || pointer_object(pointer) >= plan->object_count ||
         plan->objects[pointer_object(pointer)].space != SPACE_LOCAL)
         return false;
     set_busy(self, pointer, true);

@@ -141,19 +141,34 @@ static void start_epoch(run_state *run, const passage *self, int region, const v
         group->shared[region] = *clock;
 }
 
+static void pool_fences(run_state *run, const passage *self)
+{
+    run_thread **members = ARENA_NEW(run->now.view_mem, run_thread *, self->all.count);
+    size_t count = 0;
+    for (uint32_t i = 0; members && i < self->all.count; i++)
+        if (member(self, i))
+            members[count++] = member(self, i);
+    if (run_allocated(run, members != NULL) && count > 1)
+        happens_before_pool(run, members, count);
+}
+
 void barrier_pass(run_state *run, group_state *group, participants all, machine *const *present)
 {
     assert(group->threads);
     passage self = {group, all, present};
     const vector_clock *shared[REGION_COUNT] = {NULL};
     uint8_t regions = 0;
+    bool has_messages = false;
     for (uint32_t i = 0; i < all.count; i++) {
         run_thread *each = member(&self, i);
         if (!each)
             continue;
         regions = each->request->step->regions;
         barrier_enter(run, each, shared);
+        has_messages |= each->knows.fenced || each->knows.heard;
     }
+    if (has_messages && regions && run->setting->ptx && run->now.has_seq_cst_fence)
+        pool_fences(run, &self);
     bool starts_epoch = may_start_epoch(&self);
     for (int region = 0; region < REGION_COUNT; region++)
         if (regions >> region & 1)

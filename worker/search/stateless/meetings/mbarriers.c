@@ -42,7 +42,7 @@ static bool initialize(run_state *run, run_thread *self, mbarrier *made, bool is
     arena *mem = made->barrier.mem;
     if (count < 1 || count > MOST_ARRIVALS)
         return sync_fail(run, self, BARRIER_COUNT_OUT_OF_RANGE);
-    *made = (mbarrier){.barrier.mem = mem, count, count, true};
+    *made = (mbarrier){.barrier.mem = mem, count, count, true, self->request->step->scope};
     if (is_local)
         made->observed = ARENA_NEW(mem, uint64_t, self->group->size);
     return run_allocated(run, made->observed || !is_local) && sync_go_on(self, 0);
@@ -236,5 +236,10 @@ bool mbarriers_serve(run_state *run, run_thread *self)
     barrier->is_valid = kind != SYNC_MBARRIER_INVALIDATE;
     if (!barrier->is_valid)
         return sync_go_on(self, 0);
+    trace use = run_trace(run, self, EVENT_BARRIER);
+    if (!barrier->first_use.step)
+        barrier->first_use = use;
+    if (trace_distance(&barrier->first_use, &use) > barrier->scope)
+        return sync_fail(run, self, BARRIER_HAS_NARROW_SCOPE);
     return kind == SYNC_MBARRIER_TEST ? test(run, self, barrier) : arrive(run, self, barrier);
 }

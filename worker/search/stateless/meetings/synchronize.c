@@ -1,6 +1,8 @@
 /* Serves each kind of OP_SYNCHRONIZE, runs the grid's barrier, and finds who waits for ever. */
 #include "worker/search/stateless/meetings/synchronize.h"
 
+#include "worker/search/meeting.h"
+
 sync_space *sync_space_of(run_state *run, group_state *group)
 {
     sync_space **space = group ? &group->sync : &run->now.sync;
@@ -66,6 +68,8 @@ bool sync_fail(run_state *run, run_thread *self, barrier_fault reason)
 /* The items have just passed their group's barrier, so one of each group releases for all. */
 static bool arrive_at_grid(run_state *run, run_thread *self)
 {
+    if (!meeting_admits_grid(run->setting->kernel))
+        return sync_fail(run, self, BARRIER_LACKS_ROOM);
     if (!run->setting->together) {
         run_stop(run, RUN_NEEDS_OTHERS);
         return false;

@@ -38,6 +38,8 @@ typedef struct {
     sync_barrier barrier;
     int64_t expected, pending; /* arrivals: of the next phase, and still of this one */
     bool is_valid;
+    memory_scope scope;
+    trace first_use;     /* since its initialisation; without a step until then */
     LIST(trace) early;   /* waits and counted copies, which must precede the end of this phase */
     LIST(trace) earlier; /* the arrivals of the phase before the last */
     uint64_t *observed;  /* in shared memory, for each item, the phases that it has seen end */

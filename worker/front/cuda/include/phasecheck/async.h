@@ -6,6 +6,9 @@ namespace __pc
 typedef unsigned long long __phase;
 
 __host__ __device__ void __barrier_init(void *, unsigned) __PC_MARKER("mbarrier.init");
+__host__ __device__ void __thread_barrier_init(void *, unsigned)
+    __PC_MARKER("mbarrier.init.thread");
+__host__ __device__ void __device_barrier_init(void *, unsigned) __PC_MARKER("mbarrier.init.gpu");
 __host__ __device__ void __barrier_invalidate(void *) __PC_MARKER("mbarrier.inval");
 __host__ __device__ __phase __barrier_arrive(void *, unsigned) __PC_MARKER("mbarrier.arrive");
 __host__ __device__ __phase __barrier_drop(void *, unsigned) __PC_MARKER("mbarrier.arrive.drop");
@@ -45,11 +48,14 @@ struct __one_thread {
     static __PC_BOTH unsigned size() { return 1; }
 };
 
+/* Nothing says which thread copies which piece. So a thread's first piece is far from its own rank,
+ * and from its neighbours' and its mirror's, where code that lacks a barrier would look for it. */
 template <size_t _Piece, class _Group>
 __PC_BOTH void __copy_pieces(const _Group &__group, void *__to, const void *__from, size_t __size)
 {
-    for (size_t __at = __group.thread_rank() * _Piece; __at < __size;
-         __at += __group.size() * _Piece)
+    unsigned __count = __group.size();
+    unsigned __place = __group.thread_rank() + __count / 2 + (__count > 4);
+    for (size_t __at = __place % __count * _Piece; __at < __size; __at += __count * _Piece)
         __copy_piece((char *)__to + __at, (const char *)__from + __at, _Piece, _Piece);
 }
 
