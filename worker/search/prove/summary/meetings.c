@@ -154,7 +154,7 @@ static const summary_sum *sum_of_ballot(executor *self, summary_vote *ballot)
         EXECUTOR_ADD(self, made->sums, sum);
         ballot->sum = (uint32_t)made->sums.count;
     }
-    return terms->failed ? NULL : &made->sums.items[ballot->sum - 1];
+    return terms->failed || !made->sums.items ? NULL : &made->sums.items[ballot->sum - 1];
 }
 
 term meeting_count_bits(executor *self, term bits)
