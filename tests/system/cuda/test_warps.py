@@ -191,6 +191,18 @@ COMMON = {
         "__syncwarp(m); r += s[t / 4]; if (!late) __syncwarp(m); }",
         RACE,
     ),
+    "tiles_take_tickets": (
+        "unsigned m = 15u << (t & 28); int *filled = &s[96 + t / 4]; if (t % 4 == 0) *filled = 0;"
+        "__syncwarp(m); s[(t & ~3) + atomicAdd(filled, 1)] = t;"
+        "__syncwarp(late ? 1u << t % 32 : m); r = s[t];",
+        RACE,
+    ),
+    "two_tiles_take_tickets": (
+        "int *filled = &s[96 + t / (4 << late)]; if (t % 4 == 0) s[96 + t / 4] = 0;"
+        "__syncthreads(); s[(t & -(4 << late)) + atomicAdd(filled, 1)] = t;"
+        "__syncwarp(15u << (t & 28)); r = s[t];",
+        RACE,
+    ),
     "other_tile_reads_too": (
         "if (t % 32 == 0) s[t] = 1; __syncwarp(15u << (t & 28));"
         "if (t % 32 < 4) r = s[t & 96]; if (late && t == 4) r = s[0];",

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* Threads take groups in stretches, so that two seldom write to the same cache line. */
-enum { ITEMS_PER_STRETCH = 4096, WORK_BEFORE_HELP = 500000, WORK_PER_LOOK_AT_CLOCK = 1 << 20 };
+enum { ITEMS_PER_STRETCH = 4096, WORK_PER_LOOK_AT_CLOCK = 1 << 20 };
 
 /* One step of the stateless search takes about as long as an instruction in this many lanes. */
 enum { WORK_PER_STEP = 4 };

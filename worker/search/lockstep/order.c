@@ -145,6 +145,10 @@ static bool equip(order_thread *thread)
         !thread->regions || !thread->sub_synced[0] || !thread->sub_synced[1] ||
         !thread->register_forms || !thread->has_forms || !thread->per_lane)
         return false;
+    if (order->tile_width && !(thread->tile_of = ARENA_NEW(mem, uint16_t, LANE_NUMBER)))
+        return false;
+    for (size_t lane = 0; order->tile_width && lane < lanes; lane++)
+        thread->tile_of[lane] = (uint16_t)(lane / order->tile_width);
     for (uint32_t i = 0; i < plan->object_count; i++)
         if (plan->objects[i].space == SPACE_LOCAL && order_tracks(order, i) &&
             !order_memory_create(order, &thread->memories[i], i))

@@ -58,6 +58,10 @@ bool order_perform(lockstep_machine *self, const operation *op, const operation 
 bool order_rendezvous(lockstep_machine *self, const operation *op);
 /* Before that, if it has a mask. */
 bool order_use_mask(lockstep_machine *self, const operation *op);
+/* A warp's barrier counts for each aligned tile of so many lanes that it joins whole. */
+uint32_t order_tile_width(const lockstep_machine *self);
+/* A barrier has joined tiles of this width, which a later attempt may go by. */
+void order_note_tile(lockstep_machine *self, uint32_t width);
 /* Whether any lane of the group is in a task. */
 bool order_has_tasks(const lockstep_machine *self);
 

@@ -62,7 +62,9 @@ void order_modes_give_usages(order_launch *order)
         order_site *site = code->sites.items[i];
         site->usage = usage_of(code, site);
         order->has_tasks |= order_is_task(site);
-        if (site->mode == AS_ITEM_TASK && site->end_block != NO_INDEX)
+        if (site->mode == AS_ITEM_TASK && site->early_end != NO_INDEX)
+            order->is_task_end[code->routine->graph.block_of[site->early_end]] = true;
+        else if (site->mode == AS_ITEM_TASK && site->end_block != NO_INDEX)
             order->is_task_end[site->end_block] = true;
     }
 }
@@ -112,6 +114,7 @@ static bool end_task_after(order_launch *order, order_site *site, uint32_t block
     const flow_graph *graph = &code->routine->graph;
     uint32_t first = graph->block_of[site->resume], *blocks = NULL;
     site->end_block = code->postdominators[block];
+    site->early_end = NO_INDEX;
     uint32_t count = order_code_between(code, first, site->end_block, &blocks, order->mem);
     uint8_t *writes = site->is_assigned =
         ARENA_NEW(order->mem, uint8_t, code->body->register_count);
@@ -126,6 +129,35 @@ static bool end_task_after(order_launch *order, order_site *site, uint32_t block
     return true;
 }
 
+static bool has_any(const register_list *list, const uint8_t *is_wanted)
+{
+    for (uint32_t i = 0; i < list->count; i++)
+        if (is_wanted[list->items[i]])
+            return true;
+    return false;
+}
+
+/* What leads up to a tile's barrier must be exact. So a task ends as soon as nothing that it has
+ * set is live, if that is before a barrier or a branch of the ticket's own block. */
+static void end_task_early(const order_code *code, order_site *site, uint8_t *writes)
+{
+    const flow_graph *graph = &code->routine->graph;
+    EACH_REGISTER (reg, instruction_writes(site->step))
+        writes[reg] = 1;
+    uint32_t end = graph->blocks[graph->block_of[site->resume]].end;
+    while (end > site->resume && code->body->code[end - 1].op != OP_BARRIER &&
+           code->body->code[end - 1].op != OP_JUMP_IF_ZERO)
+        end--;
+    for (uint32_t at = site->resume; at < end; at++) {
+        if (!has_any(code->live[at], writes)) {
+            site->early_end = at;
+            site->is_assigned = writes;
+            return;
+        }
+        order_code_count_writes(code, at, at + 1, writes);
+    }
+}
+
 bool order_raise(order_launch *order, order_site *site, site_mode least)
 {
     const order_code *code = &order->code;
@@ -138,7 +170,7 @@ bool order_raise(order_launch *order, order_site *site, site_mode least)
         site->bit = LANE_FIRST_VARIES << order->bits_given++ % VARYING_BITS;
     if (!order_is_task(site))
         return order_corrected(order);
-    site->end_block = NO_INDEX;
+    site->end_block = site->early_end = NO_INDEX;
     site->uses_private = false;
     site->own = ARENA_NEW(order->mem, uint8_t, code->body->register_count + OWN_ID_COUNT);
     for (uint32_t i = 0; site->mode == AS_GROUP_TASK && i < code->plan->object_count; i++)
@@ -146,6 +178,12 @@ bool order_raise(order_launch *order, order_site *site, site_mode least)
     bool ok =
         site->own && (site->mode != AS_ITEM_TASK ||
                       end_task_after(order, site, code->routine->graph.block_of[site->resume]));
+    if (ok && order->tile_width && site->mode == AS_ITEM_TASK && site->likely_object != NO_INDEX &&
+        code->plan->objects[site->likely_object].space == SPACE_LOCAL) {
+        uint8_t *writes = ARENA_NEW(order->mem, uint8_t, code->body->register_count);
+        if ((ok = writes != NULL))
+            end_task_early(code, site, writes);
+    }
     return ok && order_corrected(order);
 }
 
@@ -248,12 +286,18 @@ void order_modes_guess_tracked(order_launch *order)
 }
 
 /* A branch on a ticket is first taken to mean that the ticket needs another mode, which may keep it
- * exact. Only if none will do are both sides of such branches covered. */
+ * exact. Only if none will do are both sides of such branches covered. Tiles come last, since a
+ * barrier of the whole warp then orders nothing between two of them. */
 bool order_modes_start_again(order_launch *order)
 {
-    if (order->speculates_on_tickets || !order->has_refused_ticket)
+    if (!order->speculates_on_tickets && order->has_refused_ticket) {
+        order->speculates_on_tickets = true;
+    } else if (!order->tile_width && order->narrowest_tile) {
+        order->tile_width = order->narrowest_tile;
+        order->speculates_on_tickets = order->has_refused_ticket = false;
+    } else {
         return false;
-    order->speculates_on_tickets = true;
+    }
     order->bits_given = 0;
     for (size_t i = 0; i < order->code.sites.count; i++) {
         order->code.sites.items[i]->mode = AS_EXACT;

@@ -29,10 +29,12 @@ typedef struct {
 
     /* Of a task. */
     uint32_t end_block;   /* where an item goes on as itself, or NO_INDEX */
+    uint32_t early_end;   /* an instruction before that at which it does, or NO_INDEX */
     uint8_t *is_assigned; /* for each register, whether the task may write it */
     uint8_t
         *own; /* for each register, 0 if all holders have it alike, else the taint that it gets */
     bool uses_private;
+    bool spans_tiles; /* some counter of it has holders in two */
     /* If the old value is only compared with this register, holders may write different values. */
     uint32_t sentinel;
 
@@ -115,6 +117,7 @@ typedef struct {
         synced[2]; /* the times of its group's and its sub-group's last barrier on the region */
     uint16_t lane;
     const uint16_t *sub_group_of;
+    uint16_t placed; /* the numbers below it have a sub-group there */
     uint8_t uses[LEVEL_COUNT];
 } order_visitor;
 
@@ -148,6 +151,7 @@ typedef struct order_counter {
             size_t state_size;
             int64_t first_written;
             bool writes_differ;
+            uint16_t tile; /* of a local one's first holder */
         };
         struct {
             int64_t first, now;
@@ -256,6 +260,7 @@ struct order_thread {
     uint32_t open_tasks, task_entry_time;
     bool has_pooled_fences; /* that no update has released yet */
     uint16_t next_lane;
+    uint16_t *tile_of; /* for each lane and each task of a local counter; NULL without tiles */
     order_site *last_task;
     uint8_t speculation; /* the taint of the branch whose sides are both being covered, or 0 */
     /* The block may run twice, or after one that the pass has yet to cover: a loop's exit may be
@@ -289,6 +294,9 @@ struct order_launch {
     uint32_t group_count, attempts, bits_given;
     bool has_tasks;
     bool speculates_on_tickets, has_refused_ticket;
+    /* If not 0, the shadow takes each aligned tile of so many lanes for a sub-group. */
+    uint32_t tile_width;
+    uint32_t narrowest_tile; /* that a warp's barrier has joined, or 0 */
 
     /* Of the attempt. Nothing above, nor `races`, changes once there are several threads. */
     const lockstep_facts *facts;
@@ -361,6 +369,11 @@ static inline pthread_mutex_t *order_lock_of(const order_launch *order, uint32_t
     return &order->locks[(offset / BYTES_PER_LOCK + object * 37ULL) % LOCK_COUNT].mutex;
 }
 
+static inline const uint16_t *order_sub_groups(const lockstep_machine *self)
+{
+    return self->order->tile_of ? self->order->tile_of : self->layout.sub_group_of;
+}
+
 static inline order_visitor order_visitor_for(const lockstep_machine *self, uint32_t object,
                                               size_t lane)
 {
@@ -371,12 +384,13 @@ static inline order_visitor order_visitor_for(const lockstep_machine *self, uint
                              : state->site && state->owner ? state->owner
                                                            : self->group + 1,
                              thread->clock, .lane = state->site ? state->lane : (uint16_t)lane,
-                             .sub_group_of = self->layout.sub_group_of};
+                             .sub_group_of = order_sub_groups(self),
+                             .placed = thread->tile_of ? LANE_NUMBER : MAX_LANES};
     /* No barrier orders a shader's private access, and none of a sub-group orders a task that any
      * item of the group may run. */
     if (!self->setting->plan->code->objects.items[object].is_incoherent) {
         visitor.synced[0] = thread->synced[is_local];
-        if (visitor.lane < MAX_LANES)
+        if (visitor.lane < MAX_LANES || (thread->tile_of && !state->site->spans_tiles))
             visitor.synced[1] = thread->sub_synced[is_local][visitor.sub_group_of[lane]];
     }
     return visitor;
@@ -442,7 +456,7 @@ bool order_values_apply(lockstep_machine *self, order_access *what);
 
 /* order_tasks.c */
 bool order_task_begin(lockstep_machine *self, const order_access *what, order_counter *counter);
-bool order_task_end(lockstep_machine *self, size_t lane);
+bool order_task_end(lockstep_machine *self, size_t lane, uint32_t at);
 bool order_task_allows(lockstep_machine *self, const operation *op);
 bool order_task_query(lockstep_machine *self, const operation *op);
 bool order_task_use_private(lockstep_machine *self);

@@ -53,7 +53,7 @@ void order_set_uses(order_visitor *visitor, const instruction *step, uint8_t usa
 static uint32_t sub_group_of(const order_visitor *visitor, uint16_t lane)
 {
     lane &= LANE_NUMBER;
-    return lane < MAX_LANES ? visitor->sub_group_of[lane] : lane;
+    return lane < visitor->placed ? visitor->sub_group_of[lane] : lane;
 }
 
 /* For another access by the same user of a level. */

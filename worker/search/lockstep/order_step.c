@@ -88,12 +88,20 @@ bool order_step_execute(lockstep_machine *self, const operation *op)
     }
 }
 
-static bool end_tasks(lockstep_machine *self, uint32_t block)
+static bool end_tasks(lockstep_machine *self, const operation *op, uint32_t block)
 {
-    const order_lane *lanes = self->order->lanes;
+    const order_code *code = &self->order->order->code;
+    uint32_t index = order_index_of(code, op->step);
     for (uint32_t at = 0; at < self->active.count; at++) {
         size_t lane = self->active.list[at];
-        if (lanes[lane].site && lanes[lane].site->end_block == block && !order_task_end(self, lane))
+        const order_site *site = self->order->lanes[lane].site;
+        if (!site)
+            continue;
+        bool is_early = site->early_end != NO_INDEX;
+        if (is_early ? site->early_end > index : site->end_block != block)
+            continue;
+        if (!order_task_end(self, lane,
+                            is_early ? index : code->routine->graph.blocks[block].first))
             return false;
     }
     return true;
@@ -107,7 +115,7 @@ bool order_perform(lockstep_machine *self, const operation *op, const operation 
         bool meets = op->kind == DO_ENTER_LOOP || op->kind == DO_COUNT_LOOP ||
                      op->kind == DO_GROUP ||
                      (op->kind == DO_STOP && op->immediate == WANTS_BARRIER);
-        if ((thread->order->is_task_end[block] && !end_tasks(self, block)) ||
+        if ((thread->order->is_task_end[block] && !end_tasks(self, op, block)) ||
             (meets && !order_task_allows(self, op)))
             return false;
     }
@@ -137,8 +145,8 @@ static bool pass_barrier(lockstep_machine *self, const instruction *step)
         if (is_for_group)
             thread->synced[is_local] = thread->clock;
         else
-            EACH_LANE(self, thread->sub_synced[is_local][self->layout.sub_group_of[lane]] =
-                                thread->clock);
+            EACH_LANE(self,
+                      thread->sub_synced[is_local][order_sub_groups(self)[lane]] = thread->clock);
     }
     if (is_for_group && step->regions & REGION_GLOBAL)
         order_last_note_barrier(self);
@@ -158,6 +166,21 @@ bool order_rendezvous(lockstep_machine *self, const operation *op)
 bool order_use_mask(lockstep_machine *self, const operation *op)
 {
     return !has_inexact(self, op->c) || blame(self, op->c);
+}
+
+uint32_t order_tile_width(const lockstep_machine *self)
+{
+    uint32_t width = self->order->order->tile_width;
+    return width ? width : self->setting->plan->kernel->sizes.sub_group;
+}
+
+void order_note_tile(lockstep_machine *self, uint32_t width)
+{
+    order_launch *order = self->order->order;
+    /* What comes later would depend on the number of threads. */
+    bool is_early = !order->has_threads && self->work <= WORK_BEFORE_HELP;
+    if (is_early && (!order->narrowest_tile || width < order->narrowest_tile))
+        order->narrowest_tile = width;
 }
 
 bool order_has_tasks(const lockstep_machine *self)

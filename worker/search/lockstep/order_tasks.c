@@ -199,6 +199,20 @@ static bool number_task(order_thread *thread, order_lane *task, bool is_local)
     return true;
 }
 
+/* If one tile has all the holders of a local counter, its barriers order the tasks too. */
+static bool place_task(order_thread *thread, const order_lane *task, size_t holder)
+{
+    order_counter *counter = task->counter;
+    order_site *site = task->site;
+    if (task->ticket == 0)
+        counter->tile = thread->tile_of[holder];
+    thread->tile_of[task->lane] = site->spans_tiles ? task->lane : counter->tile;
+    if (site->spans_tiles || counter->tile == thread->tile_of[holder])
+        return true;
+    return order_may_change(thread->order) && (site->spans_tiles = true) &&
+           order_corrected(thread->order);
+}
+
 bool order_task_begin(lockstep_machine *self, const order_access *what, order_counter *counter)
 {
     order_thread *thread = self->order;
@@ -215,7 +229,8 @@ bool order_task_begin(lockstep_machine *self, const order_access *what, order_co
     order_lane task = {site, counter, counter->count++};
     if (!fits || !number_task(thread, &task, what->is_local))
         return order_blame_site(thread->order, site);
-    if (!gather_state(self, what, members) ||
+    if ((what->is_local && thread->tile_of && !place_task(thread, &task, what->lane)) ||
+        !gather_state(self, what, members) ||
         !compare_state(thread, counter, what->is_local ? thread->group_mem : thread->mem) ||
         (!what->is_local && !order_last_release(self, what, counter)))
         return false;
@@ -238,12 +253,12 @@ bool order_task_begin(lockstep_machine *self, const order_access *what, order_co
 
 /* A register that a task might have set may differ with the ticket that the item got. If it is
  * unwritten, it would be so for any other item that got this ticket. */
-bool order_task_end(lockstep_machine *self, size_t lane)
+bool order_task_end(lockstep_machine *self, size_t lane, uint32_t at)
 {
     order_thread *thread = self->order;
     const order_code *code = &thread->order->code;
     order_site *site = thread->lanes[lane].site;
-    const register_list *live = code->live[code->routine->graph.blocks[site->end_block].first];
+    const register_list *live = code->live[at];
     for (const uint32_t *reg = live->items; reg < live->items + live->count; reg++) {
         uint8_t taint = order_taint(self, *reg, lane);
         if (site->is_assigned[*reg]) {

@@ -34,6 +34,9 @@ bool lockstep_run_routine(lockstep_machine *self, const routine *callee, const o
 
 /* turns.c. The first is for each branch of a long run, and the second for every so many turns. */
 enum { TURNS_PER_LOOK = 1 << 8 };
+
+/* An attempt has one thread until it has done this much. */
+enum { WORK_BEFORE_HELP = 500000 };
 void lockstep_watch_branch(lockstep_machine *self, const operation *branch);
 bool lockstep_may_go_on(lockstep_machine *self);
 

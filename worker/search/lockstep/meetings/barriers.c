@@ -71,16 +71,39 @@ static bool is_whole(const lockstep_machine *self, warp_meeting meeting, bool is
            !unordered_lanes(self, is_local, meeting.first);
 }
 
+/* The lanes of the meeting that are in tiles of which it leaves nobody out. */
+static uint64_t in_whole_tiles(const lockstep_machine *self, warp_meeting meeting, uint32_t width)
+{
+    uint64_t left_out = (meetings_live_lanes(self, meeting.first) & ~meeting.lanes) |
+                        unordered_lanes(self, false, meeting.first) |
+                        unordered_lanes(self, true, meeting.first);
+    uint64_t lanes = meeting.lanes;
+    for (uint64_t tile = meeting_lanes(width); left_out; tile = tile << (width - 1) << 1) {
+        lanes &= left_out & tile ? ~tile : UINT64_MAX;
+        left_out &= ~tile;
+    }
+    return lanes;
+}
+
+static void note_tile(lockstep_machine *self, warp_meeting meeting)
+{
+    uint32_t width = self->setting->plan->kernel->sizes.sub_group;
+    while (width > 1 && in_whole_tiles(self, meeting, width) != meeting.lanes)
+        width /= 2;
+    if (width > 1)
+        order_note_tile(self, width);
+}
+
 static bool pass_in_order(lockstep_machine *self, const operation *op)
 {
     lane_mask all = self->active.mask, whole = {0};
     bool has_any = false;
     for (uint32_t i = 0; i < self->live.meeting_count; i++) {
         warp_meeting each = self->live.meetings[i];
-        if (!is_whole(self, each, false) || !is_whole(self, each, true))
-            continue;
-        whole.words[each.first / 64] |= each.lanes << each.first % 64;
-        has_any = true;
+        uint64_t lanes = in_whole_tiles(self, each, order_tile_width(self));
+        whole.words[each.first / 64] |= lanes << each.first % 64;
+        has_any |= lanes != 0;
+        note_tile(self, each);
     }
     if (!has_any)
         return true;
