@@ -321,6 +321,10 @@ RULES = {
         "st.u32 [own], r; setp.ne.u32 p, r, t; @p trap;",
         CLEAN,
     ),
+    "word_of_padding": (
+        '.pragma "used_bytes_mask 0"; ld.shared.u32 r, [cell]; st.u32 [own], r;',
+        CLEAN,
+    ),
     "unused_bytes_do_not_race": (
         f'{PUT} {FIRST} .pragma "used_bytes_mask 0xe"; @p ld.shared.v2.u32 {{r, s}}, [tile];',
         CLEAN,

@@ -420,6 +420,21 @@ __device__ void multiply(const half *a, float *to, int stride) {
 __global__ void apart(const half *a, float *d) { multiply(a, d + threadIdx.x / 32 * 16, 16); }
 __global__ void overlap(const half *a, float *d) { multiply(a, d + threadIdx.x / 32 * 8, 16); }
 __global__ void past(const half *a, float *d) { multiply(a, d + threadIdx.x / 32 * 16, 24); }
+__global__ void skewed(const half *a, float *d) { multiply(a, d + threadIdx.x / 32 * 16, 12); }
+__global__ void unfilled(const half *a, float *d) {
+    fragment<matrix_a, 16, 16, 16, half, row_major> left;
+    fragment<matrix_b, 16, 16, 16, half, col_major> right;
+    fragment<accumulator, 16, 16, 16, float> sum;
+    load_matrix_sync(left, a, 16);
+    load_matrix_sync(right, a, 16);
+    mma_sync(sum, left, right, sum);
+    store_matrix_sync(d + threadIdx.x / 32 * 256, sum, 16, mem_row_major);
+}
+__global__ void unawaited(half *a) {
+    fragment<matrix_a, 16, 16, 16, half, row_major> left;
+    ((int4 *)a)[threadIdx.x] = int4{};
+    load_matrix_sync(left, a + threadIdx.x / 32 * 256, 16);
+}
 // @Kernel: transpose
 // @Output: forall (d[1] == 16 and d[16] == 1 and d[258] == 288)
 __global__ void transpose(const float *c, float *d) {
@@ -435,6 +450,9 @@ def test_matrices_make_their_accesses(check):
         "apart": "pass",
         "overlap": "data_race",
         "past": "out_of_bounds",
+        "skewed": "misaligned_access",
+        "unfilled": "uninitialized_read",
+        "unawaited": "data_race",
         "transpose": "pass",
     }
 

@@ -168,12 +168,24 @@ typedef struct {
     bool stays_whole;
 } frame_plan;
 
+/* A variable whose address is never taken is known only from the debug information. */
+static void note_described_start(ptx_reader *self, frame_plan *plans, ptx_place place)
+{
+    const ptx_variable *frame = &self->variables.items[place.variable];
+    if ((uint64_t)place.offset < frame->size &&
+        ptx_describe(self, frame->name, (uint64_t)place.offset).type)
+        PTX_ADD(self, plans[place.variable].starts, place.offset);
+}
+
 static void note_frame_uses(ptx_reader *self, frame_plan *plans, const ptx_statement *statement,
                             const ptx_argument *argument)
 {
     for (uint32_t i = 0;
          argument->parts && argument->kind != ARGUMENT_ADDRESS && i < argument->index; i++)
         note_frame_uses(self, plans, statement, &argument->parts[i]);
+    if (argument->kind == ARGUMENT_ADDRESS && argument->index == 1 &&
+        names_frame(self, argument->parts))
+        note_described_start(self, plans, ptx_place_of(self, argument));
     if (!names_frame(self, argument) ||
         (argument == statement->arguments && ptx_writes_first_operand(statement)))
         return;

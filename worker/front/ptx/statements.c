@@ -183,8 +183,8 @@ static void parse_pragma(ptx_reader *self)
     while (self->next.kind == PTX_STRING || ptx_sees(self, ",")) {
         ptx_token each = ptx_take_token(self);
         const char *found = strstr(ptx_copy_text(self, each.text, each.length), name);
-        uint32_t used = found ? (uint32_t)strtoul(found + strlen(name), NULL, 0) : 0;
-        self->unused = used ? ~used : self->unused;
+        if (found)
+            self->unused = ~(uint32_t)strtoul(found + strlen(name), NULL, 0);
     }
     ptx_expect(self, ";");
 }
