@@ -296,6 +296,10 @@ RULES = {
     "past_local": (".local .b32 a[2]; st.local.u32 [a+8], t;", {"out_of_bounds"}),
     "local_is_private": (".local .b32 a[2]; st.local.v2.u32 [a], {t, t};", CLEAN),
     "misaligned_vector": ("ld.global.v2.u32 {r, s}, [own];", {"misaligned_access"}),
+    "misaligned_atomic_load": ("ld.relaxed.gpu.v2.u32 {r, s}, [own];", MISALIGNED),
+    "misaligned_atomic_store": ("st.relaxed.gpu.v2.u32 [out+4], {t, t};", MISALIGNED),
+    "misaligned_update": ("red.add.noftz.f16x2 [out+2], t;", MISALIGNED),
+    "aligned_update": ("red.add.v2.f32 [out+8], {t, t};", CLEAN),
     "unwritten_shared": ("ld.shared.u32 r, [cell]; st.u32 [own], r;", UNWRITTEN),
     "unwritten_register": (f"{FIRST} @p mov.u32 r, 1; st.u32 [own], r;", UNWRITTEN),
     "division_by_zero": ("div.u32 r, 1, t; st.u32 [own], r;", {"undefined_value"}),
@@ -469,6 +473,10 @@ PRODUCT = (
     "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {v4, v5, v6, v7}, "
     f"{FRAGMENTS}, {{t, t}}, {{0f00000000, 0f00000000, 0f00000000, 0f00000000}};"
 )
+QUADS = (
+    "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {v4, v5, v6, v7}, {v0, v1}, {v2, v3}, "
+    "{t, t, t, t};"
+)
 TILE = f"wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {EIGHT}, [tile], 16;"
 TILES = f"wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32 {EIGHT}, {EIGHT}, {EIGHT}, {EIGHT};"
 PUT_TILE = "wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [out], " + EIGHT
@@ -484,6 +492,9 @@ MATRICES = {
     "row_is_past_the_end": (f"{ROW} add.u32 s, s, 528; {LOAD}", {"out_of_bounds"}),
     "row_of_another_lane": (f"{FILL} xor.b32 s, s, 16; {LOAD}", RACE),
     "tiles": (f"{FILL} bar.sync 0; {TILE} {TILES} {PUT_TILE}, 16;", CLEAN),
+    "rows_in_global_memory": ("ldmatrix.sync.aligned.m8n8.x1.b16 {r}, [out];", ASSERTION),
+    "quads": (f"{FILL} {LOAD} {QUADS} st.u32 [own], v4;", CLEAN),
+    "quads_of_unwritten": (f"{ROW} {LOAD} {QUADS} st.u32 [own], v4;", UNWRITTEN),
     "tile_needs_a_barrier": (f"{FILL} {TILE}", RACE),
     "rows_are_misaligned": (TILE.replace("], 16", "], 20"), MISALIGNED),
     "columns_are_misaligned": (TILE.replace("], 16", "], 20").replace("row", "col"), MISALIGNED),

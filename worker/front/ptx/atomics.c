@@ -92,10 +92,12 @@ static void lower_update(ptx_reader *self)
     ptx_expect_operands(self, first + 2, first + 3);
     uint32_t pointer = ptx_get_pointer(self, first, mnemonic->space);
     const ptx_argument *values = ptx_lanes(self, ptx_operand_at(self, first + 1), mnemonic->lanes);
+    size_t mark = self->ir->body.code.count;
     for (uint32_t i = 0; i < mnemonic->lanes; i++) {
         uint32_t at = ir_advance(self->ir, pointer, i * type->bits / 8);
         olds[i] = update(self, how, kind, type, at, ptx_read(self, &values[i], type));
     }
+    ptx_align_first_access(self, mark, mnemonic->lanes * type->bits / 8);
     for (uint32_t i = 0; first && i < mnemonic->lanes; i++)
         ptx_write(self, &ptx_lanes(self, ptx_operand_at(self, 0), mnemonic->lanes)[i], type,
                   olds[i]);

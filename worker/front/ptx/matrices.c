@@ -89,7 +89,7 @@ static void lower_load_rows(ptx_reader *self)
     for (unsigned w = 0; w < ROW_WORDS; w++)
         row[w] = ir_binary(self->ir, OP_MOVE, TYPE_I32, ir_constant(self->ir, 0), 0);
     uint32_t skipped = begin_own_row(self, count);
-    uint32_t pointer = ptx_get_pointer(self, 1, self->statement->mnemonic->space);
+    uint32_t pointer = ptx_get_shared_pointer(self, 1);
     for (unsigned w = 0; w < ROW_WORDS; w++)
         ir_move(self->ir, TYPE_I32, row[w],
                 ptx_load(self, TYPE_I32, pointer, 4 * ROW_WORDS, 4 * w));
@@ -125,7 +125,7 @@ static void lower_store_rows(ptx_reader *self)
         row[w] = pick(self, words, count, quotient(self, lane, ROWS));
     }
     uint32_t skipped = begin_own_row(self, count);
-    uint32_t pointer = ptx_get_pointer(self, 0, self->statement->mnemonic->space);
+    uint32_t pointer = ptx_get_shared_pointer(self, 0);
     for (unsigned w = 0; w < ROW_WORDS; w++) {
         ptx_store(self, TYPE_I32, pointer, 4 * ROW_WORDS, 4 * w, row[w]);
         ir_latest(self->ir)->step.extends_store = w > 0;
@@ -250,18 +250,37 @@ static void take_product_modifiers(ptx_reader *self)
         ptx_require_one(self, "xor and");
 }
 
+/* On halves, the shape m8n8k4 is four products. Each belongs to four neighbouring lanes and those
+ * 16 further on, and here each element of it depends on all of their A and B. */
+static void multiply_in_quads(ptx_reader *self)
+{
+    ptx_expect_operands(self, 4, 4);
+    fragment d = get_fragment(self, 0), a = get_fragment(self, 1), b = get_fragment(self, 2),
+             c = get_fragment(self, 3);
+    uint32_t results[MOST_REGISTERS], factors = mix_line(self, &a, 0, 1, ROW_WORDS);
+    factors = mix(self, factors, mix_line(self, &b, 0, 1, ROW_WORDS));
+    factors = mix(self, factors,
+                  from_lane(self, factors, with(self, OP_XOR, ptx_lane(self), PTX_WARP_SIZE / 2)));
+    for (uint32_t i = 0; i < d.count; i++)
+        results[i] = mix(self, factors, get_part(self, &c, i * c.count / d.count));
+    for (uint32_t i = 0; i < d.count; i++)
+        ptx_write(self, &d.parts[i], d.type, unknown_from(self, d.type->held, results[i]));
+}
+
 /* Four lanes share a row of A, and a column of B. With 16 rows, A's registers alternate between two
- * of them. On halves, the shape m8n8k4 is four products with a layout of their own. */
+ * of them. */
 static void lower_multiply(ptx_reader *self)
 {
     shape size = take_shape(self, "m8n8k4 m8n8k16 m8n8k32 m8n8k128 m16n8k4 m16n8k8 m16n8k16 "
                                   "m16n8k32 m16n8k64 m16n8k128 m16n8k256");
     take_product_modifiers(self);
     if (ptx_has(self->statement->mnemonic, "sp") ||
-        ptx_has(self->statement->mnemonic, "sp::ordered_metadata") ||
-        (size.m == 8 && size.k == 4 && ptx_type_at(self, 0)->bits != 64))
+        ptx_has(self->statement->mnemonic, "sp::ordered_metadata"))
         ptx_unsupported(self);
-    multiply(self, (product_layout){size.m / ROWS, 2, ROW_WORDS, ROW_WORDS});
+    if (size.m == 8 && size.k == 4 && ptx_type_at(self, 0)->bits != 64)
+        multiply_in_quads(self);
+    else
+        multiply(self, (product_layout){size.m / ROWS, 2, ROW_WORDS, ROW_WORDS});
 }
 
 /* PTX does not say which lane has which elements of a `wmma` fragment. Here each has a run of one

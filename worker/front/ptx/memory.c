@@ -113,6 +113,30 @@ uint32_t ptx_get_pointer(ptx_reader *self, uint32_t index, ptx_state_space space
     return pointer;
 }
 
+uint32_t ptx_get_shared_pointer(ptx_reader *self, uint32_t index)
+{
+    const ptx_argument *address = get_address(self, index);
+    ptx_state_space space = self->statement->mnemonic->space;
+    if (space != STATE_GENERIC && space != STATE_SHARED)
+        ptx_unsupported(self);
+    uint32_t pointer = ptx_get_pointer(self, index, space);
+    if (space == STATE_GENERIC && (address->kind != ARGUMENT_REGISTER ||
+                                   ptx_flow_may_be_outside(self, address->index, STATE_SHARED)))
+        check_space(self, pointer, STATE_SHARED);
+    return pointer;
+}
+
+void ptx_align_first_access(ptx_reader *self, size_t mark, uint32_t alignment)
+{
+    for (; mark < self->ir->body.code.count; mark++) {
+        instruction *step = &self->ir->body.code.items[mark].step;
+        if (step->alignment) {
+            step->alignment = (uint8_t)alignment;
+            return;
+        }
+    }
+}
+
 static instruction access_at(ptx_reader *self, opcode op, value_type type, uint32_t pointer,
                              uint32_t alignment, uint32_t lead)
 {
@@ -224,10 +248,13 @@ static void lower_load(ptx_reader *self)
     transfer of = take_transfer(self, 1);
     const ptx_argument *targets = ptx_lanes(self, ptx_operand_at(self, 0), of.lanes);
     uint32_t values[MOST_LANES] = {0};
+    size_t mark = self->ir->body.code.count;
     for (uint32_t i = 0; i < of.lanes; i++)
         if (targets[i].kind != ARGUMENT_SINK)
             values[i] = load_used_bytes(
                 self, &of, ptx_accessed_type(self, of.type, &targets[i])->held, i * of.size);
+    if (of.how.order && targets[0].kind != ARGUMENT_SINK)
+        ptx_align_first_access(self, mark, of.lanes * of.size);
     for (uint32_t i = 0; i < of.lanes; i++)
         ptx_write(self, &targets[i], of.type, values[i]);
 }
@@ -254,6 +281,7 @@ static void lower_store(ptx_reader *self)
     transfer of = take_transfer(self, 0);
     const ptx_argument *sources = ptx_lanes(self, ptx_operand_at(self, 1), of.lanes);
     bool has_stored = false;
+    size_t mark = self->ir->body.code.count;
     for (uint32_t i = 0; i < of.lanes; i++) {
         if (sources[i].kind == ARGUMENT_SINK)
             continue;
@@ -273,6 +301,8 @@ static void lower_store(ptx_reader *self)
             has_stored = true;
         }
     }
+    if (of.how.order && sources[0].kind != ARGUMENT_SINK)
+        ptx_align_first_access(self, mark, of.lanes * of.size);
 }
 
 static void lower_convert_address(ptx_reader *self)

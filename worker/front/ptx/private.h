@@ -194,6 +194,9 @@ uint32_t ptx_variable_address(ptx_reader *self, ptx_place place); /* in its own 
 /* The pointer that an address in a state space stands for. */
 uint32_t ptx_pointer(ptx_reader *self, const ptx_argument *address, ptx_state_space space);
 uint32_t ptx_get_pointer(ptx_reader *self, uint32_t index, ptx_state_space space);
+uint32_t ptx_get_shared_pointer(ptx_reader *self, uint32_t index); /* which may be generic */
+/* A vector is atomic lane by lane, but aligned as a whole. `mark` is where its code starts. */
+void ptx_align_first_access(ptx_reader *self, size_t mark, uint32_t alignment);
 /* A plain access at `lead` bytes into one that is aligned to `alignment`. */
 uint32_t ptx_load(ptx_reader *self, value_type type, uint32_t pointer, uint32_t alignment,
                   uint32_t lead);
