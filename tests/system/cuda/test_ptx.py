@@ -145,6 +145,22 @@ def test_pointers_are_found_by_their_use(module):
     assert results["k"]["status"] == "pass", results["k"]
 
 
+def test_an_array_of_pointers_in_a_parameter(module):
+    """`struct { int *to[2]; int at[2]; }`, and `to[blockIdx.x][at[blockIdx.x]] = 5`."""
+    results = module("""
+        // @Launch: grid=2 block=1
+        // @Input: all.at0 = zeros(1), all.at8 = zeros(2), all.at16 = 0, all.at20 = 1
+        // @Output: forall (all.at0[0] == 5 and all.at8[1] == 5)
+        .entry k(.param .align 8 .b8 all[24]) {
+            .reg .b64 %rd<7>; .reg .b32 b, i;
+            mov.b64 %rd0, all; mov.u32 b, %ctaid.x; mul.wide.u32 %rd1, b, 8;
+            add.s64 %rd2, %rd0, %rd1; ld.param.u64 %rd3, [%rd2]; cvta.to.global.u64 %rd4, %rd3;
+            mad.wide.u32 %rd5, b, 4, %rd0; ld.param.u32 i, [%rd5+16];
+            mad.wide.u32 %rd6, i, 4, %rd4; st.global.u32 [%rd6], 5;
+        }""")
+    assert results["k"]["status"] == "pass", results["k"]
+
+
 def test_a_mangled_name_gives_the_kernel_its_name_and_types(module):
     symbol = "_ZN2ns4fillIfLj256EEEvPT_P6float4j"
     bomb = "_Z1k1AIiiE" + "".join(f"S_IS{i:X}_S{i:X}_E" for i in [*range(16)] * 3)

@@ -145,6 +145,24 @@ static void add_addresses(ptx_reader *self, const ptx_statement *statement)
     }
 }
 
+/* An array in a parameter has the use of its first element. */
+static void add_indexed_load(ptx_reader *self, const ptx_statement *statement)
+{
+    const ptx_type *type = statement->mnemonic->types[0];
+    ptx_place start = ptx_array_of(self, &statement->arguments[1]);
+    if (start.variable == NO_INDEX || statement->arguments[0].kind != ARGUMENT_REGISTER)
+        return;
+    const ptx_variable *variable = &self->variables.items[start.variable];
+    if (variable->space != STATE_PARAMETER || !variable->is_array || type->bits < 8 ||
+        (uint64_t)start.offset >= variable->size)
+        return;
+    uint32_t cell = place_node(self, start);
+    copy(self, EDGE_LOAD, statement->arguments[0].index, cell);
+    at(self, cell)->use.is_array = true;
+    if (!at(self, cell)->use.type)
+        at(self, cell)->use.type = ptx_accessed_type(self, type, statement->arguments);
+}
+
 static void add_transfer(ptx_reader *self, const ptx_statement *statement, bool loads)
 {
     const ptx_type *type = statement->mnemonic->types[0];
@@ -156,6 +174,8 @@ static void add_transfer(ptx_reader *self, const ptx_statement *statement, bool 
     bool is_followed = variable &&
                        (variable->space == STATE_LOCAL || variable->space == STATE_PARAMETER) &&
                        (uint64_t)place.offset < variable->size;
+    if (loads)
+        add_indexed_load(self, statement);
     bool is_exact = is_followed && variable->reg != NO_INDEX && !variable->is_address_taken &&
                     type->bits / 8U == variable->size;
     for (uint32_t i = 0; i < count; i++, place.offset += is_followed ? type->bits / 8 : 0) {

@@ -115,8 +115,13 @@ static const data_type *used_struct(ptx_reader *self, uint32_t index)
 {
     const ptx_variable *variable = &self->variables.items[index];
     LIST(data_member) members = {0};
+    ptx_use array = {0};
     for (uint64_t offset = 0, size = 1; offset < variable->size; offset += size) {
         ptx_use use = ptx_flow_use(self, (ptx_place){index, (int64_t)offset});
+        /* An array goes on until the code loads something else. */
+        if (use.is_array || (use.type && array.type && use.type->bits != array.type->bits))
+            array = use.is_array ? use : (ptx_use){0};
+        use = use.type || !array.type ? use : array;
         const ptx_type *type = use.type;
         ir_step(self->ir);
         if (type && offset + type->bits / 8U > variable->size)

@@ -163,6 +163,35 @@ static void follow_address(ptx_reader *self, const ptx_statement *statement)
     target->holds = place;
 }
 
+ptx_place ptx_array_of(const ptx_reader *self, const ptx_argument *address)
+{
+    if (address->kind == ARGUMENT_ADDRESS && address->index == 1)
+        address = address->parts;
+    if (address->kind != ARGUMENT_REGISTER)
+        return (ptx_place){NO_INDEX};
+    ptx_place start = self->registers.items[address->index].indexes;
+    start.offset = (int64_t)((uint64_t)start.offset + (uint64_t)address->number);
+    return start;
+}
+
+static void follow_index(ptx_reader *self, const ptx_statement *statement)
+{
+    const ptx_argument *arguments = statement->arguments;
+    uint32_t first = ptx_is(statement, "mad") ? 3 : 1;
+    if (statement->count < 3 || (first == 1 && !ptx_is(statement, "add")) ||
+        arguments[0].kind != ARGUMENT_REGISTER)
+        return;
+    ptx_register *target = &self->registers.items[arguments[0].index];
+    for (uint32_t i = first; i < statement->count && target->holds.variable == NO_INDEX; i++) {
+        ptx_place start = ptx_place_of(self, &arguments[i]);
+        start = start.variable != NO_INDEX ? start : ptx_array_of(self, &arguments[i]);
+        if (adds_constant(statement))
+            start.offset = (int64_t)((uint64_t)start.offset + (uint64_t)arguments[2].number);
+        if (start.variable != NO_INDEX && target->writes == 1)
+            target->indexes = start;
+    }
+}
+
 typedef struct {
     LIST(int64_t) starts;
     bool stays_whole;
@@ -287,5 +316,8 @@ void ptx_survey(ptx_reader *self)
     EACH_STATEMENT(each, self)
     if (each->mnemonic)
         follow_address(self, each);
+    EACH_STATEMENT(each, self)
+    if (each->mnemonic)
+        follow_index(self, each);
     split_frames(self);
 }

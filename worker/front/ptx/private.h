@@ -236,6 +236,8 @@ void ptx_take_parameter(ptx_reader *self, uint32_t variable, uint32_t value);
 /* places.c */
 void ptx_survey(ptx_reader *self);
 ptx_place ptx_place_of(const ptx_reader *self, const ptx_argument *address);
+/* The start of the array into which an address leads by an index that is not constant. */
+ptx_place ptx_array_of(const ptx_reader *self, const ptx_argument *address);
 /* The place within its piece, if the variable is a frame that was split. */
 ptx_place ptx_piece_of(const ptx_reader *self, ptx_place place);
 bool ptx_writes_first_operand(const ptx_statement *statement);
@@ -249,6 +251,7 @@ typedef struct {
     const ptx_type *type;    /* with which it is loaded; NULL if it never is */
     bool is_pointer;         /* it is the base of an address, ... */
     const ptx_type *element; /* ... at which these are accessed; or NULL */
+    bool is_array;           /* it is loaded with an index, and so stands for those after it */
     bool is_handle;          /* of a texture or a surface */
 } ptx_use;
 

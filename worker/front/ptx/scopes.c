@@ -45,7 +45,7 @@ static uint32_t register_at(ptx_reader *self, const uint32_t key[3], const ptx_t
     uint32_t index = ptx_index(self, &self->register_indices, key, 3 * sizeof *key);
     if (index == self->registers.count)
         PTX_ADD(self, self->registers,
-                (ptx_register){type, NO_INDEX, .holds = {NO_INDEX},
+                (ptx_register){type, NO_INDEX, .holds = {NO_INDEX}, .indexes = {NO_INDEX},
                                .is_float = type->kind == KIND_FLOAT});
     return index;
 }

@@ -126,6 +126,7 @@ typedef struct {
     uint32_t number; /* the builder's, or NO_INDEX until it is needed */
     uint32_t writes;
     ptx_place holds;    /* the one address that it is ever given */
+    ptx_place indexes;  /* the start of the array to which its one value adds an index */
     bool is_frame_base; /* it was given a stack frame's own name */
     bool is_float;      /* by its declaration or by its use */
 } ptx_register;
