@@ -77,6 +77,14 @@ static bool has_steered_gap(const proof *made)
     return false;
 }
 
+static bool has_steered_requirement(const proof *made)
+{
+    for (size_t i = 0; i < made->requires.count; i++)
+        if (made->requires.items[i].without.is_steered)
+            return true;
+    return false;
+}
+
 /* Whether a search could still give the verdict. With an open launch, or one that an open input
  * steers, it cannot pass a kernel, and adds nothing to the prover's examples. */
 static bool needs_verdict(const assessment *self)
@@ -90,7 +98,9 @@ static bool needs_verdict(const assessment *self)
                (self->replayed.tried == 0 || !proof_attempt_counts(attempt));
     if (proof_attempt_counts(attempt) && has_steered_gap(&attempt->made) && self->replayed.is_cut)
         return false;
-    return !proof_attempt_is_whole(attempt) || attempt->made.requires.count || kernel->asked.text ||
+    bool may_need_no_contract =
+        attempt->made.requires.count && !has_steered_requirement(&attempt->made);
+    return !proof_attempt_is_whole(attempt) || may_need_no_contract || kernel->asked.text ||
            kernel->asked.filter;
 }
 

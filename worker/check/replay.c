@@ -184,6 +184,11 @@ static bool fills(const program *code, const proof_gap *gap, const result_findin
         return false;
     if (finding->cause == CAUSE_LOCK_STEP) /* its read may be in a function that the loop calls */
         return true;
+    /* The gap may be the first store of an unwritten value, which is no use of it. Where inputs
+     * steer that, they may just not suit each other. */
+    if (gap->kind == FINDING_UNINITIALIZED_READ && !gap->is_steered &&
+        is_on_local_object(code, gap, finding))
+        return true;
     if (gap->kind == FINDING_DATA_RACE && gap->steps[1] && !is_on_local_object(code, gap, finding))
         return (is_at(code, first, one) && is_at(code, second, other)) ||
                (is_at(code, first, other) && is_at(code, second, one));

@@ -240,6 +240,27 @@ def test_shared_bytes_bound_dynamic_shared_memory(phasecheck: Checker, tmp_path:
     assert [each["kind"] for each in results["with2"]["findings"]] == ["out_of_bounds"]
 
 
+def test_an_unwritten_value_is_found_after_it_was_stored_again(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    text = """
+__global__ void tree(const float *in, float *out, int n) {
+    __shared__ float s[32];
+    float sum = s[t] = g < n ? in[g] : 0;
+    for (int step = 16; step > 0; step /= 2) {
+        __syncthreads();
+        if (t < step)
+            s[t] = sum += s[t + step];
+    }
+    if (t == 0)
+        out[blockIdx.x] = s[0];
+}
+void run(float *a, int n) { tree<<<n, 16>>>(a, a + n, n); }
+"""
+    result = by_name(phasecheck, tmp_path / "tree.cu", text)["tree"]
+    assert [each["kind"] for each in result["findings"]] == ["uninitialized_read"]
+
+
 SCAN = """
 __global__ void {name}(int *out, unsigned size) {{
     __shared__ int s[32];
