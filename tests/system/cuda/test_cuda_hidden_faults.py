@@ -223,3 +223,32 @@ def test_hip_with_a_constant_wavefront_is_compiled_for_each_size(check, size):
     short = {("leaders", "32"): "pass", ("short_only", "32"): "data_race"}
     assert found() == {("leaders", "64"): "pass", ("short_only", "64"): "pass", **short}
     assert found("--subgroup=32") == short
+
+
+def test_a_compare_exchange_that_fails_has_its_failure_order(check):
+    results = check("""#include <cuda/atomic>
+        // @Launch: grid=2 block=1
+        // @Input: a = zeros(3)
+        #define KERNEL(order) __global__ void order(int *a) { pass(a, cuda::memory_order_##order); }
+        __device__ void pass(int *a, cuda::memory_order failure) {
+            cuda::atomic_ref<int> flag(a[0]);
+            int seen = 0;
+            if (blockIdx.x == 0)
+                a[1] = 1, flag.store(1, cuda::memory_order_release);
+            else if (!flag.compare_exchange_strong(seen, 2, cuda::memory_order_acquire, failure))
+                a[2] = a[1];
+        }
+        KERNEL(relaxed) KERNEL(acquire)""")
+    assert verdicts(results) == {"relaxed": "data_race", "acquire": "pass"}
+
+
+def test_a_pointer_of_the_device_is_stated_as_a_buffer(check):
+    text = """// @Launch: grid=1 block=4
+        __device__ int *data;
+        __global__ void own() { data[threadIdx.x] += 1; }
+        __global__ void shared() { data[0] = threadIdx.x; }
+        __global__ void past() { data[threadIdx.x + 1] = 1; }"""
+    stated = verdicts(check(text, "--input=data = iota(4)", "--output=forall (data[0] < 9)"))
+    assert stated == {"own": "pass", "shared": "data_race", "past": "out_of_bounds"}
+    left_open = verdicts(check(text))
+    assert left_open["own"] == left_open["past"] == "pass" != left_open["shared"]

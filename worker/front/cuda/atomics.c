@@ -25,8 +25,8 @@ static bool acquires(memory_ordering order)
     return order == ORDER_CONSUME || program_order_acquires(order);
 }
 
-/* A seq_cst access is fence.sc and then an access that at most acquires. One instruction serves
- * both results of a compare-exchange, so it has the stronger of their orders. */
+/* A seq_cst access is fence.sc and then an access that at most acquires. A compare-exchange that
+ * fails has only its failure order, since the language promises no more. */
 static uint32_t emit_access(ir_builder *self, cuda_ordering how, instruction step)
 {
     bool compares = step.op == OP_COMPARE_EXCHANGE;
@@ -37,7 +37,7 @@ static uint32_t emit_access(ir_builder *self, cuda_ordering how, instruction ste
         cuda_fence(self, (cuda_ordering){ORDER_SEQ_CST, .scope = how.scope});
     step.order =
         order_with(does_acquire, step.op != OP_LOAD && how.order >= ORDER_RELEASE && !is_seq_cst);
-    step.failure_order = compares ? order_with(does_acquire, false) : ORDER_NONE;
+    step.failure_order = compares ? order_with(acquires(on_failure), false) : ORDER_NONE;
     step.scope = how.scope;
     step.alignment = (uint8_t)program_type_size(step.type);
     if (step.op != OP_STORE)

@@ -306,6 +306,32 @@ static void read_open_ended(line_reader *in, program_object *block)
                elements.initial + i * elements.type->size, elements.type->size);
 }
 
+static bool is_pointer_variable(const program *code, const kernel_parameter *declared)
+{
+    return code->family == FAMILY_PTX && declared->type->kind == DATA_POINTER &&
+           !code->objects.items[declared->variable - 1].is_array;
+}
+
+/* A variable of the device that holds a pointer is stated as a pointer argument is. The parameter
+ * then stands for the buffer. */
+static void read_pointer_variable(binder *self, bound_parameter *parameter)
+{
+    line_reader *in = &self->in;
+    program *code = &self->bound->base.code;
+    int64_t pointer = pointer_make((uint32_t)code->objects.count, 0);
+    program_object buffer = {.name = parameter->name,
+                             .type = data_pointee(parameter->declared->type),
+                             .space = SPACE_GLOBAL,
+                             .regions = REGION_GLOBAL,
+                             .is_array = true};
+    read_buffer(in, &buffer);
+    uint8_t *bytes = arena_copy(in->mem, &pointer, 1, sizeof pointer);
+    if (in->failed || !reader_allocated(in, bytes && LIST_ADD(in->mem, code->objects, buffer)))
+        return;
+    parameter->object = pointer_object(pointer);
+    code->objects.items[parameter->declared->variable - 1].initial = bytes;
+}
+
 /* Named by its id, as in published tests, a buffer is written with the block around its array. */
 static void read_resource(binder *self, bound_parameter *parameter, const named_thing *thing)
 {
@@ -319,6 +345,8 @@ static void read_resource(binder *self, bound_parameter *parameter, const named_
             return;
         read_value(in, declared->type, bytes);
         reader_allocated(in, binding_set_part(object, declared, bytes, in->mem));
+    } else if (is_pointer_variable(&self->bound->base.code, declared)) {
+        read_pointer_variable(self, parameter);
     } else if (declared->type->kind == DATA_POINTER) {
         bool is_wrapped = declared->wrapped_as && thing->name[0] == '%' && reader_accept(in, "{");
         read_buffer(in, object);

@@ -58,6 +58,17 @@ static void describe_for_host(lowering *self, LLVMValueRef variable, program_obj
     }
 }
 
+/* An input can give a buffer to a pointer of the device, and needs the type of its elements. */
+static const data_type *declared_type(lowering *self, LLVMValueRef debug, const llvm_type *type)
+{
+    const data_type *data = llvm_best_data(self, llvm_debug_variable_type(self, debug), type);
+    if (self->target == TARGET_SPIR || data->kind != DATA_POINTER)
+        return data;
+    data_type pointer = *data;
+    pointer.element = llvm_declared_pointee(self, data);
+    return llvm_copy_data(self, pointer);
+}
+
 static void create_object(lowering *self, void *argument)
 {
     LLVMValueRef variable = argument, debug = llvm_debug_of_global(self, variable);
@@ -71,8 +82,7 @@ static void create_object(lowering *self, void *argument)
     if (!content && (self->target == TARGET_SPIR ? space == SPACE_CONSTANT
                                                  : space != SPACE_LOCAL && !type->size))
         llvm_fail(self, ERROR_UNSUPPORTED, "the variable %s has no definition", name);
-    uint32_t index = llvm_add_object(
-        self, name, llvm_best_data(self, llvm_debug_variable_type(self, debug), type), space);
+    uint32_t index = llvm_add_object(self, name, declared_type(self, debug, type), space);
     if (self->target != TARGET_SPIR && space != SPACE_LOCAL)
         llvm_check_cuda_input(self, name, self->module->code.objects.items[index].type);
     llvm_global_of(self, variable)->number = index + 1;
