@@ -12,7 +12,8 @@ uint64_t meeting_kind_of(const instruction *step)
     /* A shuffle moves bits, so only its width counts. */
     uint64_t type =
         step->immediate == COLLECTIVE_SHUFFLE ? program_type_size(step->type) : step->type;
-    return kind | (uint64_t)step->update << 16 | type << 24 | (uint64_t)step->immediate << 32;
+    return kind | (uint64_t)step->update << 16 | type << 24 | (uint64_t)step->operand_type << 32 |
+           (uint64_t)step->immediate << 40;
 }
 
 typedef struct {

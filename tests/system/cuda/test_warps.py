@@ -35,6 +35,12 @@ RULES = {
     "outside_own_mask": ("__syncwarp(3);", DIVERGES),
     "masks_differ": ("__syncwarp(t == 0 ? 15 : ALL);", DIVERGES),
     "kinds_differ": ("if (t) __syncwarp(); else r = __ballot_sync(ALL, 1);", DIVERGES),
+    "vote_is_no_reduction": ("r = t ? __any_sync(ALL, 1) : __reduce_or_sync(ALL, 1);", DIVERGES),
+    "votes_differ": ("r = t ? __all_sync(ALL, 1) : __uni_sync(ALL, 1);", DIVERGES),
+    "matches_differ": (
+        "r = t ? __match_any_sync(ALL, 1) : __match_all_sync(ALL, 1, &r);",
+        DIVERGES,
+    ),
     "modes_differ": (
         "if (t) r = __shfl_up_sync(ALL, t, 0); else r = __shfl_down_sync(ALL, t, 0);",
         DIVERGES,

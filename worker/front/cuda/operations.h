@@ -23,11 +23,16 @@ void cuda_warp_barrier(ir_builder *self, uint32_t mask);
 uint32_t cuda_active_mask(ir_builder *self);
 /* A mask of the lanes whose predicate holds. */
 uint32_t cuda_ballot(ir_builder *self, uint32_t mask, uint32_t predicate);
-/* The lanes' values combined by an opcode that has OPCODE_COMBINES. OP_AND and OP_OR are votes. */
+/* The lanes' values combined by an opcode that has OPCODE_COMBINES. */
 uint32_t cuda_warp_reduce(ir_builder *self, opcode combine, value_type type, uint32_t mask,
                           uint32_t value);
-/* A mask of the lanes that have the same value as this one. */
-uint32_t cuda_match_any(ir_builder *self, value_type type, uint32_t mask, uint32_t value);
+/* A mask of the lanes that have the same value as this one. `wants_all` only tells the two forms
+ * apart, which do not meet each other. */
+uint32_t cuda_match(ir_builder *self, bool wants_all, value_type type, uint32_t mask,
+                    uint32_t value);
+/* Whether the predicates, which are 0 or 1, all hold (OP_AND), any does (OP_OR), or they agree
+ * (OP_EQUAL). */
+uint32_t cuda_vote(ir_builder *self, opcode test, uint32_t mask, uint32_t predicate);
 
 typedef enum { SHUFFLE_INDEX, SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_XOR } cuda_shuffle_mode;
 

@@ -81,9 +81,28 @@ uint32_t cuda_warp_reduce(ir_builder *self, opcode combine, value_type type, uin
     return collect(self, step, COLLECTIVE_REDUCE, type, value);
 }
 
-uint32_t cuda_match_any(ir_builder *self, value_type type, uint32_t mask, uint32_t value)
+/* Only a vote names the type of its operand, which keeps it from meeting a reduction. */
+static uint32_t vote(ir_builder *self, opcode combine, uint32_t mask, uint32_t predicate)
 {
     instruction step = of_lanes(mask);
+    step.update = combine;
+    step.operand_type = TYPE_I32;
+    return collect(self, step, COLLECTIVE_REDUCE, TYPE_I32, predicate);
+}
+
+uint32_t cuda_vote(ir_builder *self, opcode test, uint32_t mask, uint32_t predicate)
+{
+    if (test != OP_EQUAL)
+        return vote(self, test, mask, predicate);
+    uint32_t least = vote(self, OP_MIN, mask, predicate);
+    return ir_binary(self, OP_EQUAL, TYPE_I32, least, vote(self, OP_MAX, mask, predicate));
+}
+
+uint32_t cuda_match(ir_builder *self, bool wants_all, value_type type, uint32_t mask,
+                    uint32_t value)
+{
+    instruction step = of_lanes(mask);
+    step.update = wants_all ? OP_AND : OP_OR;
     step.operand_type = type;
     return collect(self, step, COLLECTIVE_MATCH, TYPE_I64, value);
 }

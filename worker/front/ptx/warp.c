@@ -58,11 +58,8 @@ static void lower_vote(ptx_reader *self)
         ptx_give(self, ptx_bits_type(32), as_word(self, cuda_ballot(self->ir, mask, vote)));
         return;
     }
-    uint32_t result =
-        cuda_warp_reduce(self->ir, kind == ANY ? OP_OR : OP_AND, TYPE_I32, mask, vote);
-    if (kind == UNIFORM)
-        result = on_words(self, OP_EQUAL, result,
-                          cuda_warp_reduce(self->ir, OP_OR, TYPE_I32, mask, vote));
+    static const opcode tests[] = {[ALL] = OP_AND, [ANY] = OP_OR, [UNIFORM] = OP_EQUAL};
+    uint32_t result = cuda_vote(self->ir, tests[kind], mask, vote);
     ptx_give(self, ptx_type_named("pred"), result);
 }
 
@@ -71,7 +68,7 @@ static void lower_match(ptx_reader *self)
     const ptx_type *type = ptx_bits_type(ptx_type_at(self, 0)->bits);
     bool wants_all = ptx_require_one(self, "any all");
     uint32_t mask = take_mask(self, 2), all_match = ir_constant(self->ir, 1);
-    uint32_t same = cuda_match_any(self->ir, type->held, mask, ptx_get(self, 1, type));
+    uint32_t same = cuda_match(self->ir, wants_all, type->held, mask, ptx_get(self, 1, type));
     if (wants_all) {
         all_match =
             ptx_binary(self, OP_EQUAL, TYPE_I64, same, cuda_ballot(self->ir, mask, all_match));

@@ -80,16 +80,10 @@ void cuda_lower_vote(lowering *self, cuda_call call)
         {"all", OP_AND}, {"any", OP_OR}, {"uni", OP_EQUAL}, {"ballot", OP_MOVE}, {NULL, -1}};
     opcode kind = (opcode)cuda_word_among(self, call, kinds);
     uint32_t mask = mask_of(self, call), predicate = cuda_predicate(self, first_of(call));
-    if (kind == OP_MOVE) {
+    if (kind == OP_MOVE)
         cuda_give_integer(self, TYPE_I64, cuda_ballot(self->ir, mask, predicate));
-    } else if (kind == OP_EQUAL) {
-        uint32_t all = cuda_warp_reduce(self->ir, OP_AND, TYPE_I32, mask, predicate);
-        uint32_t any = cuda_warp_reduce(self->ir, OP_OR, TYPE_I32, mask, predicate);
-        cuda_give_integer(self, TYPE_I32, ir_binary(self->ir, OP_EQUAL, TYPE_I32, all, any));
-    } else {
-        cuda_give_integer(self, TYPE_I32,
-                          cuda_warp_reduce(self->ir, kind, TYPE_I32, mask, predicate));
-    }
+    else
+        cuda_give_integer(self, TYPE_I32, cuda_vote(self->ir, kind, mask, predicate));
 }
 
 void cuda_lower_block_vote(lowering *self, cuda_call call)
@@ -126,7 +120,7 @@ void cuda_lower_match(lowering *self, cuda_call call)
     uint32_t value = llvm_scalar(self, first);
     if (type != bits)
         value = ir_convert(self->ir, SpvOpBitcast, bits, type, value);
-    uint32_t same = cuda_match_any(self->ir, bits, mask, value);
+    uint32_t same = cuda_match(self->ir, cuda_has_word(call, "all"), bits, mask, value);
     if (!cuda_has_word(call, "all")) {
         cuda_give_integer(self, TYPE_I64, same);
         return;
