@@ -161,6 +161,22 @@ def test_an_array_of_pointers_in_a_parameter(module):
     assert results["k"]["status"] == "pass", results["k"]
 
 
+def test_an_array_of_pointers_that_is_copied_to_the_frame(module):
+    """`struct { long *to[2]; long value; }`, and `*to[blockIdx.x] = value`."""
+    results = module("""
+        // @Launch: grid=2 block=1
+        // @Input: all.at0 = zeros(1), all.at8 = zeros(1), all.at16 = 5
+        // @Output: forall (all.at0[0] == 5 and all.at8[0] == 5)
+        .entry k(.param .align 8 .b8 all[24]) {
+            .local .align 8 .b8 __local_depot0[24]; .reg .b64 %SPL, %rd<6>; .reg .b32 b;
+            mov.u64 %SPL, __local_depot0; add.u64 %rd0, %SPL, 0; mov.u32 b, %ctaid.x;
+            ld.param.u64 %rd1, [all]; ld.param.u64 %rd2, [all+8]; ld.param.u64 %rd3, [all+16];
+            st.local.u64 [%rd0], %rd1; st.local.u64 [%rd0+8], %rd2; st.local.u64 [%rd0+16], %rd3;
+            mad.wide.u32 %rd4, b, 8, %rd0; ld.local.u64 %rd5, [%rd4]; st.u64 [%rd5], %rd3;
+        }""")
+    assert results["k"]["status"] == "pass", results["k"]
+
+
 def test_a_mangled_name_gives_the_kernel_its_name_and_types(module):
     symbol = "_ZN2ns4fillIfLj256EEEvPT_P6float4j"
     bomb = "_Z1k1AIiiE" + "".join(f"S_IS{i:X}_S{i:X}_E" for i in [*range(16)] * 3)

@@ -11,6 +11,7 @@
 #include <assert.h>
 
 enum { NO_TARGET = 0, MANY_TARGETS = NO_INDEX }; /* otherwise 1 plus a variable */
+enum { MOST_ELEMENTS = 512 };
 typedef enum { RANK_NUMBER, RANK_POSSIBLE, RANK_POINTER } pointer_rank;
 
 static const int64_t OWN_ADDRESS = INT64_MIN; /* in place of an offset */
@@ -19,6 +20,7 @@ typedef struct {
     uint32_t target;
     bool may_be_other; /* than an address that derives from a variable's name */
     bool is_declared, is_scaled, is_pending;
+    bool is_only_stored; /* a place that is given 64 bits which have no other use */
     pointer_rank rank;
     ptx_use use;
 } flow_node;
@@ -145,6 +147,22 @@ static void add_addresses(ptx_reader *self, const ptx_statement *statement)
     }
 }
 
+/* nvcc copies a parameter to the frame before it indexes an array in it. That array is taken to
+ * hold all the later values that are there for no other purpose. */
+static void add_copied_array(ptx_reader *self, uint32_t value, ptx_place start)
+{
+    ptx_place within = ptx_piece_of(self, start);
+    uint64_t room = self->variables.items[within.variable].size - (uint64_t)within.offset;
+    for (uint64_t i = 0; i < MOST_ELEMENTS && i < room / sizeof(int64_t); i++) {
+        uint32_t cell = find_node(self, (ptx_place){start.variable, start.offset + 8 * (int64_t)i});
+        ir_step(self->ir);
+        if (cell == NO_INDEX)
+            return;
+        if (at(self, cell)->is_only_stored && !at(self, cell)->use.type)
+            copy(self, EDGE_LOAD, value, cell);
+    }
+}
+
 /* An array in a parameter has the use of its first element. */
 static void add_indexed_load(ptx_reader *self, const ptx_statement *statement)
 {
@@ -153,8 +171,12 @@ static void add_indexed_load(ptx_reader *self, const ptx_statement *statement)
     if (start.variable == NO_INDEX || statement->arguments[0].kind != ARGUMENT_REGISTER)
         return;
     const ptx_variable *variable = &self->variables.items[start.variable];
-    if (variable->space != STATE_PARAMETER || !variable->is_array || type->bits < 8 ||
-        (uint64_t)start.offset >= variable->size)
+    assert(variable);
+    if (!variable->is_array || type->bits < 8 || (uint64_t)start.offset >= variable->size)
+        return;
+    if (variable->space == STATE_LOCAL && type->bits == 64 && type->kind != KIND_FLOAT)
+        add_copied_array(self, statement->arguments[0].index, start);
+    if (variable->space != STATE_PARAMETER)
         return;
     uint32_t cell = place_node(self, start);
     copy(self, EDGE_LOAD, statement->arguments[0].index, cell);
@@ -187,6 +209,9 @@ static void add_transfer(ptx_reader *self, const ptx_statement *statement, bool 
                  loads ? cell : value);
         else if (loads && type->bits == 64 && lane->kind == ARGUMENT_REGISTER)
             at(self, value)->rank = RANK_POSSIBLE;
+        if (!loads && is_followed && lane->kind == ARGUMENT_REGISTER)
+            at(self, cell)->is_only_stored =
+                type->bits == 64 && self->registers.items[lane->index].mentions == 2;
         if (loads && !is_followed)
             give_other_values(self, lane);
         const ptx_type *known = is_followed && loads ? at(self, cell)->use.type : type;

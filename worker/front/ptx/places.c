@@ -80,6 +80,16 @@ static void count_writes(ptx_reader *self, const ptx_argument *target)
         count_writes(self, &target->parts[i]);
 }
 
+static void count_mentions(ptx_reader *self, const ptx_argument *arguments, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (arguments[i].kind == ARGUMENT_REGISTER)
+            self->registers.items[arguments[i].index].mentions++;
+        else if (arguments[i].parts)
+            count_mentions(self, arguments[i].parts, arguments[i].index);
+    }
+}
+
 /* The register of the scalar parameter that a statement stores to, or NO_INDEX. */
 static uint32_t stored_parameter(const ptx_reader *self, const ptx_statement *statement)
 {
@@ -126,6 +136,7 @@ static void note_statement(ptx_reader *self, const ptx_statement *statement)
         count_writes(self, ptx_call_of(self, statement).results);
     else if (stored_parameter(self, statement) != NO_INDEX)
         self->registers.items[stored_parameter(self, statement)].writes++;
+    count_mentions(self, statement->arguments, statement->count);
     note_floats(self, statement);
     note_short_addresses(self, statement);
 }
@@ -212,7 +223,7 @@ static void note_frame_uses(ptx_reader *self, frame_plan *plans, const ptx_state
     for (uint32_t i = 0;
          argument->parts && argument->kind != ARGUMENT_ADDRESS && i < argument->index; i++)
         note_frame_uses(self, plans, statement, &argument->parts[i]);
-    if (argument->kind == ARGUMENT_ADDRESS && argument->index == 1 &&
+    if (argument->kind == ARGUMENT_ADDRESS && argument->index == 1 && argument->parts &&
         names_frame(self, argument->parts))
         note_described_start(self, plans, ptx_place_of(self, argument));
     if (!names_frame(self, argument) ||

@@ -124,7 +124,7 @@ typedef struct {
 typedef struct {
     const ptx_type *type;
     uint32_t number; /* the builder's, or NO_INDEX until it is needed */
-    uint32_t writes;
+    uint32_t writes, mentions;
     ptx_place holds;    /* the one address that it is ever given */
     ptx_place indexes;  /* the start of the array to which its one value adds an index */
     bool is_frame_base; /* it was given a stack frame's own name */
