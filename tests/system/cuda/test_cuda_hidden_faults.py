@@ -252,3 +252,19 @@ def test_a_pointer_of_the_device_is_stated_as_a_buffer(check):
     assert stated == {"own": "pass", "shared": "data_race", "past": "out_of_bounds"}
     left_open = verdicts(check(text))
     assert left_open["own"] == left_open["past"] == "pass" != left_open["shared"]
+
+
+def test_ptx_compares_surfaces_by_their_bytes(check):
+    results = check("""// @Launch: grid=1 block=2
+        // @Input: s = image(4, r32f, 0)
+        template <int X> __global__ void k(cudaSurfaceObject_t s) {
+            short part = 0;
+            if (threadIdx.x)
+                asm("sust.b.1d.b32.trap [%0, {%1}], {%1};" :: "l"(s), "r"(4));
+            else
+                asm volatile("suld.b.1d.b16.zero {%0}, [%1, {%2}];" : "=h"(part) : "l"(s), "r"(X));
+        }
+        template __global__ void k<2>(cudaSurfaceObject_t);
+        template __global__ void k<6>(cudaSurfaceObject_t);
+        template __global__ void k<16>(cudaSurfaceObject_t);""")
+    assert verdicts(results) == {"k<2>": "pass", "k<6>": "data_race", "k<16>": "pass"}

@@ -20,7 +20,7 @@ static term locate(executor *self, const state *at, uint32_t object, summary_acc
         wide size = i == 0 ? raw_size : 0;
         term side = inputs_are_open(self->made, object)
                         ? term_number(terms, INDEX_LIMIT / wide_max(size, 1))
-                    : size ? term_number(terms, image->width * image->pixel_size / size)
+                    : size ? term_number(terms, (wide)image->width * image->pixel_size / size)
                            : inputs_image_side(self->made, object, i);
         access->assumed = term_and(terms, access->assumed, index.assumed);
         *outside = term_any(terms,
