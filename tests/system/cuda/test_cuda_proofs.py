@@ -173,6 +173,12 @@ CONTRACTS = {
         " if (g < w && y < h) out[__umul24(y, w) + g] = 1; }",
         [],
     ),
+    "row_for_each_warp": (
+        "(int n) { int warps = blockDim.x / 32;"
+        " for (int row = blockIdx.x * warps + t / 32; row < n; row += gridDim.x * warps)"
+        " __syncthreads(); __syncthreads(); }",
+        ["blockDim.x % 32 == 0", "n % (blockDim.x / 32) == 0"],
+    ),
     "triangle": (
         "(int *out, int n) { assert(blockDim.x == 32); int row = blockIdx.x;"
         " for (int k = 0; k < (row + 32) / 32; k++) out[row * n + k * 32 + t] = 1; }",

@@ -584,12 +584,27 @@ static void propose_whole_groups(proposer *self, term margin, uint32_t dimension
         propose_multiple(self, TIER_DIVISION, limit, span);
 }
 
+/* For `warps * block + warp < limit`, that each block has a row for all of its warps. */
+static void propose_whole_warps(proposer *self, term margin)
+{
+    const summary *kernel = &self->on->kernel;
+    term warp = kernel->sub_group_id;
+    if (kernel->request.code->family != FAMILY_PTX || self->failed->rank != RANK_DIVERGENCE ||
+        !warp || term_is_number(self->terms, warp, NULL) ||
+        !term_contains(self->terms, margin, warp))
+        return;
+    propose_whole_rows(self, margin, kernel->group_id[0]);
+}
+
 static void propose_from_guards(proposer *self, term guards)
 {
     term_list found = parts_of(self, guards, TERM_AT_LEAST_ZERO);
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; i < found.count; i++) {
+        term margin = term_at(self->terms, found.items[i])->operands[0];
         for (uint32_t d = 0; d < 3; d++)
-            propose_whole_groups(self, term_at(self->terms, found.items[i])->operands[0], d);
+            propose_whole_groups(self, margin, d);
+        propose_whole_warps(self, margin);
+    }
 }
 
 static term end_of(proposer *self, const summary_access *access)
