@@ -180,8 +180,9 @@ const char *program_stop_message(const instruction *step)
     if (step->op == OP_ASSUME)
         return "the stated launch or inputs break this assumption";
     if (step->immediate == STOP_AT_UNKNOWN_CALLEE)
-        return "this calls through a pointer that is to no function of its type in the file; a "
-               "pointer to a function, or an object with virtual functions, cannot be an input";
+        return "this calls through a pointer that is to no function of its type in the file; an "
+               "object with virtual functions cannot be an input, and a pointer to a function "
+               "only with a promise such as __builtin_assume(f == first || f == second)";
     return step->immediate == STOP_AT_LONG_ADDRESS
                ? "with 32-bit addresses, a pointer can be cast to an integer only within the first "
                  "16 MiB of one of 255 objects; compile for spir64"

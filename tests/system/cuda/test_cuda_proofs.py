@@ -371,6 +371,78 @@ __global__ void k(int *out, curandState *states) {
     assert result["status"] == "error"
 
 
+# What a file declares, and a kernel's parameters and body.
+DECLARED = {
+    "old_vote": (
+        "__device__ unsigned any(unsigned); __device__ bool all(bool);",
+        "",
+        "if («any|all»(t == 3)) out[t] = 1; else out[0] = t;",
+    ),
+    "old_name": ("", "", "out[mul24(t, «1|0»)] = ballot(t < 2);"),
+    "own_old_name": (
+        "__device__ int umul24(int a, int b) { return a + b; }",
+        "",
+        "out[«umul24|__umul24»(t, 0u)] = t;",
+    ),
+    "declared_helper": (
+        "__device__ float length(float2);",
+        "",
+        "out[length(make_float2(3) + make_float2(0, «1|2»)) == 5 ? t : 0] = t;",
+    ),
+    "declared_extreme": (
+        "__device__ float max(float, float);",
+        "",
+        "out[(int)max((float)t, «0.f|1.f»)] = t;",
+    ),
+    "own_extreme": (
+        "__device__ int min(int a, int b) { return a + b; }",
+        "",
+        "out[«min((int)t, 1)|min(t, 1u)»] = t;",
+    ),
+    "const_function": (
+        "__device__ __attribute__((const)) int mix(int);",
+        "",
+        "out[«t|mix(t) & 31»] = mix(t);",
+    ),
+    "function_argument": (
+        "typedef int (*Map)(int); __device__ int next(int x) { return x + 1; }"
+        " __device__ int twice(int x) { return 2 * x; }"
+        " __device__ int half(int x) { return x / 2; }",
+        ", Map f",
+        "__builtin_assume(f == next || f == «twice|half»); out[f(t)] = t;",
+    ),
+    "function_table": (
+        "__device__ Map maps[2];",
+        ", bool i",
+        "__builtin_assume(maps[0] == next); __builtin_assume(maps[1] == «twice|half»);"
+        " out[maps[i](t)] = t;",
+    ),
+    "assumed_elements": (
+        "",
+        ", const int *steps, bool i",
+        "__builtin_assume(steps[0] == 1); __builtin_assume(steps[«1|2»] == 2);"
+        " out[t * steps[i]] = t;",
+    ),
+}
+
+
+def test_what_a_file_only_declares(phasecheck: Checker, tmp_path: Path) -> None:
+    text = "#define t threadIdx.x\n// @Launch: grid=1 block=32\n" + "".join(
+        f"{declared}\n"
+        + "".join(
+            f"__global__ void {name}_{side}(int *out{parameters}) {{ "
+            + re.sub(r"«(.*?)\|(.*?)»", rf"\{side}", body)
+            + " }\n"
+            for side in (1, 2)
+        )
+        for name, (declared, parameters, body) in DECLARED.items()
+    )
+    (path := tmp_path / "declared.cu").write_text(text)
+    found = {each["name"]: each["status"] for each in phasecheck.document("check", path)["results"]}
+    assert {name: found[f"{name}_1"] for name in DECLARED} == dict.fromkeys(DECLARED, "pass")
+    assert {found[f"{name}_2"] for name in DECLARED} == {"fail", "incomplete"}
+
+
 def test_an_index_decides_which_array_has_a_pointer(phasecheck: Checker, tmp_path: Path) -> None:
     text = "struct Rows { int *a[2], *b[2]; };\n" + "".join(
         f"__global__ void {name}(Rows *p, int j) {{ if (g == 0) p->b[0][0] = 1;"

@@ -166,6 +166,45 @@ static bool lower_intrinsic(lowering *self, const char *name)
     return llvm_lower_real_intrinsic(self, name) || llvm_lower_integer_intrinsic(self, name);
 }
 
+/* What our headers define for a function that the file only declares, or NULL. */
+static LLVMValueRef stand_in_for(lowering *self, const char *symbol)
+{
+    static const char space[] = "__pc_stand_in::";
+    const char *wanted = llvm_demangled(self, symbol);
+    for (LLVMValueRef each = LLVMGetFirstFunction(self->request->code); each;
+         each = LLVMGetNextFunction(each)) {
+        if (LLVMIsDeclaration(each) || !llvm_is_called(each, "_ZN13__pc_stand_in"))
+            continue;
+        const char *name = llvm_demangled(self, llvm_symbol(self, each));
+        if (strncmp(name, space, strlen(space)) == 0 && strcmp(name + strlen(space), wanted) == 0)
+            return each;
+    }
+    return NULL;
+}
+
+/* Whether a CUDA source declares the function `const`, so that it only computes a number. */
+static bool only_computes(lowering *self, LLVMValueRef callee)
+{
+    LLVMAttributeRef memory = llvm_attribute(callee, LLVMAttributeFunctionIndex, "memory");
+    const llvm_type *result = llvm_result_type(self);
+    return self->target != TARGET_SPIR && self->request->is_as_written && memory &&
+           LLVMGetEnumAttributeValue(memory) == 0 && !llvm_is_called(callee, "llvm.") &&
+           result->lane_count == 1 && result->lanes[0].scalar != TYPE_POINTER && result->width != 1;
+}
+
+static void lower_declared(lowering *self, LLVMValueRef callee, const char *name)
+{
+    LLVMValueRef stand_in = stand_in_for(self, name);
+    if (stand_in)
+        lower_direct(self, stand_in);
+    else if (only_computes(self, callee))
+        llvm_give(self, cuda_unknown_value(self->ir, llvm_result_type(self)->lanes[0].scalar));
+    else
+        llvm_fail(self, ERROR_UNSUPPORTED,
+                  "the function %s is called, but is neither defined nor a supported built-in",
+                  llvm_demangled(self, name));
+}
+
 /* The verifier has checked the types of only those intrinsics that LLVM knows. */
 static void lower_undefined(lowering *self, LLVMValueRef callee)
 {
@@ -175,9 +214,7 @@ static void lower_undefined(lowering *self, LLVMValueRef callee)
     if (is_known && lower_intrinsic(self, name))
         return;
     if (!(self->target == TARGET_SPIR ? llvm_lower_opencl_call : llvm_lower_cuda_call)(self, name))
-        llvm_fail(self, ERROR_UNSUPPORTED,
-                  "the function %s is called, but is neither defined nor a supported built-in",
-                  llvm_demangled(self, name));
+        lower_declared(self, callee, name);
     if (!llvm_local_of(self, self->op)->value.type && llvm_result_type(self)->lane_count)
         llvm_mistyped(self);
 }

@@ -17,6 +17,8 @@ enum {
     DWARF_ATOMIC = 0x47,
 };
 
+enum { MOST_TYPEDEFS = 16 };
+
 typedef struct {
     const data_type *type;
     bool is_made;
@@ -149,8 +151,21 @@ static const data_type *declared_number(lowering *self, LLVMValueRef node)
     return llvm_copy_data(self, data);
 }
 
+static bool points_to_function(lowering *self, LLVMValueRef node)
+{
+    LLVMValueRef base = base_of(self, node);
+    for (int i = 0; i < MOST_TYPEDEFS && llvm_debug_is(base, LLVMDIDerivedTypeMetadataKind) &&
+                    tag_of(base) == DWARF_TYPEDEF;
+         i++)
+        base = base_of(self, base);
+    return llvm_debug_is(base, LLVMDISubroutineTypeMetadataKind);
+}
+
+/* A function's address is a number, so as an input it needs no buffer. */
 static const data_type *declared_pointer(lowering *self, LLVMValueRef node)
 {
+    if (size_of(node) == sizeof(int64_t) && points_to_function(self, node))
+        return opaque_data(self, sizeof(int64_t));
     data_type data = {.kind = DATA_POINTER, .size = sizeof(int64_t), .scalar = TYPE_POINTER};
     const data_type *pointer = size_of(node) == sizeof(int32_t) ? opaque_data(self, sizeof(int32_t))
                                                                 : llvm_copy_data(self, data);

@@ -142,8 +142,7 @@ static void list_parameter(lowering *self, listing *list, unsigned index, llvm_p
     const data_type *data = llvm_best_data(self, debug, behind ? behind : type);
     bool is_cuda = self->target != TARGET_SPIR;
     *passing = (llvm_passing){PASS_AS_IS, name_of(self, list, index), data, behind != NULL};
-    if (!behind && type->kind == LLVMPointerTypeKind &&
-        !(is_cuda && (is_aggregate(data) || data->kind == DATA_IMAGE)))
+    if (!behind && type->kind == LLVMPointerTypeKind && !(is_cuda && data->kind != DATA_POINTER))
         data = pointer_data(self, parameter, declared);
     else if (is_cuda && (is_aggregate(data) ? holds_pointer(data) || !data->count : behind != NULL))
         passing->how = PASS_AS_LEAVES;

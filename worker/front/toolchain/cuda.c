@@ -271,17 +271,34 @@ static bool add_excerpt_options(compilation *job, word_list *options)
            compiler_add_word(job, options, CUDA_FOLDER "/phasecheck/excerpts.h");
 }
 
+#define OWN_EXTREMES "-D__PHASECHECK_OWN_EXTREMES"
+
+/* Unlike nvcc, clang lets no function for one side overload a function for both. */
+static bool overloads_extremes(const sandbox_result *run)
+{
+    return run->status != 0 && (strstr(run->messages, "function 'min' cannot overload") ||
+                                strstr(run->messages, "function 'max' cannot overload"));
+}
+
+static bool run_device_clang(compilation *job, const target *options, sandbox_result *device)
+{
+    sandbox_process process = {0};
+    bool ok = start_clang(job, &process, options, false) &&
+              compiler_finish(job, device, &process, &job->tools.clang, (byte_span){0});
+    sandbox_cancel(&process);
+    return ok;
+}
+
 /* A kernel that was cut out of its project may lack only the common helpers. If it fails with those
  * too, the first error stands. */
 static bool compile_as_excerpt(compilation *job, target options, sandbox_result *device)
 {
-    sandbox_process process = {0};
     sandbox_result again = {0};
     options.words.capacity = options.words.count;
-    bool ok = add_excerpt_options(job, &options.words) &&
-              start_clang(job, &process, &options, false) &&
-              compiler_finish(job, &again, &process, &job->tools.clang, (byte_span){0});
-    sandbox_cancel(&process);
+    bool ok = add_excerpt_options(job, &options.words) && run_device_clang(job, &options, &again);
+    if (ok && overloads_extremes(&again))
+        ok = compiler_add_word(job, &options.words, OWN_EXTREMES) &&
+             run_device_clang(job, &options, &again);
     if (ok && again.status == 0)
         *device = again;
     return ok;
@@ -322,6 +339,9 @@ static bool compile(compilation *job, target *options, sandbox_result *device, s
         if (!run_clang(job, options, device, host))
             return false;
     }
+    if (overloads_extremes(device) && !(compiler_add_word(job, &options->words, OWN_EXTREMES) &&
+                                        run_clang(job, options, device, host)))
+        return false;
     if (device->status != 0 && !needs_host_code(job) && !compile_as_excerpt(job, *options, device))
         return false;
     if (device->status == 0)

@@ -160,8 +160,25 @@ static const cuda_rule LIBRARY_RULES[] = {
     {"__ockl_get_global_size", lower_device_query, QUERY_GLOBAL_SIZE},
     {NULL}};
 
+/* Early releases of CUDA had the votes with no underscores, and a file may declare them itself, as
+ * functions of a bool, an int or an unsigned. */
+static const char *modern_name(const char *symbol)
+{
+    static const char *const votes[][2] = {{"_Z3any", "__phasecheck_vote.any.active"},
+                                           {"_Z3all", "__phasecheck_vote.all.active"},
+                                           {"_Z6ballot", "__phasecheck_vote.ballot.active"}};
+    for (size_t i = 0; i < sizeof votes / sizeof *votes; i++) {
+        size_t length = strlen(votes[i][0]);
+        if (strncmp(symbol, votes[i][0], length) == 0 && strlen(symbol) == length + 1 &&
+            strchr("bij", symbol[length]))
+            return votes[i][1];
+    }
+    return symbol;
+}
+
 bool llvm_lower_cuda_call(lowering *self, const char *name)
 {
+    name = modern_name(name);
     static const struct {
         const char *prefix;
         const cuda_rule *rules;

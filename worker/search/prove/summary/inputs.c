@@ -404,11 +404,15 @@ term inputs_content(summary *self, uint32_t object, term offset, uint32_t size, 
                 : inputs_scalar_at(type, within, size);
     term made = open_argument(self, index, within, size, scalar);
     /* A clause about all elements speaks of this one too. */
-    if (term_at(terms, made)->kind == TERM_APPLY &&
-        element_scalar(self->request.code->objects.items[object].type, size)) {
-        term same = term_equal(terms, made, open_content(self, object, offset, size));
+    if (!element_scalar(self->request.code->objects.items[object].type, size))
+        return made;
+    term same = term_equal(terms, made, open_content(self, object, offset, size));
+    if (term_at(terms, made)->kind == TERM_APPLY) {
         term_symbol_of(terms, made)->fact = same;
         term_symbol_of(terms, made)->formal = made;
+    } else if (same != TERM_FALSE) {
+        /* A promise has made it a number, which an index that varies must find there too. */
+        self->launch_facts = term_and(terms, self->launch_facts, same);
     }
     return made;
 }

@@ -127,6 +127,52 @@ __PC_ON_VECTORS _Vp clamp(_Vp __a, __PC_SCALAR __least, __PC_SCALAR __most)
 }
 template <class = void> __PC_BOTH float saturate(float __a) { return clamp(__a, 0, 1); }
 
+namespace __pc
+{
+/* As a parameter, this loses to any function of the file's that takes a number. */
+template <class _Tp> struct __last_resort {
+    _Tp __value;
+    __PC_BOTH __last_resort(_Tp __from) : __value(__from) {}
+};
+} // namespace __pc
+
+/* Early releases of CUDA also had these names with no underscores. */
+#define __PC_OLD_UNARY(name, T)                                                                    \
+    template <class = void> __PC_DEVICE auto name(__pc::__last_resort<T> __a)                      \
+    {                                                                                              \
+        return __##name(__a.__value);                                                              \
+    }
+#define __PC_OLD_BINARY(name, T)                                                                   \
+    template <class = void>                                                                        \
+    __PC_DEVICE T name(__pc::__last_resort<T> __a, __pc::__last_resort<T> __b)                     \
+    {                                                                                              \
+        return __##name(__a.__value, __b.__value);                                                 \
+    }
+__PC_OLD_UNARY(any, bool)
+__PC_OLD_UNARY(all, bool)
+__PC_OLD_UNARY(ballot, bool)
+__PC_OLD_UNARY(syncthreads_count, bool)
+__PC_OLD_UNARY(syncthreads_and, bool)
+__PC_OLD_UNARY(syncthreads_or, bool)
+__PC_OLD_UNARY(float_as_int, float)
+__PC_OLD_UNARY(int_as_float, int)
+__PC_OLD_BINARY(mul24, int)
+__PC_OLD_BINARY(umul24, unsigned)
+
+namespace __pc_stand_in
+{
+#define __PC_VECTOR_STAND_INS(V)                                                                   \
+    __PC_STAND_IN V fminf(V __a, V __b) { return ::fminf(__a, __b); }                              \
+    __PC_STAND_IN V fmaxf(V __a, V __b) { return ::fmaxf(__a, __b); }                              \
+    __PC_STAND_IN float dot(V __a, V __b) { return ::dot(__a, __b); }                              \
+    __PC_STAND_IN float length(V __a) { return ::length(__a); }                                    \
+    __PC_STAND_IN V normalize(V __a) { return ::normalize(__a); }
+__PC_VECTOR_STAND_INS(float2)
+__PC_VECTOR_STAND_INS(float3)
+__PC_VECTOR_STAND_INS(float4)
+__PC_STAND_IN float saturate(float __a) { return ::saturate(__a); }
+} // namespace __pc_stand_in
+
 #define __PC_MAKE_FROM(vector)                                                                     \
     template <class = void> __PC_BOTH vector make_##vector(__pc::__component<vector> __each)       \
     {                                                                                              \

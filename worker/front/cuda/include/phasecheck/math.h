@@ -108,7 +108,19 @@ __PC_DEVICE double nan(const char *) { return __builtin_nan(""); }
 /* These serve host code too. There they have a body, from which a launch's size can be worked out.
  */
 #if defined __CUDA_ARCH__ || defined __HIP_DEVICE_COMPILE__
+#ifdef __PHASECHECK_OWN_EXTREMES /* The file's own overloads take precedence over templates. */
+#define __PC_EXTREME(name, T, function, test)                                                      \
+    template <class = void> __host__ __device__ T name(T, T) __PC_MATH(function);                  \
+    namespace __pc_stand_in                                                                        \
+    {                                                                                              \
+    __PC_STAND_IN T name(T __a, T __b) { return ::name(__a, __b); }                                \
+    }
+#else
 #define __PC_EXTREME(name, T, function, test) __host__ __device__ T name(T, T) __PC_MATH(function);
+#endif
+#elif defined __PHASECHECK_OWN_EXTREMES
+#define __PC_EXTREME(name, T, function, test)                                                      \
+    template <class = void> __PC_BOTH T name(T __a, T __b) { return __a test __b ? __a : __b; }
 #else
 #define __PC_EXTREME(name, T, function, test)                                                      \
     __PC_BOTH T name(T __a, T __b) { return __a test __b ? __a : __b; }

@@ -48,6 +48,8 @@
 #define __PC_INLINE inline __attribute__((nodebug))
 #define __PC_DEVICE __device__ __PC_INLINE
 #define __PC_BOTH __host__ __device__ __PC_INLINE
+/* In the namespace __pc_stand_in, this serves a file that only declares its namesake. */
+#define __PC_STAND_IN __PC_DEVICE __attribute__((used))
 
 /* Ends the declaration of a function that has no body. The reader of LLVM IR lowers each call by
  * these words and by the types of its operands; see worker/front/llvm/cuda/markers.c. */
