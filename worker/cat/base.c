@@ -5,8 +5,8 @@
 const char *base_name(base_id base)
 {
     static const char *const names[BASE_COUNT] = {
-        "_", "R", "W", "F", "BARRIER", "IW", "NA", "A", "NAL", "RMW", "G", "L", "IMAGE", "RLX",
-        "CON", "ACQ", "REL", "ACQ_REL", "SC", "WI", "SG", "WG", "DV", "ALL",
+        "_", "R", "W", "F", "BARRIER", "IW", "NA", "A", "NAL", "RMW", "RED", "G", "L", "IMAGE",
+        "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC", "WI", "SG", "WG", "DV", "ALL",
         /* The tags. */
         "TEX", "SUR", "CONST", "ALIAS", "SC0", "SC1", "SC2", "SC3", "SEMSC0", "SEMSC1", "SEMSC2",
         "SEMSC3", "AV", "VIS", "SEMAV", "SEMVIS", "NONPRIV", "QF", "AVDEVICE", "VISDEVICE",
@@ -34,6 +34,7 @@ static uint64_t sets_of(const event *e)
            bit_if(is_access && e->origin && e->order == ORDER_NONE, BASE_PLAIN) |
            bit_if(is_access && e->order != ORDER_NONE, BASE_ATOMIC) |
            bit_if(e->declared_plain, BASE_DECLARED_PLAIN) | bit_if(e->in_update, BASE_UPDATES) |
+           bit_if(event_tags(e) & TAG_REDUCTION, BASE_REDUCTIONS) |
            bit_if(e->regions & REGION_GLOBAL, BASE_GLOBAL) |
            bit_if(e->regions & REGION_LOCAL, BASE_LOCAL) |
            bit_if(e->regions & REGION_IMAGE, BASE_IMAGE) |

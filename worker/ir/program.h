@@ -83,10 +83,11 @@ enum {
     TAG_NAMED = 1 << 22,         /* a barrier that meets only those with the same value in a */
     TAG_NAME_IS_FIXED = 1 << 23, /* and then c is that value itself */
     TAG_QUORUM = 1 << 24,        /* one that opens once as many as b have come */
+    TAG_REDUCTION = 1 << 25,     /* PTX's `red`, through whose read nothing acquires */
 
     /* A plain access's scope of availability or visibility, times this. It is not its `scope`,
      * which under the OpenCL models would keep it from racing. */
-    TAG_DOMAIN = 1 << 25,
+    TAG_DOMAIN = 1 << 26,
 
     TAG_PROXIES = TAG_TEXTURE | TAG_SURFACE | TAG_CONSTANT,
     TAG_CLASSES = 15 * TAG_CLASS_0,
@@ -153,7 +154,7 @@ typedef enum {
     SYNC_NAMED_WAIT,    /* the same, and waits until it opens; with c, a is a tile's name */
     SYNC_MBARRIER_INIT, /* at pointer a, for b arrivals in each phase */
     SYNC_MBARRIER_INVALIDATE,
-    SYNC_MBARRIER_ARRIVE, /* b times, for good if c is 1; result = the number of the phase */
+    SYNC_MBARRIER_ARRIVE, /* b times; c is an arrival_kind; result = the number of the phase */
     SYNC_MBARRIER_TEST,   /* result = whether phase b has ended; c is a phase_naming */
     SYNC_COPY, /* it comes before the accesses of one copy, which are `is_asynchronous` */
     SYNC_COPY_COMMIT,
@@ -161,6 +162,12 @@ typedef enum {
     SYNC_COPY_ARRIVE, /* at mbarrier a, once the copies are done; with b 1, as a further arrival */
     SYNC_COUNT
 } sync_kind;
+
+typedef enum {
+    ARRIVAL_ONCE,
+    ARRIVAL_FOR_GOOD,
+    ARRIVAL_ELECTS, /* the result is doubled, and has 1 added if this arrival ends the phase */
+} arrival_kind;
 
 /* How a SYNC_MBARRIER_TEST names its phase. PTX has the first two, which tell only the last phase
  * from the present one. The third is for libraries, and holds for any phase that has ended. */

@@ -115,6 +115,18 @@ ACROSS_BLOCKS = """
     in[ID] = ID;
     bar.arrive_and_wait();
     out[ID] = in[ID ^ 64];"""
+COMPLETED = """
+    __shared__ int total;
+    auto add_up = [&] { total = tile[0][0] + tile[0][63]; };
+    typedef cuda::barrier<cuda::thread_scope_block, decltype(add_up)> summing;
+    __shared__ __align__(8) char room[sizeof(summing)];
+    if (T == 0) new (room) summing(64, add_up);
+    __syncthreads();
+    for (int i = 0; i < 3; i++) {
+        tile[0][T] = T + i;
+        ((summing *)room)->arrive_and_wait();
+        out[ID] += total;
+    }"""
 PARITY = """
     __shared__ __mbarrier_t bar;
     if (T == 0) __mbarrier_init(&bar, 64);
@@ -253,6 +265,10 @@ CASES = {
     "steps": Case(STEPS, first=198, is_batched=True),
     "steps_overlap": Case(without(STEPS, "cg::this_grid().sync(); // free"), RACE),
     "block_leaves": Case("if (blockIdx.x) return; cg::this_grid().sync();", DIVERGENCE, "grid"),
+    "completed": Case(COMPLETED, first=195),
+    "completion_races": Case(
+        without(without(COMPLETED, "(64,", "(63,"), "T + i;", "T + i; if (T == 63) return;"), RACE
+    ),
     "barrier_of_the_device": Case(ACROSS_BLOCKS, first=64),
     "barrier_of_too_few": Case(without(ACROSS_BLOCKS, "device>", "block>"), DIVERGENCE, "scope"),
     "latch": Case(

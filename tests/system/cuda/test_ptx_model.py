@@ -187,6 +187,18 @@ def test_an_observed_store_orders_no_earlier_one_of_its_loop(check) -> None:
     assert finding_kinds(check([kernel("twice", body)])["twice"]) == {"data_race"}
 
 
+@pytest.mark.parametrize("engine", ["explore", "enumerate"])
+def test_no_fence_acquires_through_a_reduction(check, engine: str) -> None:
+    body = """if (ID == 0) { STORE(g[0], 1); SEND(g[1], device); }
+        if (ID == 2) { int old; asm volatile("UPDATE [%1], 2;" : "=r"(old) : "l"(g + 1));
+            asm volatile("fence.acq_rel.gpu;"); g[2] = LOAD(g[0]); }"""
+    claim = "Output: not exists (g[1] == 3 && g[2] == 0)"
+    forms = {"red": "red.add.u32", "atom": "atom.add.u32 %0,"}
+    kernels = [kernel(name, body.replace("UPDATE", form), claim) for name, form in forms.items()]
+    results = check(kernels, "--engine", engine)
+    assert (results["red"]["status"], results["atom"]["status"]) == ("fail", "pass")
+
+
 def test_a_lock_of_one_block_may_mix_scopes(check) -> None:
     body = """while (atomicCAS(&s, 0, 1)) {}
         __threadfence_block(); g[0] += T; __threadfence_block(); atomicExch(&s, 0);"""

@@ -39,6 +39,7 @@ static uint32_t emit_access(ir_builder *self, cuda_ordering how, instruction ste
         order_with(does_acquire, step.op != OP_LOAD && how.order >= ORDER_RELEASE && !is_seq_cst);
     step.failure_order = compares ? order_with(acquires(on_failure), false) : ORDER_NONE;
     step.scope = how.scope;
+    step.tags = how.is_reduction ? TAG_REDUCTION : 0;
     step.alignment = (uint8_t)program_type_size(step.type);
     if (step.op != OP_STORE)
         step.result = compares ? ir_neighbours(self, 2) : ir_register(self);

@@ -46,6 +46,7 @@ uint32_t cuda_shuffle(ir_builder *self, cuda_shuffle_mode mode, value_type type,
 typedef struct {
     memory_ordering order, failure_order;
     memory_scope scope;
+    bool is_reduction; /* PTX's `red` */
 } cuda_ordering;
 
 uint32_t cuda_atomic_load(ir_builder *self, cuda_ordering how, value_type type, uint32_t pointer);
@@ -101,7 +102,7 @@ void cuda_tile_barrier(ir_builder *self, uint32_t index, uint32_t size);
 void cuda_mbarrier_init(ir_builder *self, memory_scope scope, uint32_t pointer, uint32_t count);
 void cuda_mbarrier_invalidate(ir_builder *self, uint32_t pointer);
 uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t count,
-                              bool drops);
+                              arrival_kind kind);
 /* Whether the phase has ended that a state names, or with `is_parity` a TYPE_I32 parity. */
 uint32_t cuda_mbarrier_test(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,
                             bool is_parity);

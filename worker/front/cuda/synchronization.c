@@ -65,10 +65,10 @@ void cuda_mbarrier_invalidate(ir_builder *self, uint32_t pointer)
 }
 
 uint32_t cuda_mbarrier_arrive(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t count,
-                              bool drops)
+                              arrival_kind kind)
 {
     return synchronize(self, SYNC_MBARRIER_ARRIVE, how, pointer,
-                       count == NO_INDEX ? ir_constant(self, 1) : count, drops);
+                       count == NO_INDEX ? ir_constant(self, 1) : count, kind);
 }
 
 uint32_t cuda_mbarrier_test(ir_builder *self, cuda_ordering how, uint32_t pointer, uint32_t phase,

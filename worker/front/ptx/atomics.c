@@ -27,8 +27,9 @@ static uint32_t update_bfloat(ptx_reader *self, cuda_ordering how, update_kind k
     uint32_t old = ir_register(ir), again = ir_label(ir);
     value = ptx_real_lane(self, type, value, 0);
     ir_move(ir, TYPE_I16, old,
-            cuda_atomic_load(ir, (cuda_ordering){ORDER_RELAXED, .scope = how.scope}, TYPE_I16,
-                             pointer));
+            cuda_atomic_load(
+                ir, (cuda_ordering){ORDER_RELAXED, ORDER_NONE, how.scope, how.is_reduction},
+                TYPE_I16, pointer));
     ir_place_label(ir, again);
     uint32_t result = ptx_apply(self, function, TYPE_F32, ptx_real_lane(self, type, old, 0), value);
     uint32_t found = cuda_compare_exchange(ir, how, TYPE_I16, pointer, old,
@@ -85,6 +86,7 @@ static void lower_update(ptx_reader *self)
                                                    : "and or xor exch add min max inc dec");
     const ptx_type *type = ptx_type_at(self, 0);
     cuda_ordering how = ptx_take_ordering(self, ORDER_RELAXED, SCOPE_DEVICE);
+    how.is_reduction = !first;
     ptx_take(self, "noftz");
     ptx_take_prefixed(self, "L2::");
     if (mnemonic->is_b128 || ptx_has(mnemonic, "async") || ptx_has(mnemonic, "cluster"))

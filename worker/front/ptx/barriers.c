@@ -88,7 +88,9 @@ static void lower_arrival(ptx_reader *self, bool drops)
     ptx_expect_operands(self, 2, 3);
     uint32_t pointer = ptx_get_pointer(self, 1, self->statement->mnemonic->space);
     uint32_t count = self->statement->count == 3 ? ptx_get_word(self, 2) : ir_constant(self->ir, 1);
-    ptx_give(self, ptx_bits_type(64), cuda_mbarrier_arrive(self->ir, how, pointer, count, drops));
+    ptx_give(self, ptx_bits_type(64),
+             cuda_mbarrier_arrive(self->ir, how, pointer, count,
+                                  drops ? ARRIVAL_FOR_GOOD : ARRIVAL_ONCE));
 }
 
 static void lower_wait(ptx_reader *self)

@@ -102,7 +102,8 @@ static chained_step poll_flag(chained_search *self, const chained_request *reque
         return CHAINED_GIVES_UP;
     bool has_failed = request->stop == WANTS_COMPARE_EXCHANGE && !does.writes;
     memory_ordering order = has_failed ? request->step->failure_order : request->step->order;
-    return (!source || chained_read(self, source, order)) && answer(self, value, does.writes)
+    bool is_heard = source && !(request->step->tags & TAG_REDUCTION);
+    return (!is_heard || chained_read(self, source, order)) && answer(self, value, does.writes)
                ? CHAINED_GOES_ON
                : CHAINED_GIVES_UP;
 }

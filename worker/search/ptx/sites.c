@@ -144,6 +144,8 @@ static void follow_read(analysis *self, uint32_t at)
     ptx_site *read = &self->rules->sites.items[self->site_of[at]];
     bool acquires = program_order_acquires(step->order) && step->scope >= self->scope;
     ties first = {at + 1, .stage = acquires ? ACQUIRED : UNORDERED};
+    if (step->tags & TAG_REDUCTION)
+        first.stage = NEVER_ORDERED;
     set_results(&first, step, true);
     reach(self, at + 1, &first);
     for (; self->pending_count > 0; self->steps++)

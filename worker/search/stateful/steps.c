@@ -129,7 +129,8 @@ static bool read_atomically(state_search *self, const item_point *at, const reac
         return false;
     stateful_learn_all(self, at->item, at->location, FACT_UPDATED);
     stateful_learn_all(self, at->item, at->location, FACT_OVERWRITTEN);
-    stateful_acquire(self, at->item, at->location, writes ? step->order : order_of_read(step));
+    if (!(step->tags & TAG_REDUCTION))
+        stateful_acquire(self, at->item, at->location, writes ? step->order : order_of_read(step));
     return writes || stateful_renew(self, at->item,
                                     (fact){at->location, FACT_ATOMIC_READ,
                                            point_number(self, at->item), does->next});

@@ -250,7 +250,7 @@ static const message *messages_to(const run_state *run, const graph_event *read)
 
 void happens_before_read(run_state *run, run_thread *self, const graph_event *read)
 {
-    if (read->what.order == ORDER_NONE)
+    if (read->what.order == ORDER_NONE || read->what.step->tags & TAG_REDUCTION)
         return;
     const trace *what = &read->what;
     const message *received = messages_to(run, read);

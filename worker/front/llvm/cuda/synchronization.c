@@ -28,10 +28,12 @@ static void lower_invalidate(lowering *self, cuda_call call)
 
 static void lower_arrive(lowering *self, cuda_call call)
 {
+    static const cuda_word kinds[] = {
+        {"drop", ARRIVAL_FOR_GOOD}, {"elect", ARRIVAL_ELECTS}, {NULL, ARRIVAL_ONCE}};
     cuda_give_integer(self, TYPE_I64,
                       cuda_mbarrier_arrive(self->ir, ordering_of(call, ORDER_RELEASE),
                                            llvm_pointer(self, 0), optional_count(self, 1),
-                                           cuda_has_word(call, "drop")));
+                                           (arrival_kind)cuda_word_among(self, call, kinds)));
 }
 
 static void lower_test(lowering *self, cuda_call call)

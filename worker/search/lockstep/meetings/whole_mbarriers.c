@@ -83,14 +83,15 @@ static bool await(lockstep_machine *self, const operation *op, sync_mbarrier *ba
 static bool arrive(lockstep_machine *self, const operation *op, sync_mbarrier *barrier)
 {
     bool is_copy = op->immediate == SYNC_COPY_ARRIVE;
-    if (!barrier->is_awaited || barrier->is_dropped || (!is_copy && operand(self, op->b) != 1))
+    if (!barrier->is_awaited || barrier->is_dropped || (!is_copy && operand(self, op->b) != 1) ||
+        operand(self, op->c) == ARRIVAL_ELECTS)
         return false;
     if (is_copy)
         lane_copies_bind(self, barrier);
     if (is_copy && operand(self, op->b))
         return true;
     barrier->is_awaited = false;
-    barrier->is_dropped = operand(self, op->c);
+    barrier->is_dropped = operand(self, op->c) == ARRIVAL_FOR_GOOD;
     /* An arrival that releases nothing leaves its wait nothing to order. */
     barrier->arrival_time = is_copy || op->step->order < ORDER_RELEASE ? 0 : ++self->sync->time;
     lockstep_set(self, op->result, (int64_t)barrier->phases++, 0);

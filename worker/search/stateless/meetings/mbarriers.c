@@ -141,8 +141,10 @@ static bool arrive(run_state *run, run_thread *self, mbarrier *barrier)
         phases_release(run, &barrier->barrier, self, &at);
     if (count == 0)
         run_allocated(run, LIST_ADD(barrier->barrier.mem, barrier->early, at));
-    barrier->expected -= sync_operand(self, 2) ? count : 0;
+    barrier->expected -= sync_operand(self, 2) == ARRIVAL_FOR_GOOD ? count : 0;
     barrier->pending -= count;
+    if (sync_operand(self, 2) == ARRIVAL_ELECTS)
+        number = 2 * number + (barrier->pending == 0);
     return (count == 0 || barrier->pending > 0 || end_phase(run, barrier, self)) &&
            sync_go_on(self, number);
 }

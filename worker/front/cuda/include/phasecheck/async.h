@@ -12,6 +12,8 @@ __host__ __device__ void __device_barrier_init(void *, unsigned) __PC_MARKER("mb
 __host__ __device__ void __barrier_invalidate(void *) __PC_MARKER("mbarrier.inval");
 __host__ __device__ __phase __barrier_arrive(void *, unsigned) __PC_MARKER("mbarrier.arrive");
 __host__ __device__ __phase __barrier_drop(void *, unsigned) __PC_MARKER("mbarrier.arrive.drop");
+/* It gives twice the phase, plus 1 if it is the phase's last arrival. */
+__host__ __device__ __phase __barrier_elect(void *, unsigned) __PC_MARKER("mbarrier.arrive.elect");
 __host__ __device__ bool __barrier_test(void *, __phase) __PC_MARKER("mbarrier.test.wait");
 __host__ __device__ bool __barrier_test_parity(void *, __phase)
     __PC_MARKER("mbarrier.test.wait.parity");
