@@ -34,7 +34,10 @@ const C_LIKE = {
         atomic_(?:u?int|u?long|flag|float|double) u?image\\d\\w+ sampler_t event_t`),
       "typeName",
     ],
-    [/^(?:\w*[bB]arrier|atom(?:ic)?[_A-Z]|\w*mem_fence|memory_(?:order|scope)_|CLK_|gl_|__(?:sync|threadfence|shfl|ballot))\w*/, "atom"],
+    [
+      /^(?:\w*[bB]arrier|atom(?:ic)?[_A-Z]|\w*mem_fence|memory_(?:order|scope)_|CLK_|gl_|__(?:sync|threadfence|shfl|ballot))\w*/,
+      "atom",
+    ],
     [/^\w+/, null],
   ],
 };
