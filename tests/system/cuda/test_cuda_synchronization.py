@@ -119,7 +119,7 @@ COMPLETED = """
     __shared__ int total;
     auto add_up = [&] { total = tile[0][0] + tile[0][63]; };
     typedef cuda::barrier<cuda::thread_scope_block, decltype(add_up)> summing;
-    __shared__ __align__(8) char room[sizeof(summing)];
+    __shared__ alignas(summing) char room[sizeof(summing)];
     if (T == 0) new (room) summing(64, add_up);
     __syncthreads();
     for (int i = 0; i < 3; i++) {

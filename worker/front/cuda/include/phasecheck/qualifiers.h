@@ -12,7 +12,10 @@
 #define __inline_hint__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
-#define __pc_al(bytes) __align__(bytes) /* see worker/front/toolchain/nvcc_syntax.c */
+/* It stands for `alignas`, with a number or a type; see worker/front/toolchain/nvcc_syntax.c. */
+template <class _Tp> constexpr unsigned long __pc_alignment() { return alignof(_Tp); }
+template <unsigned long _Bytes> constexpr unsigned long __pc_alignment() { return _Bytes; }
+#define __pc_al(...) __attribute__((aligned(__pc_alignment<__VA_ARGS__>())))
 #define __maxnreg__(count)
 #define __device_builtin__
 
