@@ -117,7 +117,8 @@ static bool is_alike(const message *a, const message *b)
 static const message *prepend(run_state *run, const message *list, const message *added)
 {
     message *copy = arena_copy(run->now.view_mem, added, 1, sizeof *added);
-    if (!run_allocated(run, copy != NULL))
+    run_allocated(run, copy != NULL);
+    if (!copy)
         return list;
     copy->next = list;
     return copy;
