@@ -49,7 +49,6 @@ typedef struct {
     uint32_t grid[3], block[3];
     uint32_t shared_bytes;
     bool has_shared_bytes;
-    uint32_t line;
 } launch_site;
 
 typedef struct {

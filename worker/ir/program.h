@@ -223,14 +223,6 @@ typedef struct {
     bool is_asynchronous;
 } instruction;
 
-/* Whether two barriers or collectives are of one kind, as a meeting across instructions needs. */
-static inline bool instruction_meets(const instruction *a, const instruction *b)
-{
-    return a->op == b->op && a->meeting == b->meeting && a->group == b->group &&
-           a->immediate == b->immediate && a->update == b->update &&
-           (a->op == OP_BARRIER || a->immediate != COLLECTIVE_REDUCE || a->type == b->type);
-}
-
 typedef struct {
     uint32_t first, count;
 } register_range;

@@ -195,4 +195,14 @@ void builtin_write_image(ir_builder *self, builtin_image image, builtin_vector a
 uint32_t builtin_image_size(ir_builder *self, builtin_image image, uint32_t dimension,
                             value_type type);
 
+/* vectors.c: a cast between components that fill their registers, and have different sizes. */
+typedef struct {
+    const uint32_t *registers;
+    value_type from, to; /* integers */
+    uint32_t undefined;  /* the register that stands for a component with no value */
+    bool is_as_written;  /* no optimiser has changed the function */
+} builtin_cast;
+
+uint32_t builtin_cast_lane(ir_builder *self, builtin_cast cast, uint32_t lane);
+
 #endif

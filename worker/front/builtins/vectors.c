@@ -1,6 +1,8 @@
 /* Functions that go lane by lane, and those that choose among lanes. */
 #include "worker/front/builtins/builtins.h"
 
+#include <spirv/unified1/spirv.h>
+
 #include <string.h>
 
 void builtin_map(ir_builder *self, builtin_domains domains, int64_t function, uint8_t update,
@@ -74,4 +76,28 @@ void builtin_shuffle(ir_builder *self, const builtin_vector *sources, uint32_t c
             ir_binary_with(self, OP_AND, TYPE_I64, builtin_spread(mask, i), (int64_t)all.count - 1);
         result.registers[i] = builtin_pick(self, all, index);
     }
+}
+
+uint32_t builtin_cast_lane(ir_builder *self, builtin_cast cast, uint32_t lane)
+{
+    value_type piece = cast.from, to = cast.to;
+    uint32_t piece_size = program_type_size(piece), size = program_type_size(to);
+    uint32_t first = lane * size / piece_size;
+    if (size <= piece_size)
+        return ir_convert(self, SpvOpUConvert, to, piece,
+                          ir_shift(self, SpvOpShiftRightLogical, piece, cast.registers[first],
+                                   8 * (lane * size % piece_size)));
+    uint32_t whole = ir_convert(self, SpvOpUConvert, to, piece, cast.registers[first]);
+    for (uint32_t i = 1; i < size / piece_size; i++) {
+        uint32_t part = cast.registers[first + i];
+        /* An optimiser packs values that it has only partly made. */
+        if (part == cast.undefined && !cast.is_as_written)
+            continue;
+        if (part == cast.undefined)
+            part = ir_undefined_by(self, piece, CAUSE_UNDEFINED_EXPRESSION);
+        part = ir_convert(self, SpvOpUConvert, to, piece, part);
+        whole = ir_binary(self, OP_OR, to, whole,
+                          ir_shift(self, SpvOpShiftLeftLogical, to, part, 8 * i * piece_size));
+    }
+    return whole;
 }

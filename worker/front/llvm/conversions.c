@@ -59,30 +59,6 @@ static void lower_between_reals(lowering *self)
     }
 }
 
-static uint32_t rebuilt_lane(lowering *self, llvm_value from, value_type to, uint32_t lane)
-{
-    value_type piece = llvm_integer_like(from.type->scalar);
-    uint32_t piece_size = program_type_size(piece), size = program_type_size(to);
-    uint32_t first = lane * size / piece_size;
-    if (size <= piece_size)
-        return ir_convert(self->ir, SpvOpUConvert, to, piece,
-                          ir_shift(self->ir, SpvOpShiftRightLogical, piece, from.registers[first],
-                                   8 * (lane * size % piece_size)));
-    uint32_t whole = ir_convert(self->ir, SpvOpUConvert, to, piece, from.registers[first]);
-    for (uint32_t i = 1; i < size / piece_size; i++) {
-        uint32_t part = from.registers[first + i];
-        /* An optimiser packs values that it has only partly made. */
-        if (part == self->body.undefined && !self->body.is_as_written)
-            continue;
-        if (part == self->body.undefined)
-            part = ir_undefined_by(self->ir, piece, CAUSE_UNDEFINED_EXPRESSION);
-        part = ir_convert(self->ir, SpvOpUConvert, to, piece, part);
-        whole = ir_binary(self->ir, OP_OR, to, whole,
-                          ir_shift(self->ir, SpvOpShiftLeftLogical, to, part, 8 * i * piece_size));
-    }
-    return whole;
-}
-
 /* An i128 is two lanes that are as full as any other. */
 static bool fills_lanes(const llvm_type *type)
 {
@@ -98,7 +74,12 @@ static void lower_bitcast(lowering *self)
         return;
     }
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = rebuilt_lane(self, from, llvm_integer_like(result.type->scalar), i);
+        result.registers[i] =
+            builtin_cast_lane(self->ir,
+                              (builtin_cast){from.registers, llvm_integer_like(from.type->scalar),
+                                             llvm_integer_like(result.type->scalar),
+                                             self->body.undefined, self->body.is_as_written},
+                              i);
 }
 
 bool llvm_lower_conversion(lowering *self, LLVMOpcode code)

@@ -108,35 +108,16 @@ static void lower_dot(lowering *self)
     spirv_give(self, builtin_dot(self->ir, spirv_vector(self, a, 1), spirv_vector(self, b, 1)));
 }
 
-static uint32_t rebuilt_lane(lowering *self, spirv_value from, value_type to, uint32_t lane)
-{
-    value_type piece = spirv_integer_like(from.type->scalar);
-    uint32_t piece_size = program_type_size(piece), size = program_type_size(to);
-    uint32_t first = lane * size / piece_size;
-    if (size <= piece_size)
-        return ir_convert(self->ir, SpvOpUConvert, to, piece,
-                          ir_shift(self->ir, SpvOpShiftRightLogical, piece,
-                                   spirv_at(self, from, first), 8 * (lane * size % piece_size)));
-    uint32_t whole = ir_convert(self->ir, SpvOpUConvert, to, piece, spirv_at(self, from, first));
-    for (uint32_t i = 1; i < size / piece_size; i++) {
-        uint32_t part = spirv_at(self, from, first + i);
-        /* An optimiser packs values that it has only partly made. */
-        if (part == self->body.undefined && !spirv_is_as_written(self))
-            continue;
-        if (part == self->body.undefined)
-            part = ir_undefined_by(self->ir, piece, CAUSE_UNDEFINED_EXPRESSION);
-        part = ir_convert(self->ir, SpvOpUConvert, to, piece, part);
-        whole = ir_binary(self->ir, OP_OR, to, whole,
-                          ir_shift(self->ir, SpvOpShiftLeftLogical, to, part, 8 * i * piece_size));
-    }
-    return whole;
-}
-
 static void lower_bitcast(lowering *self)
 {
     spirv_value from = spirv_operand(self, 3), result = spirv_result(self);
+    builtin_cast cast = {from.registers, spirv_integer_like(from.type->scalar),
+                         spirv_integer_like(result.type->scalar), self->body.undefined,
+                         spirv_is_as_written(self)};
+    if (from.count * program_type_size(cast.from) < result.count * program_type_size(cast.to))
+        spirv_malformed(self, "an operand has too few components");
     for (uint32_t i = 0; i < result.count; i++)
-        result.registers[i] = rebuilt_lane(self, from, spirv_integer_like(result.type->scalar), i);
+        result.registers[i] = builtin_cast_lane(self->ir, cast, i);
 }
 
 /* A register holds its value sign-extended already. */
