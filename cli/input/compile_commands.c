@@ -5,6 +5,7 @@
 #include "common/base/name_table.h"
 #include "common/report/terminal.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -74,6 +75,7 @@ static const char *folder_from_here(const database *self, const char *name)
 /* The value of the option at `*at`, if it is one of these. `*at` is then its last word. */
 static const char *value_of(const name_list *words, size_t *at, const char *const *spellings)
 {
+    assert(words->items[*at]);
     for (const char *word = words->items[*at]; *spellings; spellings++) {
         size_t length = strlen(*spellings);
         if (strncmp(word, *spellings, length) != 0)
@@ -143,8 +145,8 @@ static bool take_words(database *self, byte_buffer *out, const name_list *words,
         } else if ((value = value_of(words, &i, removals))) {
             option = "-U";
         } else {
-            word =
-                strcmp(word, "-std=gnu++20") && strcmp(word, "--std=c++20") ? word : "-std=c++20";
+            if (strcmp(word, "-std=gnu++20") == 0 || strcmp(word, "--std=c++20") == 0)
+                word = "-std=c++20";
             value = has_effect(word, file) ? word : NULL;
         }
         if (value && strpbrk(value, "\r\n"))
@@ -159,7 +161,7 @@ static bool take_words(database *self, byte_buffer *out, const name_list *words,
 static bool add_to_group(database *self, const char *words, const char *file)
 {
     uint32_t number = name_table_find(&self->group_numbers, words);
-    if (number == NO_INDEX) {
+    if (number >= self->groups.count) {
         number = (uint32_t)self->groups.count;
         if (!name_table_set(&self->group_numbers, words, number, self->mem) ||
             !LIST_ADD(self->mem, self->groups, (file_group){words}))

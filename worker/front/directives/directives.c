@@ -72,7 +72,8 @@ static const char *read_kernel_name(line_reader *in)
     const char *start = in->at;
     size_t word = strlen(reader_name(in, "a kernel's name"));
     char *name = arena_string(in->mem, start, in->failed ? 0 : kernel_name_length(start, word));
-    if (!reader_allocated(in, name != NULL) || in->failed)
+    reader_allocated(in, name != NULL);
+    if (!name || in->failed)
         return "";
     reader_move_to(in, start + strlen(name));
     source_make_printable(name);

@@ -8,6 +8,8 @@
 #include "worker/ir/serial/data_check.h"
 #include "worker/ir/verify.h"
 
+#include <assert.h>
+
 #define SERIAL_LAYOUT "phasecheck " PHASECHECK_VERSION "\n"
 
 typedef struct {
@@ -32,7 +34,8 @@ static void move(codec *self, void *bytes, size_t size)
         bytes_add(self->out, bytes, size);
     } else if (!is_going(self)) {
         memset(bytes, 0, size);
-    } else {
+    } else if (size) {
+        assert(self->rest.data);
         memcpy(bytes, self->rest.data, size);
         self->rest = (byte_span){self->rest.data + size, self->rest.size - size};
     }

@@ -390,7 +390,8 @@ static inline order_visitor order_visitor_for(const lockstep_machine *self, uint
      * item of the group may run. */
     if (!self->setting->plan->code->objects.items[object].is_incoherent) {
         visitor.synced[0] = thread->synced[is_local];
-        if (visitor.lane < MAX_LANES || (thread->tile_of && !state->site->spans_tiles))
+        if (visitor.lane < MAX_LANES ||
+            (thread->tile_of && state->site && !state->site->spans_tiles))
             visitor.synced[1] = thread->sub_synced[is_local][visitor.sub_group_of[lane]];
     }
     return visitor;

@@ -7,6 +7,8 @@
 
 #include "worker/search/prove/obligations/meetings.h"
 
+#include <assert.h>
+
 #define MARKS ROLE_BIT(ROLE_MARK)
 
 enum { MOST_WORK = 3000000 }; /* in the unit of decider_work */
@@ -146,6 +148,7 @@ static bool has_whole_cells(const value_analysis *self, const summary_access *st
 static term feeds_copy(value_analysis *self, term applied, const summary_access *store)
 {
     const undefined_mark *mark = mark_of(self, applied);
+    assert(store);
     if (!may_load_copy(self, mark))
         return is_origin(self, applied, store);
     const summary *kernel = self->search->kernel;
