@@ -111,6 +111,7 @@ static void label(const pair_task *self, check_result *result)
     result->model_hash = model->compiled ? models_for_kernels(model)->hash : NULL;
     result->compilers = unit ? unit->compilers : NULL;
     result->is_kernel = true;
+    result->language = unit ? unit->module.code.language : LANGUAGE_OF_FAMILY;
     result->refinement = summary;
 }
 
