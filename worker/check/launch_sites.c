@@ -42,14 +42,30 @@ static launch_site usable(launch_site site, const binding *stated, const kernel_
     return site;
 }
 
-static bool covers(const launch_site *wide, const launch_site *narrow)
+static bool has_constant(const uint32_t sizes[3])
 {
-    for (int i = 0; i < 3; i++)
-        if ((wide->grid[i] && wide->grid[i] != narrow->grid[i]) ||
-            (wide->block[i] && wide->block[i] != narrow->block[i]))
+    return sizes[0] || sizes[1] || sizes[2];
+}
+
+/* Where no size is known, a dimension that the kernel does not ask about is taken to be 1. */
+static bool covers_sizes(const uint32_t wide[3], const uint32_t narrow[3], uint32_t dimensions)
+{
+    for (uint32_t i = 0; i < 3; i++) {
+        bool is_taken_for_one = i >= dimensions && !has_constant(wide) && has_constant(narrow);
+        uint32_t size = is_taken_for_one ? 1 : wide[i];
+        if (size && size != narrow[i])
             return false;
-    return !wide->has_shared_bytes ||
-           (narrow->has_shared_bytes && wide->shared_bytes == narrow->shared_bytes);
+    }
+    return true;
+}
+
+/* An open number of shared bytes has no bounds to break, so it covers no constant one. */
+static bool covers(const launch_site *wide, const launch_site *narrow, const kernel_entry *kernel)
+{
+    return covers_sizes(wide->grid, narrow->grid, kernel->dimensions) &&
+           covers_sizes(wide->block, narrow->block, kernel->dimensions) &&
+           wide->has_shared_bytes == narrow->has_shared_bytes &&
+           (!wide->has_shared_bytes || wide->shared_bytes == narrow->shared_bytes);
 }
 
 static void add_sizes(byte_buffer *text, const char *key, const uint32_t sizes[3])
@@ -65,8 +81,7 @@ static void add_sizes(byte_buffer *text, const char *key, const uint32_t sizes[3
 static void add_dimensions(byte_buffer *text, const char *name, const uint32_t sizes[3],
                            uint32_t dimensions)
 {
-    bool has_constant = sizes[0] || sizes[1] || sizes[2];
-    for (uint32_t i = 0; has_constant && i < 3; i++)
+    for (uint32_t i = 0; has_constant(sizes) && i < 3; i++)
         if (i < dimensions ? sizes[i] != 0 : sizes[i] != 1)
             bytes_add_format(text, "%s%s.%c %s %" PRIu32, text->size ? " and " : "", name, "xyz"[i],
                              sizes[i] ? "==" : ">=", sizes[i] ? sizes[i] : 1);
@@ -119,8 +134,8 @@ bool launch_sites_configure(configuration_list *found, const configuration *conf
         size_t left = 0;
         bool is_covered = false;
         for (size_t k = 0; k < kept_count; k++) {
-            is_covered |= covers(&kept[k], &site);
-            if (covers(&kept[k], &site) || !covers(&site, &kept[k]))
+            is_covered |= covers(&kept[k], &site, kernel);
+            if (covers(&kept[k], &site, kernel) || !covers(&site, &kept[k], kernel))
                 kept[left++] = kept[k];
         }
         kept_count = left;

@@ -112,6 +112,33 @@ def test_constant_sizes_of_the_files_own_launches_are_used(check, runtime):
     assert len(results) == 17 and {each["status"] for each in results} == {"pass"}
 
 
+def test_a_harmless_launch_hides_no_other(check):
+    results = check("""
+        #define KERNEL(name) __global__ void name(int *a) { a[threadIdx.x % 32] = threadIdx.x; }
+        KERNEL(steered) KERNEL(passed_on)
+        __global__ void rows(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = threadIdx.x; }
+        __global__ void bytes(int *a) { extern __shared__ int s[]; s[threadIdx.x] = 1; }
+        __managed__ int is_large;
+        void launchAtFullOccupancy(void (*)(int *), const cudaDeviceProp &), keep(void (*)(int *));
+        void run(int *a, int n, const cudaDeviceProp &device) {
+            passed_on<<<1, 32>>>(a);
+            launchAtFullOccupancy(passed_on, device);
+            rows<<<1, dim3(4, 2)>>>(a);
+            keep(rows);
+            bytes<<<1, 8, 16>>>(a);
+            bytes<<<1, 8, n>>>(a);
+            steered<<<1, 32>>>(a);
+        }
+        void run_large(int *a) {
+            if (is_large)
+                steered<<<1, 64>>>(a);
+        }
+    """)
+    failed = {each["name"] for each in results if each["status"] == "fail"}
+    assert failed == {"steered", "rows", "bytes"}
+    assert launches(results)["passed_on"] == {None}
+
+
 def test_each_launch_has_its_own_verdict_and_stated_sizes_win(check):
     text = """
         __global__ void k(int *a) { a[threadIdx.x % 32] = threadIdx.x; }

@@ -34,6 +34,11 @@ TWINS = {
         "s[t] = 1; __syncthreads(); unsigned v = in[g]; if (v «<|>= 1 << 24 && v < (1 << 24) +» 64)"
         " out[g] = s[«__umul24(v, 1)|__umul24(v, 1) - (1 << 24)»];",
     ),
+    "short_factor_below_zero": (
+        "out_of_bounds",
+        "s[t] = 1; __syncthreads(); int v = min((int)g «+|-» 1, 5);"
+        " out[g] = s[__umul24(v, 1) == 0xffffff ? 64 + t : t];",
+    ),
     "exit_before_a_barrier": (
         "barrier_divergence",
         "if (g >= n) «return|__syncthreads()»; s[t] = 1; __syncthreads(); out[g] = s[0];",

@@ -82,6 +82,17 @@ static void note_variables(program *code, LLVMModuleRef host)
     }
 }
 
+/* The host's side of a device variable is internal and has no value, but a kernel may set a
+ * __managed__ one, so the passes must take nothing for granted of it. */
+static void expose_device_variables(LLVMModuleRef host)
+{
+    for (LLVMValueRef each = LLVMGetFirstGlobal(host); each; each = LLVMGetNextGlobal(each)) {
+        LLVMValueRef first = LLVMGetInitializer(each);
+        if (first && LLVMIsUndef(first))
+            LLVMSetLinkage(each, LLVMWeakAnyLinkage);
+    }
+}
+
 static size_t length_of(LLVMValueRef function)
 {
     size_t length = 0;
@@ -252,9 +263,15 @@ static void add_sites_before(site_search *self, LLVMValueRef at)
 /* These functions of the runtime take a kernel, and do not launch it. */
 static bool only_asks_about_kernel(LLVMValueRef user)
 {
+    static const char *const starts[] = {"cudaOccupancy", "cudaFuncSet", "cudaFuncGet",
+                                         "hipOccupancy",  "hipFuncSet",  "hipFuncGet"};
     const char *name = callee_of(user) ? name_of(callee_of(user)) : "";
-    return (strstr(name, "cuda") || strstr(name, "hip")) &&
-           (strstr(name, "Occupancy") || strstr(name, "FuncSet") || strstr(name, "FuncGet"));
+    if (strncmp(name, "_Z", 2) == 0)
+        name += 2 + strspn(name + 2, "L0123456789");
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
 }
 
 static bool is_new_choice(site_search *self, LLVMValueRef choice)
@@ -294,6 +311,7 @@ static void add_sites(site_search *self, LLVMValueRef stub, LLVMValueRef named)
 bool host_code_read(kernel_module *module, LLVMModuleRef host, arena *mem, error_info *err)
 {
     note_variables(&module->code, host);
+    expose_device_variables(host);
     if (!choose_functions(host, mem))
         return error_no_memory(err);
     if (!find_constants(host))

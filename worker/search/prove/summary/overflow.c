@@ -260,16 +260,34 @@ bool overflow_is_assumed_away(executor *self, term bits, unsigned width)
     return !is_argument && is_size((estimator){self, false, width}, bits);
 }
 
+/* Whether something is subtracted, which may take an unsigned factor below 0 in any launch. A
+ * constant of `room` or more leaves room for that. */
+static bool may_fall_below_zero(term_store *terms, term sum, wide room, int depth)
+{
+    term_polynomial parts = term_as_polynomial(terms, sum);
+    if (parts.constant >= room)
+        return false;
+    bool may_fall = parts.constant < 0 || depth > DEEPEST;
+    for (uint32_t i = 0; !may_fall && i < parts.count; i++) {
+        term_span factors = term_factors(terms, parts.monomials[i]);
+        may_fall = parts.coefficients[i] < 0;
+        for (uint32_t j = 0; j < factors.count; j++) {
+            const term_node *atom = term_at(terms, factors.items[j]);
+            if (atom->kind == TERM_APPLY || atom->range.least >= 0)
+                continue;
+            for (uint32_t k = atom->kind == TERM_CHOICE; !may_fall && k < atom->count; k++)
+                may_fall = may_fall_below_zero(terms, atom->operands[k], room, depth + 1);
+        }
+    }
+    return may_fall;
+}
+
 bool overflow_fits_mask(executor *self, term bits, wide mask)
 {
     const uint32_t data = ROLE_BIT(ROLE_CONTENT) | ROLE_BIT(ROLE_UNKNOWN) | ROLE_BIT(ROLE_TICKET);
-    term_polynomial parts = term_as_polynomial(self->terms, bits);
-    /* What is subtracted may take an unsigned factor below 0 in any launch. */
-    bool may_be_negative = parts.constant < 0;
-    for (uint32_t i = 0; i < parts.count; i++)
-        may_be_negative |= parts.coefficients[i] < 0 && parts.constant < mask / 4;
     estimator how = {self, false, 32};
-    if (may_be_negative || term_at(self->terms, bits)->roles & data ||
+    if (may_fall_below_zero(self->terms, bits, mask / 4, 0) ||
+        term_at(self->terms, bits)->roles & data ||
         term_range_within(term_range_of(self->terms, bits), (term_range){0, mask}))
         return false;
     estimate size = of_sum(&how, bits, 0);
