@@ -77,6 +77,9 @@ bool bundle_problem_of_kind(const char *name, error_info *problem)
                          "phasecheck does not read %s, so this file was not checked; to leave it "
                          "out, use --exclude",
                          language);
+    if (source_has_extension(name, ".cuh"))
+        return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
+                         "a header is not checked alone; check a .cu file that includes it");
     return error_set(problem, ERROR_UNSUPPORTED, NO_POS,
                      "this kind of file is not known: an input's name ends in " SOURCE_EXTENSIONS
                      ", and an "

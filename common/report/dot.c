@@ -2,6 +2,7 @@
 #include "common/report/formats.h"
 
 #include "common/report/events.h"
+#include "common/result/wording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,15 +41,16 @@ static void write_event(FILE *out, const result_event *event, size_t index)
 }
 
 /* Graphviz joins subgraphs of one name, so a group's threads need not be neighbours. */
-static void write_threads(FILE *out, const result_witness *witness)
+static void write_threads(FILE *out, program_language language, const result_witness *witness)
 {
     for (size_t first = 0, end = 0; first < witness->event_count; first = end) {
         const result_event *event = &witness->events[first];
         if (event->work_group >= 0)
             fprintf(out,
-                    "subgraph cluster_d%" PRId32 "g%" PRId32
-                    " { style=dashed label=\"work-group %" PRId32 ", device %" PRId32 "\"\n",
-                    event->device, event->work_group, event->work_group, event->device);
+                    "subgraph cluster_d%" PRId32 "g%" PRId32 " { style=dashed label=\"%s %" PRId32
+                    ", device %" PRId32 "\"\n",
+                    event->device, event->work_group, WORDED(language, "work-group"),
+                    event->work_group, event->device);
         fprintf(out, "subgraph cluster_t%zu { style=rounded color=\"#98a2b3\" label=\"", first);
         put_escaped(out, event->thread);
         fputs("\"\n", out);
@@ -82,8 +84,8 @@ static bool is_among(const result_edge *edge, const diff_cycle *cycle)
     return false;
 }
 
-static void write_graph(FILE *out, const char *const *title, const result_witness *witness,
-                        const diff_cycle *cycle)
+static void write_graph(FILE *out, program_language language, const char *const *title,
+                        const result_witness *witness, const diff_cycle *cycle)
 {
     fputs("digraph { labelloc=t newrank=true fontname=Helvetica label=\"", out);
     for (; *title; title++)
@@ -91,7 +93,7 @@ static void write_graph(FILE *out, const char *const *title, const result_witnes
     fputs("\"\nnode [shape=box fontname=Helvetica fontsize=11]\nedge [fontname=Helvetica "
           "fontsize=11]\n",
           out);
-    write_threads(out, witness);
+    write_threads(out, language, witness);
     for (size_t i = 0; i < witness->edge_count; i++)
         if (!is_among(&witness->edges[i], cycle))
             write_edge(out, witness, &witness->edges[i], cycle != NULL, false);
@@ -106,7 +108,7 @@ void dot_write_file(FILE *out, const file_report *report)
          result && result < report->results + report->result_count; result++)
         for (size_t i = 0; i < result->finding_count; i++)
             if (result->findings[i].witness.event_count > 0)
-                write_graph(out,
+                write_graph(out, result->language,
                             (const char *[]){result->file, " under ", result->model, ": ",
                                              result->findings[i].message, NULL},
                             &result->findings[i].witness, NULL);
@@ -115,7 +117,7 @@ void dot_write_file(FILE *out, const file_report *report)
         for (size_t k = 0; k < diff->cycles.count; k++) {
             const diff_cycle *cycle = &diff->cycles.items[k];
             const check_result *allows = diff->sides[cycle->side].result;
-            write_graph(out,
+            write_graph(out, allows->language,
                         (const char *[]){allows->file, ": ", allows->model, " allows this, and ",
                                          diff->sides[!cycle->side].result->model, " forbids it by ",
                                          cycle->axiom, NULL},

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_WITNESS_ROWS = 40, MOST_PHASES = 12, MOST_LISTED_EVENTS = 6 };
+enum { MOST_WITNESS_ROWS = 40, FEWEST_FOLDED_ROWS = 4, MOST_PHASES = 12, MOST_LISTED_EVENTS = 6 };
 
 __attribute__((format(printf, 2, 3))) static void append(phrase *words, const char *format, ...)
 {
@@ -108,20 +108,41 @@ static void write_incoming_edges(const terminal_writer *terminal, const result_w
     }
 }
 
+/* How many events from `first` on belong to whole threads that do nothing but pass barriers. */
+static size_t count_idle_events(const result_witness *witness, size_t first)
+{
+    const result_event *events = witness->events;
+    size_t end = first;
+    if (first > 0 && strcmp(events[first - 1].thread, events[first].thread) == 0)
+        return 0;
+    for (size_t i = first; i < witness->event_count && events[i].operation == EVENT_BARRIER; i++)
+        if (i + 1 == witness->event_count || strcmp(events[i].thread, events[i + 1].thread) != 0)
+            end = i + 1;
+    return end - first;
+}
+
 void report_witness(const terminal_writer *terminal, const result_witness *witness)
 {
     size_t initial_count = count_initial_writes(witness);
     size_t count = witness->event_count - initial_count;
-    size_t shown = count < MOST_WITNESS_ROWS ? count : MOST_WITNESS_ROWS;
-    for (size_t row = 0; row < shown; row++) {
+    size_t row = 0;
+    for (size_t lines = 0; row < count && lines < MOST_WITNESS_ROWS; lines++) {
         const result_event *event = &witness->events[initial_count + row];
+        size_t idle = count_idle_events(witness, initial_count + row);
+        if (idle >= FEWEST_FOLDED_ROWS && strcmp(event->thread, event[idle - 1].thread) != 0) {
+            terminal_line(terminal, "    #%zu to #%zu  only barriers, from %s to %s", row + 1,
+                          row + idle, event->thread, event[idle - 1].thread);
+            row += idle;
+            continue;
+        }
         terminal_text(terminal, COLOUR_PLAIN, "    #%-2zu %-3s line %-3" PRIu32 " %s", row + 1,
                       event->thread, event->at.line, report_action(event).text);
         write_incoming_edges(terminal, witness, initial_count + row, initial_count);
         terminal_end(terminal);
+        row++;
     }
-    if (shown < count)
-        terminal_line(terminal, "    ... and %zu more; --format json has them all", count - shown);
+    if (row < count)
+        terminal_line(terminal, "    ... and %zu more; --format json has them all", count - row);
 }
 
 static void write_callers(const terminal_writer *terminal, const result_item *item)

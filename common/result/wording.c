@@ -22,6 +22,7 @@ static const struct {
     {"local memory", "shared memory"},
     {"private memory", "local memory"},
     {"private variable", "local variable"},
+    {"memory barrier", "fence"},
     {"local size", "block size"},
     {"shared access", "access to memory"},
     {"images and samplers", "textures and surfaces"},

@@ -269,6 +269,8 @@ def test_a_struct_with_pointers_is_stated_by_its_members(check):
         ('\n#include "/etc/passwd"', "file not found", 2),
         ("\n#include <../../etc/passwd>", "file not found", 2),
         ("\n\n#include <cub/cub.cuh>", "PTX", 3),
+        ("\n__global__ void __cluster_dims__(2, 1, 1) k() {}", "clusters of blocks", 2),
+        ("__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }", "from device code", 2),
         ("__global__ void k() {}\nint main() { return é; }", "undeclared identifier", 2),
     ],
 )

@@ -527,3 +527,38 @@ def test_a_library_of_device_code_is_checked_as_ptx(check, header):
     (result,) = check(f"\n#include <{header}>\n").values()
     assert verdict(result).startswith(f"{header} is part of a library")
     assert "nvcc -ptx -G" in verdict(result) and result["error"]["line"] == 2
+
+
+def test_cuda_std_has_what_is_constexpr_only_in_cpp20(check):
+    headers = ["algorithm", "array", "numeric", "optional", "tuple"]
+    text = "".join(f"#include <cuda/std/{each}>\n" for each in headers)
+    text += """// @Launch: grid=1 block=1
+        // @Input: out = zeros(4)
+        namespace lib = cuda::std;
+        __global__ void right(int *out) {
+            lib::array<int, 2> a, b{3, 3};
+            a.fill(3);
+            assert(a == b);
+            lib::tie(a[0], a[1]) = lib::make_tuple(3, 2);
+            lib::fill(out, out + 4, a.at(1));
+            assert(a != b && lib::accumulate(out, out + 4, 0) == lib::optional<int>(8).value());
+        }
+        __global__ void beyond(int *out) { *out = lib::array<int, 2>{}.at(*out + 2); }
+        __global__ void empty(int *out) { *out = lib::optional<int>().value(); }"""
+    stop = "assertion_failure"
+    assert verdicts(check(text)) == {"right": "pass", "beyond": stop, "empty": stop}
+
+
+def test_hip_has_complex_numbers_constants_and_generators(check):
+    headers = ["complex", "ext", "math_constants", "version"]
+    text = "".join(f"#include <hip/hip_{each}.h>\n" for each in headers)
+    text += """#include <hiprand/hiprand_kernel.h>
+        __global__ void k(hiprandState *states, int step) {
+            hipFloatComplex z = make_hipFloatComplex(3 * HIP_ONE_F, 4);
+            assert(hipCrealf(hipCmulf(z, hipConjf(z))) == hipCsqabsf(z));
+            hiprand_uniform(states + threadIdx.x / 2);
+        }
+        void run(hiprandState *s) { hipExtLaunchKernelGGL(k, 1, 2, 0, 0, 0, 0, 0, s, 1); }"""
+    results = check(text, name="k.hip")
+    assert verdicts(results) == {"k": "data_race"}
+    assert any("grid=1 block=2" in each for each in results["k"]["assumes"])

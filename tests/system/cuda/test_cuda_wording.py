@@ -108,3 +108,51 @@ def test_a_reproducing_launch_has_a_grid_and_shared_bytes(
     path.write_text(f"// @Launch: {finding['launch']}\n// @Input: {finding['input']}\n{kernel}")
     again = phasecheck.report("check", path)["results"][0]["findings"][0]
     assert (again["fingerprint"], again.get("launch")) == (finding["fingerprint"], None)
+
+
+def test_a_witness_folds_the_threads_that_only_pass_a_barrier(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    path = tmp_path / "wide.cu"
+    path.write_text(
+        "// @Launch: grid=1 block=64\n// @Input: g = zeros(1)\n"
+        "__global__ void k(int *g) { __shared__ volatile int s[64]; int t = threadIdx.x;\n"
+        "s[t] = t; __syncthreads();\n"
+        "if (t < 32) { s[t] += s[t + 32]; s[t] += s[t + 16]; s[t] += s[t + 8]; }\n"
+        "if (t == 0) g[0] = s[0]; }\n"
+        "__global__ void other() { __threadfence(); }  // so that barriers are events\n"
+    )
+    text = phasecheck.run("check", path).stdout
+    assert re.search(r"only barriers, from thread \d+ of block 0 to thread 63 of block 0", text)
+    assert "races with #" in text and ", meets" not in text
+    drawing = phasecheck.run("check", path, "--format", "dot").stdout
+    assert max(graph.count('label=" bar"') for graph in drawing.split("digraph")) == 63
+    assert "work-group" not in drawing
+
+
+def test_the_limit_of_load_buffering_asks_for_a_fence(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "lock.cu"
+    path.write_text(
+        "// @Launch: grid=1 block=64\n// @Input: g = zeros(2)\n"
+        "__global__ void k(int *g) { if (threadIdx.x > 1) return;\n"
+        "while (atomicCAS(g, 0, 1)) {} g[1]++; atomicExch(g, 0); }\n"
+    )
+    assert "since no fence orders them" in phasecheck.run("check", path).stdout
+
+
+def test_a_block_that_no_gpu_starts_is_pointed_out(phasecheck: Checker, tmp_path: Path) -> None:
+    path = tmp_path / "large.cu"
+    path.write_text(
+        "__global__ void fits() {}\n__global__ void large() {}\n"
+        "void run() { fits<<<1, dim3(32, 32)>>>(); large<<<1, dim3(32, 64)>>>(); }\n"
+    )
+    results = phasecheck.report("check", path)["results"]
+    noted = [each["name"] for each in results if "more than 1024" in " ".join(each["assumes"])]
+    assert noted == ["large"]
+
+
+def test_a_header_is_checked_through_a_file_that_includes_it(
+    phasecheck: Checker, tmp_path: Path
+) -> None:
+    (tmp_path / "k.cuh").write_text("__global__ void k() {}\n")
+    assert "a .cu file that includes it" in phasecheck.run("check", tmp_path / "k.cuh").stdout

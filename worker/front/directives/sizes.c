@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_VULKAN_SUB_GROUP = 128 };
+enum { LARGEST_VULKAN_SUB_GROUP = 128, LARGEST_BLOCK = 1024 };
 
 static option_sizes one_dimension(uint32_t size)
 {
@@ -299,6 +299,18 @@ static bool check_uniform(const binding *bound, const char *reason, error_info *
     return true;
 }
 
+/* Such a launch fails on a GPU, and silently unless the host asks for the error. */
+static bool note_oversized_block(const binder *self, error_info *err)
+{
+    binding *bound = self->bound;
+    const uint32_t *sizes = bound->local.sizes;
+    return bound->base.code.family != FAMILY_PTX || !bound->local.dimensions ||
+           (long double)sizes[0] * sizes[1] * sizes[2] <= LARGEST_BLOCK ||
+           LIST_ADD(self->request->mem, bound->assumes,
+                    "the kernel starts, though a GPU refuses a block of more than 1024 threads") ||
+           error_no_memory(err);
+}
+
 /* In CUDA a size that is left out is 1, and dynamic shared memory is sized by the launch. */
 static bool settle_block(binding *bound, const kernel_entry *kernel, error_info *err)
 {
@@ -347,9 +359,9 @@ bool binder_settle_sizes(binder *self, error_info *err)
     const kernel_entry *kernel = self->request->kernel;
     bool is_shader = bound->base.code.family == FAMILY_VULKAN;
     if ((bound->grid.dimensions && !settle_local(bound, kernel, err)) || !settle_grid(bound, err) ||
-        !settle_block(bound, kernel, err) || (!is_shader && !check_local_dimensions(bound, err)) ||
-        !settle_sub_group(self, err) || !settle_local(bound, kernel, err) ||
-        (is_shader && !check_whole_groups(bound, kernel, err)))
+        !settle_block(bound, kernel, err) || !note_oversized_block(self, err) ||
+        (!is_shader && !check_local_dimensions(bound, err)) || !settle_sub_group(self, err) ||
+        !settle_local(bound, kernel, err) || (is_shader && !check_whole_groups(bound, kernel, err)))
         return false;
     bound->allows_any_input = self->uses_ids && is_shader;
     if (self->uses_ids && !bound->global.dimensions && !bound->local.dimensions) {

@@ -62,6 +62,9 @@ bool compiler_report_clang(compilation *job, const sandbox_result *run)
                          "%.*s is part of a library that phasecheck does not replace; check the "
                          "PTX that `nvcc -ptx -G` makes of this file",
                          (int)missing_name_length(first.message), first.message + 1);
+    if (starts_with(first.message, "reference to __global__ function"))
+        return error_set(job->err, ERROR_UNSUPPORTED, first.at,
+                         "%s; a launch from device code is not supported", first.message);
     return error_set(job->err, ERROR_SYNTAX, first.at, "%s%s", first.message,
                      missing_name_length(first.message)
                          ? "; a header must be one of the job's files, and be named relative to "

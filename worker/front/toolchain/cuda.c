@@ -339,6 +339,13 @@ static bool compile(compilation *job, target *options, sandbox_result *device, s
         if (!run_clang(job, options, device, host))
             return false;
     }
+    /* Device code may call only the constexpr part of the system's library, which stands in for
+     * libcu++. C++20 adds to that part the algorithms, and the assignment of pairs and tuples. */
+    if (device->status != 0 && job_has_text(job, "cuda/std/", strlen("cuda/std/")) &&
+        !overloads_extremes(device) &&
+        !(compiler_add_word(job, &options->words, "-std=gnu++20") &&
+          run_clang(job, options, device, host)))
+        return false;
     if (overloads_extremes(device) && !(compiler_add_word(job, &options->words, OWN_EXTREMES) &&
                                         run_clang(job, options, device, host)))
         return false;

@@ -140,10 +140,12 @@ static void add_edges_of(edge_list *list, const execution *found, const word *sw
         add_edge(list, "rmw", e, e + 1);
     if (what->kind == EVENT_WRITE)
         add_coherence_edge(list, graph, e);
+    bool has_met = false;
     for (uint32_t other = 0; other < graph->shape.events; other++) {
         if (candidate_barriers_meet(graph, what, &graph->events[other])) {
-            if (e < other)
+            if (e < other && !has_met)
                 add_edge(list, "bar", e, other);
+            has_met |= e < other;
         } else if (matrix_has(graph->shape, sw, e, other)) {
             add_edge(list, "sw", e, other);
         }

@@ -8,6 +8,7 @@
 #include "worker/search/fast/fast.h"
 
 #include "common/base/deadline.h"
+#include "common/result/wording.h"
 #include "worker/ir/data.h"
 #include "worker/search/chained/chained.h"
 #include "worker/search/fast/parts.h"
@@ -194,8 +195,8 @@ static void explain_gap(explainer *out, const run_accumulator *gathered, check_r
                          "only one way was tried; give each set of threads a barrier of its own"},
         [GAP_CONTENTION] = {LIMIT_SIZE, "too many atomics contend, as the one on line %u does"},
     };
-    const char *text = reasons[gathered->gap].text;
-    assert(text);
+    assert(reasons[gathered->gap].text);
+    const char *text = WORDED(out->code->language, reasons[gathered->gap].text);
     const char *mark = strstr(text, "%u");
     result_set_limit(result, reasons[gathered->gap].limit,
                      EXPLAIN(out, "%.*s%u%s", (int)(mark - text), text,

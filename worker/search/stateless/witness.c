@@ -121,8 +121,10 @@ static void add_edges_of(drawing *made, uint32_t index)
     for (uint32_t other = index + 1; each->what.kind == EVENT_BARRIER && other < made->events.count;
          other++)
         if (made->events.items[other].in_graph &&
-            made->events.items[other].in_graph->rendezvous == each->rendezvous)
+            made->events.items[other].in_graph->rendezvous == each->rendezvous) {
             add_edge(made, "bar", index, other);
+            break;
+        }
 }
 
 result_witness stateless_explain_witness(explainer *out, const run_state *run, const sighting *seen)

@@ -41,6 +41,17 @@ __device__ __attribute__((noreturn)) void abort() __PC_MARKER("trap");
 __device__ long long wall_clock64() __PC_MARKER("unknown");
 #endif
 
+/* Device code has no exceptions, so these failures of libstdc++ end the kernel. */
+namespace std
+{
+template <class... _Values>
+__PC_DEVICE __attribute__((noreturn)) void __throw_out_of_range_fmt(const char *, _Values...)
+{
+    __trap();
+}
+__PC_DEVICE __attribute__((noreturn)) void __throw_bad_optional_access() { __trap(); }
+} // namespace std
+
 __device__ long clock() __PC_MARKER("unknown");
 __device__ long long clock64() __PC_MARKER("unknown");
 __device__ void __nanosleep(unsigned) __PC_MARKER("nothing");

@@ -2,6 +2,16 @@
  * Each header in cuda/std includes its namesake, and adds what is not constexpr there. */
 #pragma once
 
+/* The library compares arrays of integers with __builtin_memcmp, which clang turns into a call. */
+__PC_DEVICE int __pc_memcmp(const void *, const void *, size_t) __asm__("memcmp");
+__PC_DEVICE int __pc_memcmp(const void *__a, const void *__b, size_t __size)
+{
+    for (size_t __i = 0; __i < __size; __i++)
+        if (int __order = ((const unsigned char *)__a)[__i] - ((const unsigned char *)__b)[__i])
+            return __order;
+    return 0;
+}
+
 namespace cuda
 {
 namespace std

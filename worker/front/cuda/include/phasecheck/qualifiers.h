@@ -17,6 +17,7 @@ template <class _Tp> constexpr unsigned long __pc_alignment() { return alignof(_
 template <unsigned long _Bytes> constexpr unsigned long __pc_alignment() { return _Bytes; }
 #define __pc_al(...) __attribute__((aligned(__pc_alignment<__VA_ARGS__>())))
 #define __maxnreg__(count)
+#define __cluster_dims__(...) _Pragma("GCC error \"clusters of blocks are not supported\"")
 #define __device_builtin__
 
 #ifdef __HIP__

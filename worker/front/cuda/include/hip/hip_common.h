@@ -1,0 +1,1 @@
+/* Every file already has what this header declares; see phasecheck/prelude.h. */
