@@ -132,6 +132,7 @@ void counterexample_write(explainer *out, const counterexample_search_plan *plan
     out->failed |= !self.finder.mem || !finding || !gather(&self, law, *form, finding, summary);
     result->findings = finding;
     result->finding_count = 1;
+    out->code = NULL; /* it was in the finder's memory */
     arena_destroy(self.finder.mem);
     bytes_free(&self.finder.text);
 }

@@ -266,7 +266,8 @@ static place place_of_barrier(const summary *kernel, term barrier)
     const term_node *node = term_at(kernel->terms, barrier);
     uint32_t index = term_symbol_of(kernel->terms, barrier)->subject - 1;
     place made = {index, kernel->meetings.items[index].loop};
-    memcpy(made.counters, node->operands, node->count * sizeof(term));
+    for (uint32_t i = 0; i < node->count; i++)
+        made.counters[i] = node->operands[i];
     return made;
 }
 
