@@ -20,6 +20,7 @@ void order_last_note_fence(lockstep_machine *self, const instruction *step, bool
         thread->speculation)
         return;
     thread->clock++;
+    thread->has_fenced |= is_release;
     EACH_LANE(self, {
         order_lane *state = &thread->lanes[lane];
         if (is_release && !state->site) {
@@ -51,7 +52,8 @@ static void pool_fences(lockstep_machine *self)
 
 void order_last_note_barrier(lockstep_machine *self)
 {
-    if (self->order->order->code.kernel.observes_updates && !self->setting->plan->has_other_orders)
+    if ((self->order->has_fenced || self->order->open_tasks) &&
+        self->order->order->code.kernel.observes_updates && !self->setting->plan->has_other_orders)
         pool_fences(self);
     order_lane *lanes = self->order->lanes;
     bool has_acquired = false;

@@ -258,6 +258,7 @@ struct order_thread {
     /* Of the running group. */
     uint32_t synced[2], *sub_synced[2]; /* for global and local memory */
     uint32_t open_tasks, task_entry_time;
+    bool has_fenced;        /* some lane of the group has a `fence_time` */
     bool has_pooled_fences; /* that no update has released yet */
     uint16_t next_lane;
     uint16_t *tile_of; /* for each lane and each task of a local counter; NULL without tiles */

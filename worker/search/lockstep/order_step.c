@@ -195,6 +195,7 @@ void order_start_group(lockstep_machine *self)
     memset(thread->has_forms, 0, self->setting->plan->register_count + 1);
     arena_reset(thread->group_mem);
     thread->open_tasks = 0;
+    thread->has_fenced = false;
     thread->next_lane = MAX_LANES;
     thread->stamp++;
     thread->synced[0] = thread->synced[1] = ++thread->clock;
