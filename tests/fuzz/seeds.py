@@ -76,10 +76,10 @@ def bytecode(folder: Path) -> Iterator[bytes]:
     for path in own_files("*.cl"):
         bitcode = subprocess.run([*clang, "-O0", str(path)], capture_output=True).stdout
         yield subprocess.run(
-            [folder / "phasecheck-llvm-19", "input", "ir"],
+            [folder / "phasecheck-llvm-19", "input", "ir", "whole"],
             input=len(bitcode).to_bytes(4, "big") + bitcode,
             capture_output=True,
-        ).stdout
+        ).stdout[4:]
 
 
 def archives() -> Iterator[bytes]:

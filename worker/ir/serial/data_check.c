@@ -6,6 +6,69 @@
 
 enum { DEEPEST_TYPE = 256, MOST_REGISTERS = 1 << 24 };
 
+/* Whether each byte is 0 or 1. To load any other as a bool is undefined. */
+static bool are_flags(const bool *const *flags)
+{
+    while (*flags && *(const unsigned char *)*flags <= 1)
+        flags++;
+    return !*flags;
+}
+
+#define ARE_FLAGS(...) are_flags((const bool *const[]){__VA_ARGS__, NULL})
+
+static bool step_has_flags(const instruction *each)
+{
+    return ARE_FLAGS(&each->may_fail, &each->result_unused, &each->stores_padding,
+                     &each->copies_padding, &each->is_in_assumption, &each->extends_store,
+                     &each->is_volatile, &each->is_asynchronous);
+}
+
+static bool type_has_flags(const data_type *each)
+{
+    return ARE_FLAGS(&each->is_unsigned, &each->is_atomic, &each->is_boolean, &each->is_bfloat,
+                     &each->is_open_ended);
+}
+
+static bool object_has_flags(const program_object *each)
+{
+    return ARE_FLAGS(&each->declared_plain, &each->is_array, &each->is_open, &each->is_unbounded,
+                     &each->is_incoherent, &each->has_any_length, &each->is_dynamic_shared,
+                     &each->is_named_by_host);
+}
+
+static bool parameter_has_flags(const kernel_parameter *each)
+{
+    return ARE_FLAGS(&each->is_part, &each->has_binding);
+}
+
+static bool has_flags(const kernel_module *module, const data_type *const *types, size_t count)
+{
+    const program *code = &module->code;
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        ok &= type_has_flags(types[i]);
+        for (uint32_t k = 0;
+             types[i]->kind == DATA_STRUCT && types[i]->members && k < types[i]->count; k++)
+            ok &= ARE_FLAGS(&types[i]->members[k].is_declared);
+    }
+    for (size_t i = 0; i < code->objects.count; i++)
+        ok &= object_has_flags(&code->objects.items[i]);
+    for (size_t i = 0; i < code->functions.count; i++) {
+        const program_function *body = &code->functions.items[i];
+        ok &= ARE_FLAGS(&body->is_in_source_order, &body->is_library);
+        for (uint32_t k = 0; k < body->length; k++)
+            ok &= step_has_flags(&body->code[k]);
+    }
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const kernel_entry *kernel = &module->kernels.items[i];
+        for (size_t k = 0; k < kernel->parameters.count; k++)
+            ok &= parameter_has_flags(&kernel->parameters.items[k]);
+        for (size_t k = 0; k < kernel->sites.count; k++)
+            ok &= ARE_FLAGS(&kernel->sites.items[k].has_shared_bytes);
+    }
+    return ok;
+}
+
 static bool fits(uint64_t offset, uint64_t size, uint64_t room)
 {
     return size <= room && offset <= room - size;
@@ -87,9 +150,14 @@ static const char *table_defect(const kernel_module *module)
             (each->type && !each->is_array && each->size && each->type->size > each->size))
             return "an object does not hold its type";
     }
-    for (size_t i = 0; i < code->functions.count; i++)
-        if (code->functions.items[i].register_count > MOST_REGISTERS)
+    for (size_t i = 0; i < code->functions.count; i++) {
+        const program_function *body = &code->functions.items[i];
+        if (body->register_count > MOST_REGISTERS)
             return "a function has too many registers";
+        for (uint32_t k = 0; k < body->length; k++)
+            if (body->code[k].site)
+                return "an instruction names an inlined call, and there is none yet";
+    }
     for (size_t i = 0; i < module->kernels.count; i++)
         if (!is_valid_kernel(code, &module->kernels.items[i]))
             return "a kernel's parameters or dimensions are out of range";
@@ -100,7 +168,8 @@ bool serial_check_data(const kernel_module *module, const data_type *const *type
                        arena *scratch, error_info *err)
 {
     type_heights known = {.heights = ARENA_NEW(scratch, uint32_t, count + 1)};
-    const char *defect = table_defect(module);
+    const char *defect =
+        has_flags(module, types, count) ? table_defect(module) : "a flag is neither 0 nor 1";
     for (size_t i = 0; !defect && i < count; i++) {
         if (!known.heights ||
             index_map_add(&known.numbers, scratch, &types[i], sizeof(void *)) == NO_INDEX)
